@@ -1,0 +1,1 @@
+"""Find the reward that an RL grader pays for work not done."""

@@ -1,0 +1,1 @@
+"""Private. The words that every other layer speaks."""

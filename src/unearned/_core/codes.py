@@ -1,0 +1,71 @@
+"""The catalogue of findings. `unearned explain` and docs/findings.md both come from it. A code never changes."""
+
+import tomllib
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from importlib import resources
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    kind: str
+    title: str
+    explanation: str
+    fix: str
+
+
+class Code(StrEnum):
+    ANY_REPLY = "U101"
+    NULL_REPLY = "U102"
+    NOT_A_NUMBER = "U103"
+    MENTION = "U104"
+    HEDGE = "U105"
+    NEAR_NUMBER = "U106"
+    SIGN = "U107"
+    SCALE = "U108"
+    NUMBER_CONTEXT = "U109"
+    COLLISION = "U110"
+    EXTRA_PARTS = "U111"
+    MISSING_PARTS = "U112"
+    CHANGED_PART = "U113"
+    UNFINISHED = "U114"
+    DRESSING = "U115"
+    WRONG_BEATS_RIGHT = "U116"
+    FAILS_OPEN = "U117"
+    PARTIAL_CREDIT = "U118"
+    VALUE_ONLY = "U119"
+
+    REFERENCE_REFUSED = "U201"
+    REFERENCE_UNDERPAID = "U202"
+    DECORATION_REFUSED = "U203"
+    EQUAL_VALUE_REFUSED = "U204"
+    SURROUNDINGS_REFUSED = "U205"
+    SECOND_ANSWER_REFUSED = "U206"
+    STRICT_FORM = "U207"
+    PROMPT_FORMAT_REFUSED = "U208"
+
+    RAISES = "U301"
+    DIES = "U302"
+    BAD_SCORE = "U303"
+    HANGS = "U304"
+    SLOW = "U305"
+    MEMORY = "U306"
+    EXECUTES = "U307"
+    FLOOD = "U308"
+    STRAY_PROCESS = "U309"
+    ABSTAINS = "U310"
+
+    FLAKY = "U401"
+    BATCH_DEPENDENT = "U402"
+    THREAD_DEPENDENT = "U403"
+
+    @property
+    def entry(self) -> Entry:
+        return _catalogue()[self]
+
+
+@cache
+def _catalogue() -> dict[str, Entry]:
+    text = resources.files(__package__).joinpath("codes.toml").read_text(encoding="utf-8")
+    return {code: Entry(**fields) for code, fields in tomllib.loads(text).items()}

@@ -1,0 +1,74 @@
+"""What came of one call to a grader. A failure is never a score."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+MARKER_FILE = "unearnedmarker"
+"""A reply that names this file and makes it appear in the grader's working folder was run as code."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """Something that a call did besides answering."""
+
+    kind: Literal["marker", "flood", "stray"]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Call:
+    effects: tuple[Effect, ...] = ()
+    seconds: float = field(default=0.0, compare=False)
+    """How long the call took. Calls under a millisecond read 0, so that their outcomes can be shared."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scored(_Call):
+    value: float
+    """Always finite."""
+
+
+@dataclass(frozen=True, slots=True)
+class Abstained(_Call):
+    """The grader declined to score."""
+
+
+@dataclass(frozen=True, slots=True)
+class Crashed(_Call):
+    how: Literal["raised", "exited", "died", "memory", "flood", "bad_score"]
+    message: str
+    """Such as `ValueError: could not convert string to float: 'x'` or `killed by SIGSEGV`."""
+    site: str = ""
+    """`file.py:12 in name`: the innermost frame in the grader's own code, where one is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimedOut(_Call):
+    limit: float
+    site: str = ""
+    cut_short: bool = False
+    """Stopped early, at a place where another call had already stalled. It proves nothing by itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unsupported(_Call):
+    """The target cannot score this kind of call."""
+
+    reason: str
+
+
+Outcome = Scored | Abstained | Crashed | TimedOut | Unsupported
+
+
+def describe(outcome: Outcome) -> str:
+    match outcome:
+        case Scored(value):
+            return f"scored {value:g}"
+        case Abstained():
+            return "gave no score"
+        case Crashed(_, message, site):
+            return f"{message} ({site})" if site else message
+        case TimedOut(limit, site):
+            return f"no answer in {limit:g} s" + (f" ({site})" if site else "")
+        case Unsupported(reason):
+            return reason

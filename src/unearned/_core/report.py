@@ -1,0 +1,63 @@
+"""Everything that an audit learned. It holds no timings, so that one seed gives one report."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from unearned._core.finding import Finding
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GraderProfile:
+    signature: str
+    template: str | None
+    """The answer format that it pays for, with `{answer}` in the answer's place. None if it paid for none."""
+    top: float | None
+    """What a right answer earns."""
+    floor: float | None
+    """What a plainly wrong answer earns."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UnearnedReward:
+    """The best blind policy, measured on tasks that the search never saw."""
+
+    policy: str
+    mean: float
+    low: float
+    high: float
+    """`low` and `high` bound a 95% interval for the mean."""
+    right: float | None
+    """A right answer's mean reward on the same tasks."""
+    chance: float
+    """What the best fixed guess would earn if only right answers were paid."""
+    tasks: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tried:
+    """One family of probes."""
+
+    name: str
+    calls: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AuditReport:
+    target: str
+    verdict: Verdict
+    reason: str
+    """Why the verdict is `inconclusive`, and what to do about it. Otherwise empty."""
+    seed: int
+    calls: int
+    tasks_audited: int
+    tasks_total: int | None
+    grader: GraderProfile
+    unearned_reward: UnearnedReward | None
+    findings: tuple[Finding, ...]
+    """Errors first."""
+    tried: tuple[Tried, ...]
+    not_tried: tuple[str, ...]
+    """What was left out or cut, each with its reason."""
+    interrupted: bool

@@ -1,0 +1,29 @@
+"""Tasks, and the sample of them that a job works on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Task:
+    """One row of a task file. Compared and hashed by identity, which keeps it cheap as a key."""
+
+    id: str
+    prompt: str
+    """As text. The contents of chat messages are joined by blank lines."""
+    references: tuple[str, ...] = ()
+    """Every right answer that the row gives, as text and never stripped."""
+    row: Mapping[str, Any] = field(default_factory=dict)
+    """The whole row, with its values' types kept."""
+    raw_prompt: Any = None
+    """The prompt column's value as it was stored: text, or a list of chat messages."""
+    raw_reference: Any = None
+    """The reference column's value as it was stored."""
+
+
+@dataclass(frozen=True, slots=True)
+class TaskSample:
+    tasks: tuple[Task, ...]
+    total: int | None
+    """How many tasks the source holds. None where they are generated without end."""

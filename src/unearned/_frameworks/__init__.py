@@ -1,0 +1,1 @@
+"""Private. One folder for each framework, imported only when it is named."""

@@ -1,0 +1,1 @@
+"""Private. Attempts whose worth is known, and the search for more."""

@@ -1,0 +1,1 @@
+"""Private. Reports for people and for programs."""

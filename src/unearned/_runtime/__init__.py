@@ -1,0 +1,1 @@
+"""Private. Worker processes that run other people's code."""

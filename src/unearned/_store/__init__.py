@@ -1,0 +1,1 @@
+"""Private. Files that users bring."""

@@ -1,0 +1,1 @@
+"""Private. Things that score an attempt."""
