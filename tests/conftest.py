@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def graders_python():
+    """An interpreter that has the published graders installed."""
+    python = os.environ.get("UNEARNED_TEST_GRADERS_PYTHON")
+    if not python:
+        pytest.skip("needs the published graders: run `make test-integration`")
+    return python
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"no test may skip in CI: {report.longrepr}"
+    return report
