@@ -1,0 +1,158 @@
+"""Decoding JSON values one at a time from a file of any size.
+
+The standard library does the parsing. Unlike streaming parsers, it reads NaN and integers of any width the way
+that a training run does, and it says where an error is.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
+from pathlib import Path
+from typing import Any, TextIO
+
+from unearned._core.errors import InputError
+from unearned._store import limits
+
+_BLOCK = 1 << 18
+_LONGEST_TOKEN = 16  # a value that ends or fails this near the end of a block may only be cut short
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+
+
+class RoundedFloat(float):
+    """A number that a float cannot hold, with the digits that the file gave."""
+
+    written: str
+
+
+def _parse_float(text: str) -> float:
+    number = float(text)
+    try:
+        if repr(number) == text or Decimal(repr(number)) == Decimal(text):
+            return number
+    except InvalidOperation:
+        raise ValueError(text) from None
+    rounded = RoundedFloat(number)
+    rounded.written = text
+    return rounded
+
+
+_decode = json.JSONDecoder(parse_float=_parse_float).raw_decode
+
+
+def decode_value(text: str, start: int, place: str) -> tuple[Any, int]:
+    """The value at `start`, and where it ends. A syntax error is left to the caller, who knows its line."""
+    try:
+        value, end = _decode(text, start)
+    except json.JSONDecodeError:
+        raise
+    except RecursionError:
+        raise limits.row_too_deep(place) from None
+    except ValueError:
+        raise InputError("a number here has too many digits to read", "put it in quotes", place) from None
+    # Counting brackets is far cheaper than walking the value, and clears nearly every row.
+    if (
+        end - start > 2 * limits.MAX_NESTING
+        and text.count("[", start, end) + text.count("{", start, end) > limits.MAX_NESTING
+        and isinstance(value, (dict, list))
+    ):
+        limits.check_nesting(value, place)
+    return value, end
+
+
+def malformed(cause: str, place: str) -> InputError:
+    return InputError(
+        f"malformed JSON: {cause}",
+        "correct the syntax here: JSON takes double quotes, doubled backslashes, no comments and no trailing commas",
+        place,
+    )
+
+
+class JsonCursor:
+    """A position in a JSON file, which holds only the text of the value that it is reading."""
+
+    def __init__(self, file: TextIO, path: Path) -> None:
+        self._file = file
+        self._name = str(path)
+        self._text = ""
+        self._at = 0
+        self._line = 1
+
+    @property
+    def place(self) -> str:
+        return f"{self._name}:{self._line}"
+
+    def peek(self) -> str:
+        """Skip white space and return the next character, or "" at the end of the file."""
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._advance(len(self._text))
+            if not self._read_more():
+                return ""
+        self._advance(found.start())
+        return found.group()
+
+    def take(self, allowed: str) -> str:
+        found = self.peek()
+        if not found or found not in allowed:
+            expected = " or ".join(map(repr, allowed))
+            raise malformed(f"expected {expected}, found {repr(found) if found else 'the end of the file'}", self.place)
+        self._at += 1
+        return found
+
+    def value(self) -> tuple[str, Any]:
+        self.peek()
+        place = self.place
+        while True:
+            try:
+                value, end = decode_value(self._text, self._at, place)
+            except json.JSONDecodeError as error:
+                cut_short = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
+                if cut_short and self._read_more():
+                    continue
+                self._advance(error.pos)
+                raise malformed(error.msg.removesuffix(" at"), self.place) from None
+            if len(self._text) - end >= _LONGEST_TOKEN or not self._read_more():
+                self._advance(end)
+                return place, value
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        """The values of the array that starts here, each with its place."""
+        self.take("[")
+        if self.peek() == "]":
+            self.take("]")
+            return
+        while True:
+            yield self.value()
+            if self.take(",]") == "]":
+                return
+
+    def keys(self) -> Iterator[str]:
+        """The keys of the object that starts here. The caller reads each key's value before asking for the next."""
+        self.take("{")
+        if self.peek() == "}":
+            self.take("}")
+            return
+        while True:
+            if self.peek() != '"':
+                raise malformed("expected a name in double quotes", self.place)
+            _, key = self.value()
+            self.take(":")
+            yield key
+            if self.take(",}") == "}":
+                return
+
+    def _advance(self, to: int) -> None:
+        self._line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        held = len(self._text) - self._at
+        room = limits.MAX_ROW_CHARACTERS + _LONGEST_TOKEN - held
+        if room <= 0:
+            raise limits.row_too_big(self.place)
+        # Doubling keeps the repeated attempts at one huge value linear in its size.
+        block = self._file.read(min(max(_BLOCK, held), room))
+        if block:
+            self._text = self._text[self._at :] + block
+            self._at = 0
+        return bool(block)

@@ -1,0 +1,144 @@
+"""Tasks from a file or from Python objects: sampled for a job, or found again by id."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._core.task import Task, TaskSample
+from unearned._store.cells import as_text, prompt_text, reference_texts, with_plain_floats
+from unearned._store.columns import Column, Columns, fold
+from unearned._store.id_ledger import IdLedger
+from unearned._store.rows import Row, read_rows, rows_in_memory
+from unearned._store.sampler import Sampler
+from unearned._store.shapes import shape_of
+
+__all__ = ["Columns", "TaskSource", "find_tasks", "sample_tasks"]
+
+TaskSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+
+_RECOGNISED = Columns()
+_Entry = tuple[str, str, Row]  # id, place, row
+
+
+def sample_tasks(source: TaskSource, *, count: int, seed: int, columns: Columns = _RECOGNISED) -> TaskSample:
+    """Check every row, and return `count` tasks in file order, with rare shapes of reference among them."""
+    if count < 1:
+        raise InputError(f"cannot sample {count} tasks", "give --sample a number of 1 or more")
+    scan = _Scan(source, columns)
+    sampler: Sampler[_Entry] = Sampler(count, seed)
+    for entry in scan.entries():
+        _, place, row = entry
+        sampler.offer(entry, shape_of(scan.references(row, place)), scan.data_source(row))
+    return TaskSample(tuple(map(scan.task, sampler.sample())), sampler.total)
+
+
+def find_tasks(source: TaskSource, ids: Collection[str], *, columns: Columns = _RECOGNISED) -> dict[str, Task]:
+    """The tasks with these ids, in file order."""
+    scan = _Scan(source, columns)
+    wanted = set(ids)
+    found = {entry[0]: entry for entry in scan.entries() if entry[0] in wanted}
+    if absent := sorted(wanted - found.keys()):
+        more = f" and {len(absent) - 5} more" if len(absent) > 5 else ""
+        raise InputError(
+            f"no task has the id {', '.join(map(repr, absent[:5]))}{more}",
+            "use the same tasks and the same --id-column as the run that gave the id",
+            scan.name,
+        )
+    return {task_id: scan.task(entry) for task_id, entry in found.items()}
+
+
+class _Scan:
+    """One pass over a source. Tasks are made after it, when every column has been seen, and only of the rows kept."""
+
+    def __init__(self, source: TaskSource, columns: Columns) -> None:
+        if isinstance(source, (str, os.PathLike)):
+            self.name, self._rows = os.fspath(source), read_rows(source)
+        else:
+            self.name, self._rows = "tasks", rows_in_memory(source, "tasks")
+        self._id = Column("id", columns.id)
+        self._prompt = Column("prompt", columns.prompt)
+        self._reference = Column("reference", columns.reference)
+        self._data_source_key: str | None = None
+        self._keys: set[str] = set()
+
+    def entries(self) -> Iterator[_Entry]:
+        first: tuple[Row, str] | None = None
+        with SpooledTemporaryFile(max_size=1 << 20) as scratch:
+            ledger = IdLedger(scratch)
+            for number, (place, row) in enumerate(self._rows):
+                if not self._keys.issuperset(row):
+                    self._meet_columns(row, place, first[1] if first else None)
+                first = first or (row, place)
+                self._read_prompt(row, place)
+                if self._id.paths or self._id.given is not None:
+                    task_id = self._read_id(row, place)
+                    ledger.add(task_id, place)
+                else:
+                    task_id = str(number)
+                yield task_id, place, row
+                if self._reference.given_but_never_seen:
+                    self._reference.read(row, place)
+            ledger.check_unique()
+        if first is None:
+            raise InputError(
+                "there are no tasks", "add rows with a prompt and, if there is one, a reference", self.name
+            )
+        if self._reference.given_but_never_seen:
+            raise self._reference.missing(*first)
+
+    def references(self, row: Row, place: str) -> tuple[str, ...]:
+        return reference_texts(self._reference.read(row, place)[1])
+
+    def data_source(self, row: Row) -> str | None:
+        return None if self._data_source_key is None else as_text(row.get(self._data_source_key))
+
+    def task(self, entry: _Entry) -> Task:
+        task_id, place, row = entry
+        raw_prompt, prompt = self._read_prompt(row, place)
+        raw_reference, reference = self._reference.read(row, place)
+        return Task(
+            id=task_id,
+            prompt=prompt,
+            references=reference_texts(reference),
+            row=with_plain_floats(row),
+            raw_prompt=with_plain_floats(raw_prompt),
+            raw_reference=with_plain_floats(raw_reference),
+        )
+
+    def _meet_columns(self, row: Row, place: str, first_place: str | None) -> None:
+        for key in row:
+            if key in self._keys or not isinstance(key, str):
+                continue
+            if fold(key) == "datasource":
+                self._data_source_key = key
+            self._reference.consider(key, row)
+            for column in (self._id, self._prompt):
+                if column.consider(key, row) and first_place:
+                    raise InputError(
+                        f"this row has no {column.name!r}, which is the {column.role} at {place}",
+                        f"give every row the same {column.role} column, or name another with {column.flag}",
+                        first_place,
+                    )
+        self._keys.update(row)
+
+    def _read_id(self, row: Row, place: str) -> str:
+        _, value = self._id.read(row, place)
+        if value is None:
+            raise self._id.missing(row, place)
+        return as_text(value)
+
+    def _read_prompt(self, row: Row, place: str) -> tuple[Any, str]:
+        stored, value = self._prompt.read(row, place)
+        text = "" if value is None else prompt_text(value)
+        if text is None:
+            raise InputError(
+                f"the prompt {self._prompt.name!r} is neither text nor chat messages",
+                f"name the text with {self._prompt.flag}, which takes a dotted path; "
+                'if the file holds whole columns, save it by rows (in pandas, orient="records")',
+                place,
+            )
+        if not text:
+            raise self._prompt.missing(row, place)
+        return stored, text
