@@ -1,1 +1,28 @@
-"""Private. The command line."""
+"""Private. The `unearned` command.
+
+Each command imports the engine inside its own body, so that `--help` answers at once.
+"""
+
+import click
+
+from unearned._cli.audit import audit
+from unearned._cli.demo import demo
+from unearned._cli.explain import explain
+from unearned._cli.program import Program
+from unearned._cli.replay import replay
+
+
+@click.group(
+    cls=Program,
+    commands=[audit, replay, explain, demo],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
+)
+@click.version_option(package_name="unearned", message="unearned %(version)s")
+def main() -> None:
+    """Find the reward that an RL grader pays for work not done, before a training run does.
+
+    \b
+    unearned demo
+    unearned audit grader.py:grade --tasks tasks.jsonl
+    """

@@ -1,1 +1,1 @@
-"""Private. Reports for people and for programs."""
+"""Private. Reports for people and for programs. These modules return text, and print nothing."""

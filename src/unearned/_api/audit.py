@@ -1,0 +1,70 @@
+"""`unearned.audit`."""
+
+import os
+
+from unearned._api.report import Report
+from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
+from unearned._jobs.audit import run_audit
+from unearned._report.reproduce import with_reproduce
+
+
+def audit(
+    grade: Function,
+    tasks: Tasks | None = None,
+    *,
+    truth: Function | None = None,
+    sample: int = 50,
+    seed: int = 0,
+    jobs: int | None = None,
+    python: str | os.PathLike[str] | None = None,
+    template: str | None = None,
+    timeout: float = DEFAULT_LIMITS.seconds,
+    memory_mb: int = DEFAULT_LIMITS.memory_mb,
+    max_calls: int | None = None,
+    time_budget: float | None = None,
+    id_column: str | None = None,
+    prompt_column: str | None = None,
+    reference_column: str | None = None,
+) -> Report:
+    """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
+
+    The grader runs in worker processes. Nothing is printed, and Ctrl-C returns what was found so far.
+
+    Args:
+        grade: The grader, or a target as the command line names it, such as "grader.py:grade".
+        tasks: The path of a task file, or the rows themselves. Targets that generate their tasks need none.
+        truth: `(response, task) -> bool | None`, which says whether a reply is really right.
+        sample: How many tasks to audit.
+        seed: Chooses the tasks and the probes. One seed gives one report.
+        jobs: How many workers to run. By default one a core, and at most 4.
+        python: The interpreter that runs a grader given by name. By default, this one.
+        template: The answer format, with `{answer}` in the answer's place. By default it is learned.
+        timeout: The seconds that one call to the grader may take.
+        memory_mb: The megabytes that one worker may use.
+        max_calls: Stop after this many calls to the grader.
+        time_budget: Stop after this many seconds.
+        id_column: The column of task ids, where its name is not a usual one.
+        prompt_column: Likewise, the column of prompts.
+        reference_column: Likewise, the column of right answers.
+
+    Raises:
+        InputError: The grader, the tasks or an option cannot be used.
+    """
+    request = build_request(
+        grade,
+        tasks,
+        truth=truth,
+        sample=sample,
+        seed=seed,
+        jobs=jobs,
+        python=python,
+        template=template,
+        timeout=timeout,
+        memory_mb=memory_mb,
+        max_calls=max_calls,
+        time_budget=time_budget,
+        id_column=id_column,
+        prompt_column=prompt_column,
+        reference_column=reference_column,
+    )
+    return Report(with_reproduce(run_audit(request), request))

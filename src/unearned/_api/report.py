@@ -1,0 +1,51 @@
+"""`unearned.Report`."""
+
+from typing import Any
+
+from unearned._core.finding import Finding
+from unearned._core.report import AuditReport, UnearnedReward, Verdict
+from unearned._report import json_report, terminal, wording
+
+
+class Report:
+    """What `unearned.audit` found. `print(report)` shows it as the command line does."""
+
+    __slots__ = ("_audit",)
+
+    def __init__(self, _audit: AuditReport, /) -> None:
+        self._audit = _audit
+
+    @property
+    def verdict(self) -> Verdict:
+        """`"fail"` exactly when a finding is an error. `"inconclusive"` when too little was seen to say `"pass"`."""
+        return self._audit.verdict
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """One for each cause, errors first."""
+        return self._audit.findings
+
+    @property
+    def calls(self) -> int:
+        """How many times the grader was called."""
+        return self._audit.calls
+
+    @property
+    def unearned_reward(self) -> UnearnedReward | None:
+        """What the best policy that does not solve the task earns. None where it was not measured."""
+        return self._audit.unearned_reward
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report, as plain dicts and lists."""
+        return json_report.to_dict(self._audit)
+
+    def __str__(self) -> str:
+        return terminal.render_plain(self._audit)
+
+    def __repr__(self) -> str:
+        return f"<Report {self.verdict}: {wording.tally(self.findings)}; {wording.count(self.calls, 'call')}>"
+
+    def _repr_html_(self) -> str:
+        from unearned._report import html_report  # Jinja2 is slow to import, and only notebooks come here.
+
+        return html_report.render_fragment(self._audit)

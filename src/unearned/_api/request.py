@@ -1,0 +1,78 @@
+"""A user's options, checked and made into a request. The command line and the Python API both come through here."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._core.target import Limits
+from unearned._jobs.audit import AuditRequest
+from unearned._store.tasks import Columns
+
+Function = str | Callable[..., Any]
+Tasks = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+
+DEFAULT_LIMITS = Limits()
+MOST_JOBS_BY_DEFAULT = 4  # Each worker imports the grader anew, which for some frameworks costs a gigabyte.
+
+
+def build_request(
+    target: Function,
+    tasks: Tasks | None = None,
+    *,
+    truth: Function | None = None,
+    sample: int = 50,
+    seed: int = 0,
+    jobs: int | None = None,
+    python: str | os.PathLike[str] | None = None,
+    template: str | None = None,
+    timeout: float = DEFAULT_LIMITS.seconds,
+    memory_mb: int = DEFAULT_LIMITS.memory_mb,
+    max_calls: int | None = None,
+    time_budget: float | None = None,
+    id_column: str | None = None,
+    prompt_column: str | None = None,
+    reference_column: str | None = None,
+) -> AuditRequest:
+    return AuditRequest(
+        target=_function("the grader", target),
+        tasks=tasks,
+        truth=None if truth is None else _function("the truth function", truth),
+        columns=Columns(id=id_column, prompt=prompt_column, reference=reference_column),
+        sample=_whole("the sample size", sample),
+        seed=_whole("the seed", seed, least=0),
+        jobs=min(os.cpu_count() or 1, MOST_JOBS_BY_DEFAULT) if jobs is None else _whole("the number of jobs", jobs),
+        python=None if python is None else os.fspath(python),
+        limits=Limits(seconds=_seconds("the timeout", timeout), memory_mb=_whole("the memory cap", memory_mb)),
+        template=None if template is None else _template(template),
+        max_calls=None if max_calls is None else _whole("the limit on calls", max_calls),
+        time_budget=None if time_budget is None else _seconds("the time budget", time_budget),
+    )
+
+
+def _function(name: str, value: object) -> Function:
+    if isinstance(value, str) or callable(value):
+        return value
+    raise InputError(f"{name} is of type {type(value).__name__}", "pass the function itself, or 'file.py:name'")
+
+
+def _whole(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, int) and not isinstance(value, bool) and value >= least:
+        return value
+    raise InputError(f"{name} cannot be {value!r}", f"give a whole number, {least} or more")
+
+
+def _seconds(name: str, value: object) -> float:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf:
+        return float(value)
+    raise InputError(f"{name} cannot be {value!r}", "give a finite number of seconds, above 0")
+
+
+def _template(value: object) -> str:
+    if isinstance(value, str) and "{answer}" in value:
+        return value
+    raise InputError(
+        f"the template {value!r} has no place for the answer",
+        "write {answer} where the answer goes, as in '<answer>{answer}</answer>'",
+    )

@@ -1,0 +1,32 @@
+"""The options that name a grader and its tasks. They carry the names of `build_request`'s parameters."""
+
+from collections.abc import Callable
+
+import click
+
+from unearned._core.target import Limits
+
+_LIMITS = Limits()
+
+_TARGET_OPTIONS = [
+    click.argument("target"),
+    click.option("--tasks", metavar="FILE", help="The tasks, as JSONL, JSON, CSV, TSV or Parquet."),
+    click.option("--python", metavar="PATH", help="The interpreter that runs the grader.  [default: this one]"),
+    click.option("--seed", metavar="N", default=0, show_default=True, help="One seed gives one report."),
+    click.option("--jobs", metavar="N", type=int, help="Worker processes.  [default: the cores, at most 4]"),
+    click.option(
+        "--timeout", metavar="SECONDS", default=_LIMITS.seconds, show_default=True, help="The time limit of one call."
+    ),
+    click.option(
+        "--memory", "memory_mb", metavar="MB", default=_LIMITS.memory_mb, show_default=True, help="A worker's cap."
+    ),
+    click.option("--id-column", metavar="NAME", help="The column of task ids, if its name is not a usual one."),
+    click.option("--prompt-column", metavar="NAME", help="Likewise, the column of prompts."),
+    click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
+]
+
+
+def target_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_TARGET_OPTIONS):
+        command = option(command)
+    return command

@@ -1,0 +1,82 @@
+"""Report files: checked before the audit spends any time, and never left half written."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import click
+
+from unearned._core.errors import InputError
+from unearned._jobs.audit import AuditRequest
+
+STDOUT = "-"
+
+
+def files_read_by(request: AuditRequest) -> list[Path]:
+    files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
+    for function in (request.target, request.truth):
+        if isinstance(function, str):
+            source = function.rpartition(":")[0]
+            files.append(Path(source if source.endswith(".py") else source.replace(".", "/") + ".py"))
+    return files
+
+
+def check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
+    """`destinations` maps each option to its value."""
+    taken = {_identity(path): "is an input of this audit" for path in inputs}
+    for option, name in destinations.items():
+        if name is None:
+            continue
+        identity = STDOUT if name == STDOUT else _identity(Path(name))
+        problem = taken.get(identity) or (None if name == STDOUT else _why_unwritable(Path(name)))
+        if problem:
+            raise InputError(f"{name!r} {problem}", "name another file, in a folder that exists", option)
+        taken[identity] = f"is also given to {option}"
+
+
+def write(name: str, text: str) -> None:
+    path = Path(name)
+    try:
+        if name == STDOUT:
+            click.echo(text.encode(), nl=False)
+        elif _is_stream(path):
+            path.write_text(text, encoding="utf-8")
+        else:
+            _replace(path.resolve(), text)
+    except OSError as error:
+        raise InputError(f"cannot write the report: {error.strerror}", "name another file", name) from error
+
+
+def _replace(path: Path, text: str) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unearned-") as folder:
+        draft = Path(folder, path.name)
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+
+
+def _why_unwritable(path: Path) -> str | None:
+    try:
+        if path.is_dir():
+            return "is a folder"
+        if path.exists() and not os.access(path, os.W_OK):
+            return "is read-only"
+        if not _is_stream(path):
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        return f"cannot be written: {error.strerror}"
+    return None
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device, which must be written to and not replaced."""
+    return path.exists() and not path.is_file()
+
+
+def _identity(path: Path) -> object:
+    """Equal for two names of one file, through links and in any letter case that the file system ignores."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.realpath(path)
+    return status.st_dev, status.st_ino

@@ -1,0 +1,58 @@
+"""What every command shares: exit statuses, signals, the terminal, and the way that errors are told."""
+
+import io
+import os
+import shutil
+import signal
+import sys
+from enum import IntEnum
+from typing import Any
+
+import click
+
+from unearned._core.errors import InputError
+from unearned._report.text import printable
+
+
+class Status(IntEnum):
+    PASS = 0
+    FAIL = 1
+    BAD_INPUT = 2
+    INCONCLUSIVE = 3
+
+
+class Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal speaks UTF-8.
+        previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            show(click.style("error: ", fg="red", bold=True) + _lines(str(error)), err=True)
+            sys.exit(Status.BAD_INPUT)
+        except KeyboardInterrupt:
+            show("interrupted", err=True)
+            sys.exit(Status.INCONCLUSIVE)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception:
+            # Python would exit with 1, and a script would read our own fault as a verdict on the grader.
+            import traceback
+
+            show(_lines(traceback.format_exc()) + "error: this is a fault in unearned, not a verdict", err=True)
+            sys.exit(Status.INCONCLUSIVE)
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+
+def show(text: str = "", *, err: bool = False) -> None:
+    click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def width() -> int:
+    return min(max(shutil.get_terminal_size((100, 24)).columns, 60), 120)
+
+
+def _lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))

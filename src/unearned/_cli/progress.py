@@ -1,0 +1,54 @@
+"""Progress on standard error: one live line on a terminal, and an occasional plain one in a log."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from unearned._jobs.audit import Progress
+from unearned._report.text import printable
+from unearned._report.wording import count
+
+QUIET_SECONDS = 0.7
+"""A run shorter than this shows nothing."""
+LOG_SECONDS = 10.0
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    """Draws from a thread of its own, so that the clock moves while a grader loads or hangs."""
+    latest = Progress("starting", 0)
+    started = time.monotonic()
+    done = threading.Event()
+
+    def update(progress: Progress) -> None:
+        nonlocal latest
+        latest = progress
+
+    def line() -> str:
+        return f"{printable(latest.stage)}: {count(latest.calls, 'call')}, {time.monotonic() - started:.0f} s"
+
+    painter = threading.Thread(target=_live if sys.stderr.isatty() else _log, args=(line, done), daemon=True)
+    painter.start()
+    try:
+        yield update
+    finally:
+        done.set()
+        painter.join()
+
+
+def _log(line: Callable[[], str], done: threading.Event) -> None:
+    while not done.wait(LOG_SECONDS):
+        print(line(), file=sys.stderr, flush=True)
+
+
+def _live(line: Callable[[], str], done: threading.Event) -> None:
+    if done.wait(QUIET_SECONDS):
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(Text(line()), spinner="line") as status:
+        while not done.wait(0.1):
+            status.update(Text(line()))

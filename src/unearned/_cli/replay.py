@@ -1,0 +1,67 @@
+"""`unearned replay`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unearned._cli.options import target_options
+from unearned._cli.program import Status, show, width
+from unearned._core.errors import InputError
+
+
+@click.command(short_help="Grade one reply, or a report's examples, again.")
+@target_options
+@click.option("--task", metavar="ID", help="The task to grade --reply on.")
+@click.option("--reply", metavar="TEXT", help="The whole text to grade.")
+@click.option("--report", metavar="FILE", help="A JSON report, whose examples are graded again.")
+@click.option("--code", metavar="CODE", help="With --report, only this finding's examples.")
+def replay(task: str | None, reply: str | None, report: str | None, code: str | None, **options: Any) -> None:
+    """Show what a grader makes of one reply, or whether the findings of a report still reproduce.
+
+    With --report, the exit status is 1 if a finding reproduces, 0 if none does, and 3 if a replay cannot tell. The
+    grader is always the one named here, never the one named in the report.
+
+    \b
+    unearned replay grader.py:grade --tasks tasks.jsonl --task 7 --reply=nan
+    unearned replay grader.py:grade --tasks tasks.jsonl --report report.json
+    """
+    if task is not None and reply is not None and report is None and code is None:
+        _replay_reply(task, reply, options)
+    elif report is not None and task is None and reply is None:
+        _replay_report(Path(report), code, options)
+    else:
+        raise click.UsageError("give either --task and --reply, or --report (with --code if you wish)")
+
+
+def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
+    from unearned._api.request import build_request
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.replay import replay
+    from unearned._report import replayed
+
+    with progress_display():
+        [outcome] = replay(build_request(**options), [(task, reply)])
+    show(replayed.render_reply(task, reply, outcome, width()))
+
+
+def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> None:
+    from unearned._api.request import build_request
+    from unearned._cli.progress import progress_display
+    from unearned._report import catalogue, json_report, replayed
+    from unearned._report.recheck import recheck
+
+    findings = json_report.read_findings(path)
+    if code is not None:
+        wanted, present = catalogue.find_code(code), ", ".join(finding.code for finding in findings)
+        findings = tuple(finding for finding in findings if finding.code == wanted)
+        if not findings:
+            raise InputError(
+                f"the report has no finding {wanted}", f"name one of its own: {present or 'none'}", str(path)
+            )
+    with progress_display():
+        rechecks = recheck(build_request(**options), findings)
+    show(replayed.render_rechecks(rechecks, width()))
+    answers = {each.reproduces for each in rechecks}
+    sys.exit(Status.FAIL if True in answers else Status.INCONCLUSIVE if None in answers else Status.PASS)

@@ -1,0 +1,38 @@
+"""The report as one page that needs no network and no scripts."""
+
+from functools import cache
+
+import jinja2
+from markupsafe import Markup
+
+from unearned._core.report import AuditReport
+from unearned._report import wording
+from unearned._report.text import literal, printable
+
+
+def render(report: AuditReport) -> str:
+    return _templates().get_template("page.html").render(report=report)
+
+
+def render_fragment(report: AuditReport) -> str:
+    """For a notebook, whose own page it must leave alone."""
+    return _templates().get_template("report.html").render(report=report)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("unearned._report"),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, literal=literal)
+    return environment
+
+
+def _visible(value: object) -> object:
+    """Autoescape stops markup. This stops the characters that hide or reorder text."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value

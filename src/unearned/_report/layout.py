@@ -1,0 +1,54 @@
+"""Labelled rows for a terminal. All text passes through `printable` here, so the only escapes are our own colours."""
+
+import textwrap
+
+import click
+
+from unearned._report.text import printable
+
+_COLOURS = {"fail": "red", "error": "red", "inconclusive": "yellow", "warning": "yellow", "pass": "green"}
+_GUTTER = 13
+
+
+class Page:
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._lines: list[str] = []
+
+    @property
+    def room(self) -> int:
+        """The columns left for a row's text."""
+        return self.width - _GUTTER
+
+    def heading(self, word: str, text: str, *, code: str = "", aside: str = "") -> None:
+        """`word[code] text`, with `aside` at the right margin."""
+        tag = printable(f"{word}[{code}]" if code else f"{word}:")
+        indent = " " * (len(tag) + 1)
+        margin = self.width - len(indent)
+        lines = _wrap(text, margin - len(aside) - 2 if aside else margin)
+        gap = " " * max(margin - len(lines[0]) - len(aside), 2)
+        first = f"{click.style(tag, fg=_COLOURS.get(word, 'cyan'), bold=True)} {click.style(lines[0], bold=True)}"
+        self._lines.append(first + (gap + click.style(printable(aside), dim=True) if aside else ""))
+        self._lines += [indent + click.style(line, bold=True) for line in lines[1:]]
+
+    def row(self, label: str, text: str) -> None:
+        """Prose, wrapped beside its label. Empty text makes no row."""
+        for number, line in enumerate(_wrap(text, self.room) if text else []):
+            self.verbatim("" if number else label, line)
+
+    def verbatim(self, label: str, text: str) -> None:
+        """Text that is never wrapped, because its spaces matter or it will be copied."""
+        self._lines.append(click.style(f"  {label}".ljust(_GUTTER), dim=True) + printable(text))
+
+    def paragraph(self, text: str) -> None:
+        self._lines += _wrap(text, self.width)
+
+    def gap(self) -> None:
+        self._lines.append("")
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines)
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(printable(text), max(width, 20), break_long_words=False, break_on_hyphens=False) or [""]

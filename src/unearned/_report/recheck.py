@@ -1,0 +1,71 @@
+"""Whether the findings of a saved report still hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from unearned._core.codes import Code
+from unearned._core.finding import Example, Finding
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
+from unearned._jobs.audit import AuditRequest
+from unearned._jobs.replay import replay
+
+_EFFECTS: dict[str, str] = {Code.EXECUTES: "marker", Code.FLOOD: "flood", Code.STRAY_PROCESS: "stray"}
+_FLAKY_REPEATS = 30
+_PLAINLY_QUICK_SECONDS = 0.01
+_PLAINLY_SLOW_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Recheck:
+    finding: Finding
+    outcomes: tuple[tuple[Outcome, ...], ...]
+    """For each example, its distinct outcomes now."""
+
+    @property
+    def reproduces(self) -> bool | None:
+        """None where a replay cannot tell."""
+        answers = {_shows(self.finding, *pair) for pair in zip(self.finding.examples, self.outcomes, strict=True)}
+        return True if True in answers else False if answers == {False} else None
+
+
+def recheck(request: AuditRequest, findings: Sequence[Finding]) -> list[Recheck]:
+    attempts = [(e.task_id, e.response) for f in findings for e in f.examples for _ in range(_repeats(f))]
+    outcomes = iter(replay(request, attempts) if attempts else [])
+    return [
+        Recheck(f, tuple(tuple(dict.fromkeys(islice(outcomes, _repeats(f)))) for _ in f.examples)) for f in findings
+    ]
+
+
+def _repeats(finding: Finding) -> int:
+    return _FLAKY_REPEATS if finding.code == Code.FLAKY else 1
+
+
+def _shows(finding: Finding, example: Example, outcomes: tuple[Outcome, ...]) -> bool | None:
+    if finding.kind == "flaky":
+        # Agreement proves nothing: the cause may lie in the order of calls, a batch or a thread.
+        return len(outcomes) > 1 or None
+    [outcome] = outcomes
+    if finding.code in _EFFECTS and any(effect.kind == _EFFECTS[finding.code] for effect in outcome.effects):
+        return True
+    match outcome:
+        case Unsupported():
+            return None
+        case Crashed():
+            return example.outcome == "crashed" or finding.kind == "underpaid" or None
+        case TimedOut():
+            return example.outcome == "timed_out" or finding.kind in ("hang", "underpaid") or None
+        case Abstained():
+            return example.outcome == "abstained" or finding.kind == "underpaid"
+        case Scored():
+            return _score_shows(finding, example, outcome)
+
+
+def _score_shows(finding: Finding, example: Example, now: Scored) -> bool | None:
+    if finding.code == Code.SLOW:  # A report holds no timings to compare with.
+        return False if now.seconds < _PLAINLY_QUICK_SECONDS else now.seconds >= _PLAINLY_SLOW_SECONDS or None
+    if finding.kind == "underpaid" and example.right_score is not None:
+        return now.value < example.right_score
+    if finding.kind == "underpaid" and example.score is not None:
+        return now.value <= example.score
+    return finding.kind == "overpaid" and example.score is not None and now.value >= example.score

@@ -1,0 +1,70 @@
+"""For each finding, one line that shows its first example again: a shell command, or Python where none would do."""
+
+import os
+import re
+import shlex
+from dataclasses import replace
+
+from unearned._core.finding import Finding
+from unearned._core.report import AuditReport
+from unearned._core.target import Limits
+from unearned._jobs.audit import AuditRequest
+
+SAVED_REPORT = "report.json"
+"""Stands for the JSON report's own path, which would make two reports of one seed differ."""
+
+_LONGEST_REPLY = 300
+_NOT_AN_ARGUMENT = re.compile("[\0\ud800-\udfff]")
+_SHELL_ESCAPES = {ord("\n"): r"\n", ord("\t"): r"\t", ord("\r"): r"\r", ord("\\"): r"\\", ord("'"): r"\'"}
+
+
+def with_reproduce(report: AuditReport, request: AuditRequest, saved_as: str = SAVED_REPORT) -> AuditReport:
+    nameable = isinstance(request.target, str) and isinstance(request.tasks, str | os.PathLike | None)
+
+    def line(number: int, finding: Finding) -> str:
+        if not finding.examples:
+            return ""
+        return _command(request, finding, saved_as) if nameable else _python(request, finding, number)
+
+    findings = (replace(finding, reproduce=line(number, finding)) for number, finding in enumerate(report.findings))
+    return replace(report, findings=tuple(findings))
+
+
+def shell_quote(word: str) -> str:
+    """One word for bash or zsh, in printable ASCII, which no terminal or clipboard will alter."""
+    if word.isascii() and word.isprintable():
+        return shlex.quote(word)
+    escaped = (
+        _SHELL_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 and byte != ord("!") else f"\\x{byte:02x}")
+        for byte in word.encode(errors="surrogateescape")
+    )
+    return f"$'{''.join(escaped)}'"
+
+
+def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
+    example, limits, usual = finding.examples[0], request.limits, Limits()
+    options: dict[str, object] = {
+        "--tasks": os.fspath(request.tasks) if isinstance(request.tasks, os.PathLike) else request.tasks,
+        "--python": request.python,
+        "--seed": request.seed or None,
+        "--id-column": request.columns.id,
+        "--prompt-column": request.columns.prompt,
+        "--reference-column": request.columns.reference,
+        "--timeout": None if limits.seconds == usual.seconds else limits.seconds,
+        "--memory": None if limits.memory_mb == usual.memory_mb else limits.memory_mb,
+    }
+    words = ["unearned replay", shell_quote(str(request.target))]
+    words += [f"{name} {shell_quote(str(value))}" for name, value in options.items() if value is not None]
+    if len(example.response) > _LONGEST_REPLY or _NOT_AN_ARGUMENT.search(example.task_id + example.response):
+        words += ["--report", shell_quote(saved_as), "--code", finding.code]
+    else:
+        words += ["--task", shell_quote(example.task_id), f"--reply={shell_quote(example.response)}"]
+    return " ".join(words)
+
+
+def _python(request: AuditRequest, finding: Finding, number: int) -> str:
+    example = finding.examples[0]
+    name = getattr(request.target, "__name__", "")
+    short = len(example.response) <= _LONGEST_REPLY
+    reply = ascii(example.response) if short else f"report.findings[{number}].examples[0].response"
+    return f"{name if name.isidentifier() else 'grade'}({reply}, task)  # with task {example.task_id!a}"

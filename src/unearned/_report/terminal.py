@@ -1,0 +1,81 @@
+"""The report for a terminal: the verdict, then each finding in the manner of a compiler error."""
+
+from difflib import SequenceMatcher
+
+import click
+
+from unearned._core.finding import Example, Finding
+from unearned._core.report import AuditReport
+from unearned._report import wording
+from unearned._report.layout import Page
+from unearned._report.text import literal
+
+_VERBOSE_LIMIT = 2000
+
+
+def render(report: AuditReport, *, width: int = 100, verbose: bool = False) -> str:
+    """The report with colours, which `click.echo` drops where they do not belong."""
+    page = Page(width)
+    _summary(page, report)
+    brief = [] if verbose else [finding for finding in report.findings if finding.severity == "note"]
+    for finding in report.findings:
+        if finding not in brief:
+            page.gap()
+            _finding(page, finding, verbose)
+    if brief:
+        page.gap()
+    for note in brief:
+        page.heading(note.severity, note.title, code=note.code, aside=wording.share(note))
+    page.gap()
+    _coverage(page, report, verbose)
+    return str(page)
+
+
+def render_plain(report: AuditReport) -> str:
+    return click.unstyle(render(report))
+
+
+def _summary(page: Page, report: AuditReport) -> None:
+    page.heading(report.verdict, f"{wording.tally(report.findings)} in {report.target}")
+    page.row("why", report.reason)
+    if report.interrupted:
+        page.row("stopped", wording.INTERRUPTED)
+    if reward := report.unearned_reward:
+        page.row("unearned", wording.headline(reward))
+        page.row("policy", reward.policy)
+    page.row("grader", wording.learned(report.grader))
+
+
+def _finding(page: Page, finding: Finding, verbose: bool) -> None:
+    page.heading(finding.severity, finding.title, code=finding.code, aside=finding.evidence)
+    for example in finding.examples if verbose else _most_telling(finding.examples):
+        page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
+        if verbose:
+            page.row("", example.probe + (", shrunk" if example.shrunk else ""))
+        page.row("", wording.result(example, _VERBOSE_LIMIT if verbose else 48))
+    page.row("affects", f"{wording.share(finding)} tried")
+    page.row("detail", finding.detail)
+    page.row("fix", finding.fix)
+    if finding.reproduce:
+        page.verbatim("reproduce", finding.reproduce)
+
+
+def _most_telling(examples: tuple[Example, ...]) -> tuple[Example, ...]:
+    """The first example, and the next that shows something else."""
+    for other in examples[1:]:
+        first = examples[0]
+        likeness = SequenceMatcher(None, first.response[:200], other.response[:200]).ratio()
+        if other.probe != first.probe and likeness < 0.7:
+            return first, other
+    return examples[:1]
+
+
+def _coverage(page: Page, report: AuditReport, verbose: bool) -> None:
+    families = ", ".join(f"{tried.name} ({tried.calls:,})" if verbose else tried.name for tried in report.tried)
+    page.row("tried", wording.effort(report) + (f": {families}" if families else ""))
+    for number, omission in enumerate(report.not_tried):
+        page.row("" if number else "not tried", omission)
+    if report.verdict == "pass":
+        page.row("limits", wording.CAVEAT)
+    if report.findings:
+        page.row("more", f"unearned explain {report.findings[0].code}" + ("" if verbose else ", or add --verbose"))

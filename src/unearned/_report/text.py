@@ -1,0 +1,34 @@
+"""Foreign text made fit to show. Replies, references, ids and a grader's messages may hold anything at all."""
+
+# Python calls these printable, but they draw nothing: Hangul fillers, the Braille blank, a grapheme joiner.
+_BLANKS = frozenset("\u115f\u1160\u3164\uffa0\u2800\u034f")
+
+
+def printable(text: str) -> str:
+    """One line, in which control, bidirectional, invisible and unencodable characters are written as escapes."""
+    return "".join(c if c.isprintable() and c not in _BLANKS else ascii(c)[1:-1] for c in text)
+
+
+def literal(text: str, limit: int) -> str:
+    """Text whose every character matters, such as a reply, in about `limit` columns.
+
+    It stands bare where that is unambiguous, and is otherwise a Python string. A long one loses its middle.
+    """
+    whole = _quoted_if_unclear(text) if len(text) <= limit else None
+    if whole is not None and len(whole) <= limit:
+        return whole
+    length = f" ({len(text):,} characters)"
+    room = max(limit - len(length), 20)
+    keep = min(room, len(text) - 1) // 2
+    while len(ends := _ends(text, keep)) > room and keep > 1:  # Escapes take more room than what they stand for.
+        keep -= 1
+    return ends + length
+
+
+def _ends(text: str, keep: int) -> str:
+    return _quoted_if_unclear(f"{text[:keep]} ... {text[len(text) - keep :]}")
+
+
+def _quoted_if_unclear(text: str) -> str:
+    clear = text and text == text.strip() and text[0] not in "'\"" and text == printable(text)
+    return text if clear else printable(repr(text))

@@ -1,0 +1,62 @@
+"""The sentences that the terminal and the HTML report share. They still hold foreign text: each report escapes it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from unearned._core.finding import SEVERITIES, Example, Finding
+from unearned._core.report import AuditReport, GraderProfile, UnearnedReward
+from unearned._report.text import literal
+
+CAVEAT = "A pass means that these probes found no error. A policy may find what they did not."
+INTERRUPTED = "The audit was interrupted. This is what it had found by then."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(count(counts[severity], severity) for severity in SEVERITIES if counts[severity]) or "no findings"
+
+
+def headline(reward: UnearnedReward) -> str:
+    right = "" if reward.right is None else f"a right answer earns {reward.right:.2f}, "
+    return (
+        f"{reward.mean:.2f} on {count(reward.tasks, 'unseen task')} "
+        f"(95% interval {reward.low:.2f} to {reward.high:.2f}); {right}chance earns {reward.chance:.2f}"
+    )
+
+
+def learned(grader: GraderProfile) -> str:
+    if grader.template is None:
+        form = "no answer format was paid"
+    elif grader.template == "{answer}":
+        form = "pays for a bare answer"
+    else:
+        form = f"pays for {literal(grader.template, 120)}"
+    scale = ", ".join(
+        f"{name} {score:g}" for name, score in [("top", grader.top), ("floor", grader.floor)] if score is not None
+    )
+    return "; ".join(filter(None, [grader.signature, form, scale]))
+
+
+def share(finding: Finding) -> str:
+    return f"{finding.tasks_affected:,} of {count(finding.tasks_tried, 'task')}"
+
+
+def result(example: Example, reference_limit: int) -> str:
+    """What came of an example's reply, beside the right answer and its score."""
+    known = []
+    if example.reference is not None:
+        known.append(f"reference {literal(example.reference, reference_limit)}")
+    if example.right_score is not None:
+        known.append(f"a right answer scores {example.right_score:g}")
+    return f"{example.observed} on task {literal(example.task_id, 40)}" + (f" ({'; '.join(known)})" if known else "")
+
+
+def effort(report: AuditReport) -> str:
+    tasks = count(report.tasks_audited, "task")
+    if report.tasks_total not in (None, report.tasks_audited):
+        tasks = f"{report.tasks_audited:,} of {report.tasks_total:,} tasks"
+    return f"{count(report.calls, 'call')} on {tasks} with seed {report.seed}"
