@@ -22,7 +22,7 @@ def find_code(text: str) -> Code:
     if wanted in list(Code):
         return Code(wanted)
     by_title = [code for code in Code if text.strip() and text.strip().lower() in code.entry.title.lower()]
-    near = by_title[:3] or sorted(get_close_matches(wanted, list(Code)))
+    near = by_title[:3] or sorted(map(Code, get_close_matches(wanted, list(Code))))
     hint = f"did you mean {' or '.join(near)}? " if near else ""
     raise InputError(f"no finding has the code {text!r}", f"{hint}`unearned explain` lists them all")
 

@@ -1,0 +1,42 @@
+# Everything here needs only make and Python 3.11 or later. Choose another interpreter with `make PYTHON=python3.13`.
+PYTHON ?= python3
+BIN := .venv/bin
+GRADERS := .venv-graders
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: demo test lint test-integration docs lock
+
+demo: .venv/.installed
+	@$(BIN)/unearned demo
+
+test: lint
+	$(BIN)/pytest -m "not integration" -n auto
+
+lint: .venv/.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Also needs git and Chromium.
+test-integration: .venv/.installed $(GRADERS)/.installed
+	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
+
+docs: .venv/.installed
+	$(BIN)/python -X utf8 -c "from unearned._report.catalogue import markdown; print(markdown(), end='')" > docs/findings.md
+
+lock: .venv/.installed
+	$(COMPILE) pyproject.toml --all-extras --group dev --output-file requirements/dev.txt
+	$(COMPILE) --group graders --output-file requirements/graders.txt
+
+.venv/.installed: requirements/dev.txt pyproject.toml
+	@$(PYTHON) -c "import sys; sys.exit('unearned needs Python 3.11 or later' if sys.version_info < (3, 11) else 0)"
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements/dev.txt --editable .
+	@touch $@
+
+# Published graders, kept apart from the project's own dependencies as they would be on a user's machine.
+$(GRADERS)/.installed: requirements/graders.txt requirements/trainers.txt | .venv/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(GRADERS)
+	$(BIN)/uv pip install --quiet --python $(GRADERS) --compile-bytecode --no-deps $(addprefix --requirement ,$^)
+	@touch $@
