@@ -9,15 +9,15 @@ from unearned._store.json_values import RoundedFloat
 
 def present(value: Any) -> Any:
     """The value as plain Python, or None where it stands for a missing one. `0` and `false` are present."""
+    if hasattr(value, "tolist"):  # NumPy arrays and scalars, which DataFrames hold
+        value = value.tolist()
     if isinstance(value, str):
         return value if value and not value.isspace() else None
-    if hasattr(value, "tolist"):  # NumPy arrays and scalars, which DataFrames hold
-        return present(value.tolist())
     if isinstance(value, float):
         return value if value == value else None
     if isinstance(value, (list, tuple)):
         return list(value) or None
-    return value
+    return None if type(value).__name__ in ("NAType", "NaTType") else value  # pandas is not imported just to ask
 
 
 def as_text(value: Any) -> str:
@@ -36,6 +36,8 @@ def as_text(value: Any) -> str:
 
 def reference_texts(value: Any) -> tuple[str, ...]:
     """The right answers in a present value, or none for None."""
+    if isinstance(value, str):
+        return (value,)
     if value is None:
         return ()
     if isinstance(value, list) and all(isinstance(item, str) for item in value):

@@ -47,7 +47,8 @@ class Column:
         self.paths: list[_Path] = []
         self._groups = [[role], *map(str.split, USUAL_NAMES[role])] if given is None else [[given]]
         self._rank = (len(self._groups), True)
-        self._seen = False
+        self._only_key: str | None = None
+        self.seen = False
 
     @property
     def name(self) -> str:
@@ -60,23 +61,28 @@ class Column:
                 if (path := self._path(name, key, row)) is None:
                     continue
                 rank = (group, len(names) > 1 or ".".join(path) != name)  # `id` beats `ID`
-                if rank < self._rank:
-                    self._rank, self.paths = rank, [path]
-                    return True
-                if rank == self._rank:
-                    self.paths.append(path)
-                return False
+                if rank > self._rank:
+                    return False
+                displaces = rank < self._rank
+                self._rank, self.paths = rank, [path] if displaces else [*self.paths, path]
+                self._only_key = key if self.paths == [(key,)] else None
+                return displaces
         return False
 
     def read(self, row: Row, place: str) -> tuple[Any, Any]:
         """The value as stored, and as it is meant: None if it is missing. Rivals must agree."""
+        if self._only_key is not None:  # nearly every cell of nearly every file
+            text = row.get(self._only_key)
+            if type(text) is str and text and not text.isspace():
+                self.seen = True
+                return text, text
         stored = meant = None
         source: _Path = ()
         for path in self.paths:
             raw = row.get(path[0], _ABSENT) if len(path) == 1 else _follow(row, path)
             if raw is _ABSENT:
                 continue
-            self._seen = True
+            self.seen = True
             value = present(raw)
             if type(value) is dict and path[-1].endswith("ground_truth") and value.keys() == {"target"}:
                 value = present(value["target"])  # verl's question answering data
@@ -88,7 +94,7 @@ class Column:
 
     def missing(self, row: Row, place: str) -> InputError:
         """The error for a row that must have this role and does not."""
-        if self._seen:
+        if self.seen:
             return InputError(
                 f"this row has no {self.role}: {self.name!r} is missing or empty",
                 f"fill it in, delete the row, or name another column with {self.flag}",
@@ -108,10 +114,6 @@ class Column:
             f"did you mean {self.flag} {close[0]}?" if close else f"give one of them to {self.flag}",
             place,
         )
-
-    @property
-    def given_but_never_seen(self) -> bool:
-        return self.given is not None and not self._seen
 
     def _path(self, name: str, key: str, row: Row) -> _Path | None:
         if fold(key) == fold(name):

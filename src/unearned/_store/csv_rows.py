@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from unearned._core.errors import InputError
@@ -12,7 +12,7 @@ from unearned._store import limits
 from unearned._store.text_file import bounded_lines, open_text
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'"[^"]*"?')
 
 
 def read_csv(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
@@ -45,7 +45,10 @@ def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
             skipped += 1
         else:
             return
-        reader = csv.reader(chain([first], lines), delimiter=delimiter or _delimiter(first, path), strict=True)
+        delimiter = delimiter or _delimiter(first, path)
+        top = [first, *islice(lines, 20)]
+        spaced = _is_spaced(top, delimiter)
+        reader = csv.reader(chain(top, lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
         line = skipped + 1
         try:
             for cells in reader:
@@ -66,6 +69,13 @@ def _delimiter(header_line: str, path: Path) -> str:
     # Only the header is asked: prompts are full of commas and semicolons, which mislead csv.Sniffer.
     usual_first = "\t,;" if path.suffix.lower() == ".tsv" else ",;\t"
     return max(usual_first, key=_QUOTED.sub("", header_line).count)
+
+
+def _is_spaced(top_lines: list[str], delimiter: str) -> bool:
+    """Whether the file was typed as `a, b, c`. Otherwise a leading space is part of its cell."""
+    header, _, body = _QUOTED.sub("x", "".join(top_lines)).partition("\n")
+    body = body.replace(delimiter + "\n", "\n")  # editors trim the space before an empty last cell
+    return all(part.count(delimiter) == part.count(delimiter + " ") > 0 for part in (header, body))
 
 
 def _column_names(header: list[str], place: str) -> list[str]:

@@ -16,6 +16,7 @@ from unearned._store import limits
 
 _BLOCK = 1 << 18
 _LONGEST_TOKEN = 16  # a value that ends or fails this near the end of a block may only be cut short
+_COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 
 
@@ -123,6 +124,7 @@ class JsonCursor:
             return
         while True:
             yield self.value()
+            yield from self._items_within_block()
             if self.take(",]") == "]":
                 return
 
@@ -140,6 +142,22 @@ class JsonCursor:
             yield key
             if self.take(",}") == "}":
                 return
+
+    def _items_within_block(self) -> Iterator[tuple[str, Any]]:
+        """The fast way through an array. It stops before anything that is cut short or wrong."""
+        text = self._text
+        while comma := _COMMA.match(text, self._at):
+            start = comma.end()
+            line = self._line + text.count("\n", self._at, start)
+            place = f"{self._name}:{line}"
+            try:
+                value, end = decode_value(text, start, place)
+            except json.JSONDecodeError:
+                return
+            if len(text) - end < _LONGEST_TOKEN:
+                return
+            self._at, self._line = end, line + text.count("\n", start, end)
+            yield place, value
 
     def _advance(self, to: int) -> None:
         self._line += self._text.count("\n", self._at, to)

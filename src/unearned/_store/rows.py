@@ -21,7 +21,6 @@ _READERS: dict[str, Callable[[Path], Iterator[tuple[str, Any]]]] = {
     ".tsv": read_csv,
     ".parquet": read_parquet,
 }
-_FRAME_CHUNK_ROWS = 4096
 
 
 def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[str, Row]]:
@@ -52,7 +51,7 @@ def rows_in_memory(source: Any, name: str) -> Iterator[tuple[str, Row]]:
             "pass the path of a file, or a list of dicts",
             name,
         )
-    for index, row in enumerate(_frame_rows(source) if hasattr(source, "iloc") else source):
+    for index, row in enumerate(_frame_rows(source) if hasattr(source, "itertuples") else source):
         place = f"{name}[{index}]"
         if not isinstance(row, Mapping):
             raise _not_a_row(row, place)
@@ -60,11 +59,9 @@ def rows_in_memory(source: Any, name: str) -> Iterator[tuple[str, Row]]:
 
 
 def _frame_rows(frame: Any) -> Iterator[Any]:
-    if frame.ndim == 1:  # a Series
-        yield from frame
-        return
-    for start in range(0, len(frame), _FRAME_CHUNK_ROWS):
-        yield from frame.iloc[start : start + _FRAME_CHUNK_ROWS].to_dict("records")
+    names = list(frame.columns)
+    for values in frame.itertuples(index=False, name=None):
+        yield dict(zip(names, values, strict=True))
 
 
 def _not_a_row(value: Any, place: str) -> InputError:

@@ -19,7 +19,7 @@ __all__ = ["Columns", "TaskSource", "find_tasks", "sample_tasks"]
 TaskSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 _RECOGNISED = Columns()
-_Entry = tuple[str, str, Row]  # id, place, row
+_Entry = tuple[str, str, Row, tuple[str, ...]]  # id, place, row, and references by the columns seen so far
 
 
 def sample_tasks(source: TaskSource, *, count: int, seed: int, columns: Columns = _RECOGNISED) -> TaskSample:
@@ -29,8 +29,8 @@ def sample_tasks(source: TaskSource, *, count: int, seed: int, columns: Columns 
     scan = _Scan(source, columns)
     sampler: Sampler[_Entry] = Sampler(count, seed)
     for entry in scan.entries():
-        _, place, row = entry
-        sampler.offer(entry, shape_of(scan.references(row, place)), scan.data_source(row))
+        _, _, row, references = entry
+        sampler.offer(entry, shape_of(references), scan.data_source(row))
     return TaskSample(tuple(map(scan.task, sampler.sample())), sampler.total)
 
 
@@ -77,25 +77,20 @@ class _Scan:
                     ledger.add(task_id, place)
                 else:
                     task_id = str(number)
-                yield task_id, place, row
-                if self._reference.given_but_never_seen:
-                    self._reference.read(row, place)
+                yield task_id, place, row, reference_texts(self._reference.read(row, place)[1])
             ledger.check_unique()
         if first is None:
             raise InputError(
                 "there are no tasks", "add rows with a prompt and, if there is one, a reference", self.name
             )
-        if self._reference.given_but_never_seen:
+        if self._reference.given is not None and not self._reference.seen:
             raise self._reference.missing(*first)
-
-    def references(self, row: Row, place: str) -> tuple[str, ...]:
-        return reference_texts(self._reference.read(row, place)[1])
 
     def data_source(self, row: Row) -> str | None:
         return None if self._data_source_key is None else as_text(row.get(self._data_source_key))
 
     def task(self, entry: _Entry) -> Task:
-        task_id, place, row = entry
+        task_id, place, row, _ = entry
         raw_prompt, prompt = self._read_prompt(row, place)
         raw_reference, reference = self._reference.read(row, place)
         return Task(
