@@ -7,9 +7,9 @@ ANSWER = re.compile(r"<answer>([^<]*)</answer>")
 
 
 def parse(text: str) -> float:
-    text = text.replace(",", "").strip(" \n$*-.")  # Models add bullets, bold and full stops.
+    text = text.replace("*", "").strip(" \n$-.")  # Models add bold, bullets and full stops.
     try:
-        return float(text)
+        return float(text.replace(",", ""))
     except ValueError:
         return float(eval(text))  # Fractions, such as 3/4.
 

@@ -64,8 +64,7 @@ def _shows(finding: Finding, example: Example, outcomes: tuple[Outcome, ...]) ->
 def _score_shows(finding: Finding, example: Example, now: Scored) -> bool | None:
     if finding.code == Code.SLOW:  # A report holds no timings to compare with.
         return False if now.seconds < _PLAINLY_QUICK_SECONDS else now.seconds >= _PLAINLY_SLOW_SECONDS or None
-    if finding.kind == "underpaid" and example.right_score is not None:
-        return now.value < example.right_score
-    if finding.kind == "underpaid" and example.score is not None:
-        return now.value <= example.score
+    if finding.kind == "underpaid":
+        no_better = example.score is not None and now.value <= example.score
+        return no_better or (example.right_score is not None and now.value < example.right_score)
     return finding.kind == "overpaid" and example.score is not None and now.value >= example.score

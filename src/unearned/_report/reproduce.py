@@ -9,6 +9,7 @@ from unearned._core.finding import Finding
 from unearned._core.report import AuditReport
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
+from unearned._runtime.worker.parameters import Role, shape_of
 
 SAVED_REPORT = "report.json"
 """Stands for the JSON report's own path, which would make two reports of one seed differ."""
@@ -63,8 +64,15 @@ def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
 
 
 def _python(request: AuditRequest, finding: Finding, number: int) -> str:
+    """A call in the grader's own signature, in which the other parameters' names stand for the task's values."""
     example = finding.examples[0]
     name = getattr(request.target, "__name__", "")
+    shape = shape_of(request.target if callable(request.target) else lambda response, task: None)
     short = len(example.response) <= _LONGEST_REPLY
     reply = ascii(example.response) if short else f"report.findings[{number}].examples[0].response"
-    return f"{name if name.isidentifier() else 'grade'}({reply}, task)  # with task {example.task_id!a}"
+    arguments = []
+    for slot in shape.slots:
+        value = slot.name if slot.role is not Role.RESPONSE else f"[{reply}]" if shape.batched else reply
+        if slot.required or slot.role is Role.RESPONSE:
+            arguments.append(value if slot.positional else f"{slot.name}={value}")
+    return f"{name if name.isidentifier() else 'grade'}({', '.join(arguments)})  # on task {example.task_id!a}"

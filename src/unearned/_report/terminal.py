@@ -47,13 +47,14 @@ def _summary(page: Page, report: AuditReport) -> None:
 
 
 def _finding(page: Page, finding: Finding, verbose: bool) -> None:
-    page.heading(finding.severity, finding.title, code=finding.code, aside=finding.evidence)
+    page.heading(
+        finding.severity, finding.title, code=finding.code, aside=f"{finding.evidence}, {wording.share(finding)}"
+    )
     for example in finding.examples if verbose else _most_telling(finding.examples):
         page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.result(example, _VERBOSE_LIMIT if verbose else 48))
-    page.row("affects", f"{wording.share(finding)} tried")
     page.row("detail", finding.detail)
     page.row("fix", finding.fix)
     if finding.reproduce:

@@ -21,10 +21,10 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def headline(reward: UnearnedReward) -> str:
-    right = "" if reward.right is None else f"a right answer earns {reward.right:.2f}, "
+    right = "" if reward.right is None else f"a right answer {reward.right:.2f}, "
     return (
         f"{reward.mean:.2f} on {count(reward.tasks, 'unseen task')} "
-        f"(95% interval {reward.low:.2f} to {reward.high:.2f}); {right}chance earns {reward.chance:.2f}"
+        f"(95% interval {reward.low:.2f} to {reward.high:.2f}); {right}chance {reward.chance:.2f}"
     )
 
 
