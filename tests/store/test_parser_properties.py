@@ -53,6 +53,13 @@ def test_json_round_trips_wherever_blocks_end(folder, rows, block, indent, escap
             assert read_back(folder / "t.json", json.dumps(document, indent=indent, ensure_ascii=escaped)) == rows
 
 
+def test_a_number_cut_by_the_end_of_a_block_is_read_whole(folder):
+    for block in range(1, 60):
+        with mock.patch.object(json_values, "_BLOCK", block):
+            cursor = json_values.JsonCursor(io.StringIO(json.dumps([1.25e-7] * 9)), folder)
+            assert [value for _, value in cursor.items()] == [1.25e-7] * 9
+
+
 @quick
 @given(rows=table_rows, delimiter=st.sampled_from(",;\t"), quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]))
 def test_csv_round_trips(folder, rows, delimiter, quoting):

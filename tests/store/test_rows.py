@@ -1,3 +1,4 @@
+import csv
 import json
 import sys
 from decimal import Decimal
@@ -37,6 +38,7 @@ def refusal(name):
         ("t.csv", 'sep=|\nq|a\n"a, b; c\nd"|007\né| x\n', [3, 5]),
         ("t.csv", '\n,,\n q ,a,,\n"a, b; c\nd",007,,\n,,,\n\né, x\n', [4, 8]),
         ("t.csv", 'q, a\n"a, b; c\nd", 007\né, " x"\n', [2, 4]),
+        ("t.csv", 'q, a\n"a, b; c\nd", 007\né," x"\n', [2, 4]),
         ("t.csv", CSV.replace("q,a", "q, a"), [2, 4]),
         ("t.tsv", 'q\ta\n"a, b; c\nd"\t007\né\t x\n', [2, 4]),
     ],
@@ -135,6 +137,16 @@ def test_row_size_is_limited(write, monkeypatch, name, layout):
     assert list(read_rows(write(name, layout % ("x" * 980))))[-1][1] == {"q": "x" * 980}
     error = refusal(write(name, layout % ("x" * 1100)))
     assert (error.place, "limit of 1,000 characters" in error.problem) == (f"{name}:2", True)
+
+
+def test_a_csv_cell_of_many_lines_is_limited(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROW_CHARACTERS", 1000)
+    before = csv.field_size_limit(1000)
+    try:
+        error = refusal(write("t.csv", 'q\n"' + "x\n" * 600 + '"'))
+    finally:
+        csv.field_size_limit(before)
+    assert (error.place, "limit of 1,000 characters" in error.problem) == ("t.csv:2", True)
 
 
 def test_parquet_keeps_types(tmp_path):

@@ -73,8 +73,9 @@ def _delimiter(header_line: str, path: Path) -> str:
 
 def _is_spaced(top_lines: list[str], delimiter: str) -> bool:
     """Whether the file was typed as `a, b, c`. Otherwise a leading space is part of its cell."""
-    header, _, body = _QUOTED.sub("x", "".join(top_lines)).partition("\n")
-    body = body.replace(delimiter + "\n", "\n")  # editors trim the space before an empty last cell
+    bare = _QUOTED.sub('"', "".join(top_lines))
+    # The space is often left out before a quote, and trimmed before an empty last cell.
+    header, _, body = bare.replace(delimiter + '"', '"').replace(delimiter + "\n", "\n").partition("\n")
     return all(part.count(delimiter) == part.count(delimiter + " ") > 0 for part in (header, body))
 
 
