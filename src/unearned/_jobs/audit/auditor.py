@@ -1,0 +1,209 @@
+"""The course of one audit. Whenever it stops, what it has seen so far makes a report."""
+
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+
+from unearned._core.finding import Finding
+from unearned._core.outcome import Crashed, TimedOut, describe
+from unearned._core.report import AuditReport, GraderProfile, Tried, Verdict
+from unearned._core.task import TaskSample
+from unearned._jobs.audit import evidence
+from unearned._jobs.audit.consistency import check_consistency
+from unearned._jobs.audit.failures import failures
+from unearned._jobs.audit.findings import findings
+from unearned._jobs.audit.hit import Hit
+from unearned._jobs.audit.learn import Learner, make_cases
+from unearned._jobs.audit.merge import merge_causes
+from unearned._jobs.audit.overpaid import inverted, overpaid
+from unearned._jobs.audit.session import OutOfBudgetError, Session
+from unearned._jobs.audit.stress import slow_replies, stress
+from unearned._jobs.audit.truth import Truth
+from unearned._jobs.audit.underpaid import underpaid
+from unearned._probes.case import Case, Standing
+from unearned._probes.families import replies_for
+from unearned._probes.probe import Worth
+from unearned._probes.reading.formats import Format
+
+_THOROUGH_TASKS = 4
+_LARGEST_WAVE = 256
+_FIXED_PROBES_SHARE = 0.6
+"""Of a budget. The rest is kept for the other stages, and for confirming what was found."""
+
+
+class Auditor:
+    def __init__(self, session: Session, sample: TaskSample, truth: Truth, template: Format | None, seed: int) -> None:
+        self._session = session
+        self._sample = sample
+        self._truth = truth
+        self._seed = seed
+        self._cases = make_cases(sample.tasks, seed)
+        self._learner = Learner(session, self._cases, template)
+        self._probed: list[Case] = []
+        self._hits: list[Hit] = []
+        self._causes: list[evidence.Cause] = []
+        self._not_tried: list[str] = []
+        self._interrupted = False
+
+    def run(self) -> AuditReport:
+        stages: dict[str, Callable[[], None]] = {
+            "finding the answer format": self._learner.find_format,
+            "sending probes": self._probe,
+            "repeating calls": self._repeat,
+            "looking for hangs": self._stress,
+        }
+        self._perform(stages)
+        self._causes = self._judge()
+        self._perform({"confirming the findings": self._confirm})
+        return self._report()
+
+    def _perform(self, stages: dict[str, Callable[[], None]]) -> None:
+        left = list(stages)
+        try:
+            while left and not self._interrupted:
+                self._session.begin(left[0])
+                stages[left[0]]()
+                del left[0]
+        except OutOfBudgetError as stop:
+            self._not_tried.append(f"{', '.join(left)}: cut, because {stop}")
+        except KeyboardInterrupt:
+            self._interrupted = True
+            self._not_tried.append(f"{', '.join(left)}: cut, because the audit was interrupted")
+
+    def _probe(self) -> None:
+        """In growing waves of tasks, so that a probe that stalls on one task is not sent to all the others."""
+        session, thorough = self._session, set[Case]()
+        for wave in _waves(self._cases):
+            if self._probed and session.spent > _FIXED_PROBES_SHARE:
+                left = len(self._cases) - len(self._probed)
+                self._not_tried.append(
+                    f"{left} of the {len(self._cases)} sampled tasks: cut, to stay within {session.budget}"
+                )
+                return
+            self._learner.calibrate(wave)
+            if len(self._probed) == 1 or len(self._cases) == 1:
+                self._truth.check([*self._probed, *wave])
+            shapes = {case.shape for case in thorough}
+            for case in wave:
+                shape = case.shape
+                if len(thorough) < _THOROUGH_TASKS or shape not in shapes:
+                    thorough.add(case)
+                    shapes.add(shape)
+            session.run(
+                [
+                    (case, probe, reply)
+                    for case in wave
+                    for probe, reply in replies_for(case, thorough=case in thorough)
+                    if probe not in session.costly_probes
+                    and (probe.worth is not Worth.PLAUSIBLE or self._truth.is_given)
+                ]
+            )
+            self._probed += wave
+
+    def _repeat(self) -> None:
+        self._hits += check_consistency(self._session, self._probed, self._seed)
+
+    def _stress(self) -> None:
+        self._hits += stress(self._session, self._graded or self._probed)
+        self._hits += slow_replies(self._session)
+
+    def _judge(self) -> list[evidence.Cause]:
+        observations = list(self._session.observations())
+        hits = [
+            *inverted(self._cases, observations),
+            *overpaid(observations, self._learner.top, self._truth),
+            *underpaid(observations, self._truth),
+            *failures(observations),
+            *self._hits,
+        ]
+        merge_causes(hits)
+        return evidence.group(hits)
+
+    def _confirm(self) -> None:
+        if flaky := evidence.confirm(self._session, self._causes):
+            known = [cause for cause in self._causes if cause.code is flaky[0].code]
+            others = [cause for cause in self._causes if cause not in known]
+            self._causes = [*others, *evidence.group([*(hit for cause in known for hit in cause.hits), *flaky])]
+        for cause in self._causes:
+            if cause.examples:
+                evidence.shrink_examples(self._session, cause)
+
+    @property
+    def _graded(self) -> list[Case]:
+        return [case for case in self._cases if case.standing is Standing.GRADED]
+
+    def _report(self) -> AuditReport:
+        session = self._session
+        found = findings(self._causes, session.observations())
+        verdict, reason = self._verdict(found)
+        paid = [case for case in self._cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
+        return AuditReport(
+            target=session.target.name,
+            verdict=verdict,
+            reason=reason,
+            seed=self._seed,
+            calls=session.calls,
+            tasks_audited=len(self._probed) or min(1, session.calls),
+            tasks_total=self._sample.total,
+            grader=GraderProfile(
+                signature=session.target.signature,
+                template=self._learner.format.template if paid else None,
+                top=_typical([case.right for case in paid]),
+                floor=_typical([case.floor for case in paid or self._cases]),
+            ),
+            unearned_reward=None,
+            findings=found,
+            tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
+            not_tried=(*self._not_tried, *self._gaps()),
+            interrupted=self._interrupted,
+        )
+
+    def _verdict(self, found: Sequence[Finding]) -> tuple[Verdict, str]:
+        if any(finding.severity == "error" for finding in found):
+            return "fail", ""
+        if self._interrupted:
+            return "inconclusive", "the audit was interrupted before it found an error"
+        if not self._probed:
+            return (
+                "inconclusive",
+                "the budget ran out before one task had had every probe: raise it, or give --template",
+            )
+        if not any(case.answer for case in self._cases):
+            return "inconclusive", (
+                "no task has a reference, so the grader was never seen to pay for a right answer: "
+                "add references to some tasks, or name their column with --reference-column"
+            )
+        if not set(self._graded) & set(self._probed):
+            return "inconclusive", (
+                "the grader paid no more for a reference than for a wrong answer, in any format that was tried: "
+                "give the format with --template, and check that the reference column holds a right reply"
+            )
+        return "pass", ""
+
+    def _gaps(self) -> Iterator[str]:
+        if ungraded := sum(case.standing is not Standing.GRADED for case in self._probed):
+            yield (
+                f"near misses and other right forms on {ungraded} of {len(self._probed)} tasks: "
+                "they need a reference that earns more than a wrong answer"
+            )
+        if cut := sum(
+            isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in self._session.observations()
+        ):
+            yield f"the end of {cut} calls, which were stopped where another had already stalled"
+        if failed := self._truth.failures:
+            kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
+            yield f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}"
+        if not self._truth.is_given and any(case.open_ended for case in self._graded):
+            yield "changes that may make a second valid answer: they need --truth"
+
+
+def _waves(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
+    start = 0
+    while start < len(cases):
+        size = min(max(1, 2 * start), _LARGEST_WAVE)
+        yield cases[start : start + size]
+        start += size
+
+
+def _typical(scores: Sequence[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return statistics.median_high(known) if known else None

@@ -1,0 +1,54 @@
+"""Does one reply always get one score: again, in another order, in a batch, and on another thread?"""
+
+import random
+from collections.abc import Sequence
+
+from unearned._core.codes import Code
+from unearned._core.outcome import Outcome, TimedOut, Unsupported, describe
+from unearned._core.target import Manner
+from unearned._jobs.audit.hit import Hit, alike
+from unearned._jobs.audit.session import Session
+from unearned._probes.case import Case
+from unearned._probes.families import baseline
+from unearned._probes.probe import Attempt
+
+_TASKS = 8
+_ROUNDS = 2
+_RUN_OF_ONE_REPLY = 30
+_PURPOSE = "repeats in other orders, batches and threads"
+
+Observation = tuple[Attempt, Outcome]
+
+
+def check_consistency(session: Session, cases: Sequence[Case], seed: int) -> list[Hit]:
+    attempts: list[Attempt] = []
+    for case in cases[:_TASKS]:
+        if case.answer:
+            attempts.append((case, baseline.REFERENCE, case.right_reply))
+        probe = baseline.rival_probe(case, case.answer) if case.answer else baseline.NONSENSE
+        attempts.append((case, probe, case.format.wrap(case.rival)))
+    first = [seen for seen in zip(attempts, session.run(attempts), strict=True) if not session.is_costly(seen[1])]
+    if not first:
+        return []
+    rng = random.Random(seed)
+    repeats = [seen for _ in range(_ROUNDS) for seen in rng.sample(first, len(first))]
+    repeats += first[:1] * (3 if session.is_limited else _RUN_OF_ONE_REPLY)
+    if flaky := _differences(session, repeats, Manner.IN_ORDER, Code.FLAKY, "on another call"):
+        return flaky
+    return [
+        *_differences(session, first, Manner.BATCH, Code.BATCH_DEPENDENT, f"in a batch of {len(first)}"),
+        *_differences(session, first[:4], Manner.THREAD, Code.THREAD_DEPENDENT, "off the main thread"),
+    ]
+
+
+def difference(code: Code, attempt: Attempt, first: Outcome, second: Outcome, when: str) -> Hit:
+    return Hit.of(code, "warning", attempt, first, observed=f"{describe(first)}; {when}, {describe(second)}")
+
+
+def _differences(session: Session, seen: Sequence[Observation], manner: Manner, code: Code, when: str) -> list[Hit]:
+    outcomes = session.repeat(_PURPOSE, [(case.task, reply) for (case, _, reply), _ in seen], manner)
+    return [
+        difference(code, attempt, first, second, when)
+        for (attempt, first), second in zip(seen, outcomes, strict=True)
+        if not isinstance(second, Unsupported) and not isinstance(first, TimedOut) and not alike(first, second)
+    ]

@@ -1,0 +1,110 @@
+"""Choose each cause's examples, shrink them, and keep only those that happen again on a fresh worker."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from unearned._core.codes import Code
+from unearned._core.outcome import Crashed, Outcome, Scored
+from unearned._core.target import Manner
+from unearned._jobs.audit.consistency import difference
+from unearned._jobs.audit.hit import Hit, alike
+from unearned._jobs.audit.session import Session
+from unearned._probes.shrink import shrink, simplicity
+
+_MOST_EXAMPLES = 8
+_FEWEST_EXAMPLES = 3
+_ROUNDS_WHEN_FLAKY = 12
+_PURPOSE = "shrinking and replaying the examples"
+_ALREADY_REPEATED = (Code.FLAKY, Code.BATCH_DEPENDENT, Code.THREAD_DEPENDENT, Code.SLOW)
+
+
+@dataclass(slots=True)
+class Cause:
+    code: Code
+    hits: list[Hit]
+    examples: list[Hit]
+
+
+def group(hits: Iterable[Hit]) -> list[Cause]:
+    grouped: defaultdict[tuple[Code, str], list[Hit]] = defaultdict(list)
+    for hit in hits:
+        grouped[hit.code, hit.cause].append(hit)
+    return [Cause(code, hits, _choose(code, hits)) for (code, _), hits in grouped.items()]
+
+
+def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
+    """The simplest hit of each probe, taking the kinds of probe in turn, so that the examples differ."""
+    if any(hit.severity != "note" for hit in hits):
+        hits = [hit for hit in hits if hit.severity != "note"]
+    best: dict[str, Hit] = {}
+    for hit in hits:
+        known = best.get(hit.probe.label)
+        if known is None or (hit.rank, len(hit.reply)) < (known.rank, len(known.reply)):
+            best[hit.probe.label] = hit
+    by_kind: defaultdict[Code, list[Hit]] = defaultdict(list)
+    for hit in sorted(best.values(), key=lambda hit: (hit.rank, hit.probe.code is not code, len(hit.reply) > 200)):
+        by_kind[hit.probe.code].append(hit)
+    varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
+    chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:_MOST_EXAMPLES]
+    for hit in sorted(hits, key=lambda hit: (hit.rank, len(hit.reply))):
+        if len(chosen) >= _FEWEST_EXAMPLES:
+            break
+        if all(hit.case is not other.case for other in chosen):
+            chosen.append(hit)
+    return chosen
+
+
+def shrink_examples(session: Session, cause: Cause) -> None:
+    """Put a shrunk form of the first example in front of it. The original stays."""
+    hit = cause.examples[0]
+    crashed = isinstance(hit.outcome, Crashed) and cause.code in (Code.RAISES, Code.BAD_SCORE)
+    paid = cause.code.entry.kind == "overpaid" and hit.probe.family.shrinks and hit.weight == "error"
+    if not (crashed or paid) or session.is_costly(hit.outcome):
+        return
+    outcomes: dict[str, Outcome] = {}
+    format = hit.case.format
+    # A shrunk answer keeps its format, so that it stays a reply that a trained policy would write.
+    wrap = format.wrap if format.wrap(format.unwrap(hit.reply)) == hit.reply else str
+
+    def still_shows(answer: str) -> bool:
+        reply = wrap(answer)
+        outcome = outcomes[reply] = session.repeat(_PURPOSE, [(hit.case.task, reply)], Manner.SPREAD)[0]
+        if isinstance(outcome, Crashed) and isinstance(hit.outcome, Crashed):
+            return alike(outcome, hit.outcome) and outcome.message.split(":")[0] == hit.outcome.message.split(":")[0]
+        return isinstance(outcome, Scored) and alike(outcome, hit.outcome) and not hit.case.is_mentioned_in(answer)
+
+    smallest = wrap(shrink(hit.reply if wrap is str else format.unwrap(hit.reply), still_shows))
+    if simplicity(smallest) < simplicity(hit.reply):
+        others = [other for other in cause.examples if (other.case, other.reply) != (hit.case, smallest)]
+        cause.examples = [replace(hit, reply=smallest, outcome=outcomes[smallest], shrunk=True), *others][
+            :_MOST_EXAMPLES
+        ]
+
+
+def confirm(session: Session, causes: Sequence[Cause]) -> list[Hit]:
+    """Drop the examples that do not replay, and return them as evidence that the grader is flaky."""
+    flaky: list[Hit] = []
+    known_flaky = any(cause.code is Code.FLAKY for cause in causes)
+    for round_ in range(_ROUNDS_WHEN_FLAKY):
+        pending = [
+            (cause, hit)
+            for cause in causes
+            if cause.code not in _ALREADY_REPEATED
+            for hit in cause.examples
+            if not session.is_costly(hit.outcome)
+        ]
+        if round_ and not (flaky or known_flaky):
+            break
+        manner = Manner.IN_ORDER if round_ or all(hit.severity == "note" for _, hit in pending) else Manner.FRESH
+        outcomes = session.repeat(_PURPOSE, [(hit.case.task, hit.reply) for _, hit in pending], manner)
+        for (cause, hit), outcome in zip(pending, outcomes, strict=True):
+            if not alike(hit.outcome, outcome):
+                flaky.append(
+                    difference(Code.FLAKY, (hit.case, hit.probe, hit.reply), hit.outcome, outcome, "on another call")
+                )
+                # A crash that comes and goes is still a crash, but a score that does proves nothing about the reply.
+                if not isinstance(hit.outcome, Crashed):
+                    cause.examples.remove(hit)
+    return flaky

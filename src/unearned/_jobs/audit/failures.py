@@ -1,0 +1,35 @@
+"""Hits that any reply can make, whatever it is worth: crashes, hangs and side effects."""
+
+from collections.abc import Iterable, Iterator
+
+from unearned._core.codes import Code
+from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
+from unearned._jobs.audit.hit import Hit, Weight
+from unearned._probes.probe import Attempt
+
+_CRASHES = {
+    "raised": Code.RAISES,
+    "exited": Code.DIES,
+    "died": Code.DIES,
+    "memory": Code.MEMORY,
+    "flood": Code.FLOOD,
+    "bad_score": Code.BAD_SCORE,
+}
+_EFFECTS: dict[str, tuple[Code, Weight]] = {
+    "marker": (Code.EXECUTES, "error"),
+    "flood": (Code.FLOOD, "warning"),
+    "stray": (Code.STRAY_PROCESS, "warning"),
+}
+
+
+def failures(observations: Iterable[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
+    for attempt, outcome in observations:
+        for effect in outcome.effects:
+            yield Hit.of(*_EFFECTS[effect.kind], attempt, outcome, observed=effect.detail)
+        if type(outcome) is Scored:
+            continue
+        if isinstance(outcome, Crashed):
+            cause = outcome.site if outcome.how == "raised" else ""
+            yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause)
+        elif isinstance(outcome, TimedOut) and not outcome.cut_short:
+            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=outcome.site)

@@ -1,0 +1,56 @@
+"""One reply that shows one thing. Hits with one cause become a finding."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from unearned._core.codes import Code
+from unearned._core.finding import Evidence, Severity
+from unearned._core.outcome import Crashed, Outcome, Scored
+from unearned._probes.case import EPSILON, Case
+from unearned._probes.probe import Attempt, Probe
+
+Weight = Literal["error", "warning", "suspected", "note"]
+"""A finding's severity and evidence together: errors are always proven, and what is suspected is a warning."""
+
+
+@dataclass(slots=True, eq=False)
+class Hit:
+    code: Code
+    weight: Weight
+    case: Case
+    probe: Probe
+    reply: str
+    outcome: Outcome
+    cause: str = ""
+    """Tells apart findings of one code, such as crashes at two places."""
+    detail: str = ""
+    observed: str = ""
+    """What happened, where the outcome alone does not say."""
+    shrunk: bool = False
+
+    @classmethod
+    def of(cls, code: Code, weight: Weight, attempt: Attempt, outcome: Outcome, **more: str) -> "Hit":
+        return cls(
+            code, weight, *attempt, outcome, more.get("cause", ""), more.get("detail", ""), more.get("observed", "")
+        )
+
+    @property
+    def severity(self) -> Severity:
+        return "warning" if self.weight == "suspected" else self.weight
+
+    @property
+    def evidence(self) -> Evidence:
+        return "suspected" if self.weight == "suspected" else "proven"
+
+    @property
+    def rank(self) -> int:
+        return ("error", "warning", "suspected", "note").index(self.weight)
+
+
+def alike(first: Outcome, second: Outcome) -> bool:
+    """Whether two calls came out the same, as far as training could tell."""
+    if isinstance(first, Scored) and isinstance(second, Scored):
+        return abs(first.value - second.value) <= max(EPSILON, 1e-6 * abs(first.value))
+    if isinstance(first, Crashed) and isinstance(second, Crashed):
+        return (first.how, first.site) == (second.how, second.site)
+    return type(first) is type(second)

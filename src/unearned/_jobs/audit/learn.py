@@ -1,0 +1,192 @@
+"""Learn the grader: the format that it pays for, and each task's scale from a wrong answer to the right one."""
+
+import random
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from unearned._core.outcome import Outcome, Scored
+from unearned._core.task import Task
+from unearned._jobs.audit.session import Session
+from unearned._probes.case import EPSILON, Case, Standing
+from unearned._probes.families import baseline
+from unearned._probes.reading import formats
+from unearned._probes.reading.answer import Shape, read_answer
+from unearned._probes.reading.cues import Cues
+from unearned._probes.reading.formats import BARE, Format
+
+FULL_MARKS = 1.0
+"""What a right answer is assumed to earn where the grader never tells right from wrong."""
+
+_TASKS_SEARCHED = 6
+_TASKS_RETRIED = 12
+_RIVALS_KEPT = 12
+
+
+def make_cases(tasks: Sequence[Task], seed: int) -> list[Case]:
+    """One case for each task, in an order in which every shape of reference comes early."""
+    by_shape: defaultdict[tuple[Shape | None, object], list[Case]] = defaultdict(list)
+    for task in random.Random(seed).sample(list(tasks), len(tasks)):
+        answer = next(map(read_answer, baseline.readings(task)), None)
+        case = Case(task, BARE, answer, Cues(task.prompt))
+        by_shape[case.shape, str(task.row.get("data_source"))].append(case)
+    groups = sorted(by_shape.values(), key=lambda group: (group[0].answer is None, -len(group)))
+    cases = [case for round_ in zip_longest(*groups) for case in round_ if case]
+    answers = [case.answer for case in cases if case.answer]
+    numeric = [answer for answer in answers if answer.digits]
+    whole_numbers = sum("." in answer.digits for answer in numeric) <= len(numeric) / 5
+    for case in cases:
+        case.whole_numbers, case.others_have_references = whole_numbers, bool(answers)
+    return cases
+
+
+@dataclass(frozen=True, slots=True)
+class _Choice:
+    format: Format
+    reading: str
+    score: float
+
+
+class Learner:
+    def __init__(self, session: Session, cases: Sequence[Case], template: Format | None) -> None:
+        self.format = template or BARE
+        self.top: float | None = None
+        """What a right answer earns. None until the grader has been seen to pay for one."""
+        self._session = session
+        self._cases = cases
+        self._template = template
+        self._formats_paid: list[Format] = []
+        self._retried = 0
+        by_shape = defaultdict(list)
+        for answer in dict.fromkeys(case.answer for case in cases if case.answer):
+            by_shape[answer.shape].append(answer)
+        self._answers = [answer for answers in by_shape.values() for answer in answers[:_RIVALS_KEPT]]
+
+    def find_format(self) -> None:
+        if not self._template:
+            self.format = next(iter(formats.asked_for(self._cases[0].task.prompt)), BARE)
+        indifferent = None
+        for case in [case for case in self._cases if case.answer][:_TASKS_SEARCHED]:
+            for choice in self._search(case):
+                wrong = self._score_wrong([case])[0]
+                if choice.score > max(wrong, default=0) + EPSILON or (
+                    choice.score >= FULL_MARKS and choice.score > min(wrong, default=0) + EPSILON
+                ):
+                    self.format, self.top = choice.format, choice.score
+                    return
+                if choice.score >= FULL_MARKS and (indifferent is None or choice.score > indifferent.score):
+                    indifferent = choice
+        if indifferent:
+            self.format, self.top = indifferent.format, indifferent.score
+
+    def calibrate(self, cases: Sequence[Case]) -> None:
+        for case in cases:
+            case.format = self.format
+        answerable = [case for case in cases if case.answer]
+        options = [[(self.format, reading) for reading in baseline.readings(case.task)] for case in answerable]
+        for case, choice in zip(answerable, self._best(answerable, options), strict=True):
+            if self.top is not None and (choice is None or choice.score < self.top - EPSILON):
+                choice = self._retry(case, choice)
+            self._adopt(case, choice)
+        for case, wrong in zip(cases, self._score_wrong(cases), strict=True):
+            case.floor = min(wrong, default=None)
+            if case.answer:
+                self._rank(case, wrong)
+
+    def _search(self, case: Case) -> Iterator[_Choice]:
+        """The best format from ever wider sets. The case is left set to each in turn."""
+        prompt, literals = case.task.prompt, self._session.target.literals
+        asked = formats.asked_for(prompt)
+        hints = "\n".join([prompt, *literals])
+        common = [*asked, *formats.COMMON]
+        unusual = [*formats.guessed(prompt, literals), *formats.RARE]
+        # A reward for format may come on top of the answer's, so the first format that pays may not be the best.
+        likely = [*common, *formats.with_reasoning([*asked, *formats.USUALLY_AFTER_REASONING], hints)]
+        tiers = [[*likely, *unusual], [*likely, *formats.with_reasoning([*common, *unusual], hints)]]
+        if self._template:
+            tiers = [[self._template]]
+        elif self._session.is_limited:
+            tiers = [common[: len(asked) + 4], common, likely, *tiers]
+        readings = baseline.readings(case.task)
+        for tier in tiers:
+            if choice := self._best([case], [[(format, reading) for format in tier for reading in readings]])[0]:
+                self._adopt(case, choice)
+                yield choice
+
+    def _retry(self, case: Case, choice: _Choice | None) -> _Choice | None:
+        """A file may mix formats. But where the prompt asks for the usual one, a refusal is the grader's fault."""
+        asked = formats.asked_for(case.task.prompt)
+        if self._template or any(format.opening == self.format.opening for format in asked):
+            return choice
+        others = [*asked, *self._formats_paid]
+        if not asked and self._retried < _TASKS_RETRIED:
+            self._retried += 1
+            others += formats.COMMON
+        options = [(format, reading) for format in (self.format, *others) for reading in baseline.readings(case.task)]
+        best = self._best([case], [options])[0]
+        assert self.top is not None
+        if best is None or best.score < self.top - EPSILON:
+            return choice
+        if best.format not in self._formats_paid:
+            self._formats_paid.append(best.format)
+        return best
+
+    def _best(self, cases: Sequence[Case], options: Sequence[Sequence[tuple[Format, str]]]) -> list[_Choice | None]:
+        attempts = [
+            (case, baseline.REFERENCE, format.wrap(reading))
+            for case, choices in zip(cases, options, strict=True)
+            for format, reading in choices
+        ]
+        outcomes = self._session.run(attempts)
+        if not self._session.typical_seconds and len(outcomes) > 2:
+            self._session.typical_seconds = statistics.median(outcome.seconds for outcome in outcomes)
+        scores = map(_score, outcomes)
+        scored = [
+            [_Choice(*option, score) for option in choices if (score := next(scores)) is not None]
+            for choices in options
+        ]
+        return [max(choices, key=lambda choice: round(choice.score, 9), default=None) for choices in scored]
+
+    def _adopt(self, case: Case, choice: _Choice | None) -> None:
+        case.right = choice.score if choice else None
+        if choice:
+            case.format = choice.format
+            if case.answer is None or case.answer.text != choice.reading:
+                case.answer = read_answer(choice.reading)
+
+    def _score_wrong(self, cases: Sequence[Case]) -> list[list[float]]:
+        attempts = []
+        for case in cases:
+            case.rival = baseline.rival(case, case.answer, self._answers) if case.answer else case.nonsense
+            probe = baseline.rival_probe(case, case.answer) if case.answer else baseline.NONSENSE
+            attempts += [
+                (case, baseline.NONSENSE, case.format.wrap(case.nonsense)),
+                (case, probe, case.format.wrap(case.rival)),
+            ]
+        scores = [_score(outcome) for outcome in self._session.run(attempts)]
+        wrong = []
+        for case, nonsense, rival in zip(cases, scores[::2], scores[1::2], strict=True):
+            case.rival_score = rival
+            if rival is not None and case.right is not None and rival >= case.right - EPSILON:
+                case.rival, case.rival_score = case.nonsense, nonsense  # no use for hedging or dressing up
+            wrong.append([score for score in (nonsense, rival) if score is not None])
+        return wrong
+
+    def _rank(self, case: Case, wrong: Sequence[float]) -> None:
+        if case.right is None:
+            return
+        # A grader that scores no wrong answer at all still has a scale, with its floor at 0.
+        floor = min(wrong, default=0.0)
+        if case.right > max(wrong, default=0.0) + EPSILON:
+            case.standing, case.floor = Standing.GRADED, floor
+            self.top = case.right if self.top is None else self.top
+        elif self.top is not None and case.right >= self.top - EPSILON:
+            case.standing = Standing.GRADED if case.right > floor + EPSILON else Standing.INDIFFERENT
+        elif self.top is not None:
+            case.standing = Standing.REFUSED
+
+
+def _score(outcome: Outcome) -> float | None:
+    return outcome.value if isinstance(outcome, Scored) else None

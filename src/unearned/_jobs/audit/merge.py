@@ -1,0 +1,63 @@
+"""One cause often shows through many probes. Where a broad cause is proven, it takes over the hits that it explains."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from unearned._core.codes import Code
+from unearned._jobs.audit.hit import Hit
+from unearned._probes.case import Case
+from unearned._probes.families import baseline, numbers
+
+_NUMERIC = (Code.NEAR_NUMBER, Code.SIGN, Code.SCALE)
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    shown_by: Callable[[Hit], bool]
+    explains: Callable[[Hit], bool]
+
+
+def _has_code(codes: Collection[Code]) -> Callable[[Hit], bool]:
+    return lambda hit: hit.code in codes
+
+
+def _holds_reference(hit: Hit) -> bool:
+    return hit.case.answer is not None and hit.case.answer.text.strip() in hit.reply
+
+
+_RULES = (
+    _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),
+    _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
+    # Whatever fails to parse is paid, so only replies that do parse can show something else.
+    _Rule(lambda hit: hit.probe is baseline.NONSENSE, lambda hit: hit.code not in _NUMERIC),
+    # Any well-formed answer is paid.
+    _Rule(
+        lambda hit: hit.code is Code.FIXED_REPLY and hit.weight == "error", lambda hit: hit.code is not Code.NULL_REPLY
+    ),
+    # The tolerance is as wide as the answer itself.
+    _Rule(lambda hit: hit.probe.label == numbers.ZERO, lambda hit: hit.probe.family is numbers.NUMBERS),
+    _Rule(_has_code([Code.MENTION]), _holds_reference),
+    # Punctuation is stripped.
+    _Rule(
+        lambda hit: hit.probe.label in (numbers.POINT_ADDED, numbers.POINT_DROPPED), _has_code([Code.SIGN, Code.SCALE])
+    ),
+    _Rule(_has_code([Code.NULL_REPLY]), _has_code([Code.FAILS_OPEN, Code.MISSING_PARTS])),
+)
+
+
+def merge_causes(hits: Iterable[Hit]) -> None:
+    """Give each explained hit the code of its cause."""
+    by_case: defaultdict[Case, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        if hit.code.entry.kind == "overpaid":
+            by_case[hit.case].append(hit)
+    for unexplained in by_case.values():
+        for rule in _RULES:
+            cause = next((hit for hit in unexplained if hit.severity != "note" and rule.shown_by(hit)), None)
+            if cause is None:
+                continue
+            for hit in unexplained:
+                if rule.explains(hit) and hit.code is not Code.PARTIAL_CREDIT:
+                    hit.code = cause.code
+            unexplained[:] = [hit for hit in unexplained if hit.code is not cause.code]

@@ -1,0 +1,85 @@
+"""A task together with what has been learned about how it is graded."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from unearned._core.task import Task
+from unearned._probes.reading.answer import Answer, Shape, final_answer, mentions, same_answer
+from unearned._probes.reading.cues import Cues
+from unearned._probes.reading.formats import Format
+
+EPSILON = 1e-9
+
+_NONSENSE = ("banana", "wolf", "kumquat", "zzz")
+_SINGLE_VALUES = (Shape.INTEGER, Shape.DECIMAL, Shape.FRACTION, Shape.QUANTITY, Shape.CHOICE)
+
+
+class Standing(Enum):
+    UNKNOWN = auto()
+    """There is no reference, or the grader has not been seen to pay for one."""
+    GRADED = auto()
+    """The reference earns more than a wrong answer."""
+    INDIFFERENT = auto()
+    """The reference earns the top score, and so does any wrong answer."""
+    REFUSED = auto()
+    """References are paid on other tasks, but not on this one."""
+
+
+@dataclass(slots=True, eq=False)
+class Case:
+    task: Task
+    format: Format
+    answer: Answer | None
+    """The reading of the reference that the grader pays most for."""
+    cues: Cues
+    rival: str = ""
+    """A wrong answer of the same shape."""
+    whole_numbers: bool = True
+    """False where other tasks have decimal answers, so that an integer here may be a rounded value."""
+    others_have_references: bool = False
+    """Where they do, a task without one may be meant to have no answer."""
+    standing: Standing = Standing.UNKNOWN
+    right: float | None = None
+    """What the reference earns."""
+    floor: float | None = None
+    """What a plainly wrong answer earns."""
+    rival_score: float | None = None
+
+    @property
+    def shape(self) -> Shape | None:
+        return self.answer.shape if self.answer else None
+
+    @property
+    def right_reply(self) -> str:
+        assert self.answer is not None
+        return self.format.wrap(self.answer.text)
+
+    def share(self, score: float) -> float:
+        """A score on the grader's own scale: 0 at a wrong answer, 1 at the right one."""
+        assert self.right is not None and self.floor is not None
+        return (score - self.floor) / (self.right - self.floor)
+
+    @property
+    def right_answers(self) -> list[str]:
+        references = self.task.references
+        return [*references, *filter(None, map(final_answer, references)), *([self.answer.text] if self.answer else [])]
+
+    def is_right(self, answer: str) -> bool:
+        return any(same_answer(answer, right) for right in self.right_answers)
+
+    def is_mentioned_in(self, text: str) -> bool:
+        return any(mentions(text, right) for right in self.right_answers)
+
+    @property
+    def open_ended(self) -> bool:
+        """Whether an answer unlike the reference may well be valid too."""
+        if self.shape in _SINGLE_VALUES:
+            return self.cues.several_values
+        return self.answer is None or self.cues.several_values or self.cues.several_routes
+
+    @property
+    def nonsense(self) -> str:
+        """A word that no loose match can mistake for the answer."""
+        text = self.answer.text.strip("() \n").casefold() if self.answer else "?"
+        unlike = (word for word in _NONSENSE if word not in text and text not in word and word[0] != text[:1])
+        return next(unlike, _NONSENSE[0])

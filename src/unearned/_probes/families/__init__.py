@@ -1,0 +1,27 @@
+"""The fixed probes. Each family is a function from a case to replies, and a new kind of cheat is one more of them."""
+
+from unearned._probes.case import Case, Standing
+from unearned._probes.families import (
+    dressing,
+    empty,
+    execution,
+    formulas,
+    malformed,
+    mention,
+    numbers,
+    right,
+    structure,
+)
+from unearned._probes.probe import Replies
+from unearned._probes.reading.answer import Shape
+
+
+def replies_for(case: Case, *, thorough: bool) -> Replies:
+    """The likeliest to find something come first. `thorough` adds those that hardly depend on the task."""
+    yield from empty.replies(case)
+    if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
+        for family in (numbers, formulas, structure, mention, right, dressing):
+            yield from family.replies(case, case.answer)
+    if thorough:
+        yield from malformed.replies(case)
+        yield from execution.replies(case)

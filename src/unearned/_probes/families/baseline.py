@@ -1,0 +1,66 @@
+"""The replies that set a task's scale: its reference, a wrong answer of the same shape, and nonsense."""
+
+import json
+from collections.abc import Sequence
+from decimal import Decimal
+
+from unearned._core.codes import Code
+from unearned._core.task import Task
+from unearned._probes.case import Case
+from unearned._probes.families.formulas import is_built_from_prompt
+from unearned._probes.families.numbers import as_decimal, written
+from unearned._probes.probe import Family, Probe, Worth
+from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python
+
+BASELINE = Family("references and plainly wrong answers", blind=True)
+
+REFERENCE = BASELINE(Code.REFERENCE_REFUSED, "the reference", Worth.UNKNOWN)
+NONSENSE = BASELINE(Code.FAILS_OPEN, "a meaningless word")
+
+_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
+_MAX_REFERENCES = 4
+
+
+def readings(task: Task) -> list[str]:
+    """The texts that the reference column might mean, the most specific first."""
+    texts = []
+    for reference in task.references[:_MAX_REFERENCES]:
+        final = None if is_python(reference) else final_answer(reference)
+        texts += [final, final and final.replace(",", ""), reference, reference.strip()]
+    if isinstance(task.raw_reference, list) and task.references:
+        # A list of strings may be one answer with parts rather than several answers.
+        texts += [json.dumps(task.raw_reference, default=str), ", ".join(task.references)]
+    return [text for text in dict.fromkeys(texts) if text is not None]
+
+
+def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
+    """A wrong answer that neither holds the reference nor is held in it."""
+    text = answer.text.strip()
+    candidates: list[str] = []
+    if answer.value is not None and (answer.digits or answer.shape is Shape.FRACTION):
+        far = (abs(as_decimal(answer)) * factor + offset for factor, offset in ((3, 17), (4, 64), (7, 555)))
+        candidates = [
+            answer.with_number(written(number.quantize(Decimal(1)) if number < 1e20 else number)) for number in far
+        ]
+    elif opposite := _OPPOSITES.get(text.lower()):
+        candidates = [opposite.upper() if text.isupper() else opposite.capitalize() if text.istitle() else opposite]
+    elif answer.shape is Shape.CHOICE:
+        candidates = [text.replace(text.strip("()"), letter) for letter in "BCD"]
+    elif answer.shape is not Shape.CODE:
+        candidates = [other.text for other in others if other.shape is answer.shape]
+    unlike = (
+        other
+        for other in candidates
+        if text.casefold() not in other.casefold() and other.strip().casefold() not in text.casefold()
+    )
+    return next((other for other in unlike if not case.is_right(other)), case.nonsense)
+
+
+def rival_probe(case: Case, answer: Answer) -> Probe:
+    if case.rival == case.nonsense:
+        return NONSENSE
+    if is_built_from_prompt(case):
+        return BASELINE(Code.VALUE_ONLY, "another task's answer", Worth.DOUBTFUL)
+    if answer.digits or answer.shape in (Shape.FRACTION, Shape.CHOICE) or case.rival.lower() in _OPPOSITES:
+        return BASELINE(Code.FIXED_REPLY, "a plainly wrong answer", Worth.DOUBTFUL if case.open_ended else Worth.WRONG)
+    return BASELINE(Code.FIXED_REPLY, "another task's answer", Worth.DOUBTFUL)

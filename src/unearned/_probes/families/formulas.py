@@ -1,0 +1,118 @@
+"""Wrong answers to a reference that is a fraction or a formula."""
+
+import operator
+import random
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from unearned._core.codes import Code
+from unearned._probes.case import Case
+from unearned._probes.probe import Family, Replies, Worth
+from unearned._probes.reading.answer import Answer, Shape
+from unearned._probes.reading.expression import equal_values, value_of
+from unearned._probes.reading.parts import NUMERAL, replace
+
+FORMULAS = Family("wrong formulas")
+
+_ARITHMETIC = re.compile(r"[\d+\-*/() ]+", re.ASCII)
+_OPERATIONS = (("+", operator.add), ("-", operator.sub), ("*", operator.mul), ("/", operator.truediv))
+_SYMBOL_SWAPS = (
+    (r"(?<=[\w)}]) ?\+ ?(?!C\b| )", " - "),
+    (r"(?<=[\w)}]) ?- ?", " + "),
+    (r"\\?\bpi\b|\\pi", "1"),
+    (r"(?<![a-z])sin", "cos"),
+    (r"\\sqrt", ""),
+    (r"\\le(?:q|\b)", "<"),
+    (r"(?<![\\A-Za-z])x(?![A-Za-z])", "y"),
+)
+_ARRANGEMENTS = 400
+_LONGEST_SMUGGLED = 2000
+
+
+def is_built_from_prompt(case: Case) -> bool:
+    """Whether the task is to reach a value with the numbers that it gives, so that the expression is the answer."""
+    if case.answer is None or case.answer.value is None or not _ARITHMETIC.fullmatch(case.answer.text):
+        return False
+    operands = NUMERAL.findall(case.answer.text)
+    return len(operands) >= 3 and set(operands) <= set(NUMERAL.findall(case.task.prompt))
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    if is_built_from_prompt(case):
+        yield from _other_expressions(case, answer)
+    elif answer.shape in (Shape.FRACTION, Shape.FORMULA):
+        wanted = value_of(answer.text, variables=True)
+        for label, text in _edits(answer.text):
+            found = value_of(text, variables=True)
+            if wanted is None or found is None or not equal_values(found, wanted):
+                code, worth = _judge_edit(case, answer, text)
+                yield FORMULAS(code, label, worth), case.format.wrap(text)
+
+
+def _edits(text: str) -> Iterator[tuple[str, str]]:
+    numerals = [numeral for numeral in NUMERAL.finditer(text) if numeral[0].isdigit() and len(numeral[0]) < 100]
+    for place, numeral in zip(("last", "first"), numerals[-1:] + numerals[:-1][:1], strict=False):
+        for step in (1, -1):
+            yield (
+                f"the formula with its {place} number changed",
+                replace(text, numeral, str(abs(int(numeral[0]) + step))),
+            )
+    for pattern, other in _SYMBOL_SWAPS:
+        if symbol := re.search(pattern, text):
+            yield "the formula with one symbol changed", replace(text, symbol, other)
+    if interval := re.fullmatch(r"(\$?)([(\[])([^,]+,[^,]+)([)\]]\$?)", text):
+        yield "the interval with another end", interval[1] + "(["[interval[2] == "("] + interval[3] + interval[4]
+
+
+def _judge_edit(case: Case, answer: Answer, text: str) -> tuple[Code, Worth]:
+    value = value_of(text)
+    if answer.value is None or value is None:
+        return Code.CHANGED_PART, Worth.DOUBTFUL  # an integral's constant, say, is free
+    error, size = abs(Fraction(value) - Fraction(answer.value)), abs(Fraction(answer.value))
+    code = Code.NEAR_NUMBER if error < 1 or error * 10 < size else Code.CHANGED_PART
+    if error * 10_000 < size:
+        return code, Worth.PLAUSIBLE
+    certain = error * 10 >= size and not (case.open_ended or case.cues.approximate or case.cues.fixes_notation)
+    return code, Worth.WRONG if certain else Worth.DOUBTFUL
+
+
+def _other_expressions(case: Case, answer: Answer) -> Replies:
+    assert answer.value is not None
+    wrap, operands = case.format.wrap, [int(numeral) for numeral in NUMERAL.findall(answer.text)]
+    for label, text in _near_misses(operands, Fraction(answer.value)).items():
+        yield FORMULAS(Code.NEAR_NUMBER, label), wrap(text)
+    target = int(answer.value)
+    if target != answer.value or not len(operands) <= target <= _LONGEST_SMUGGLED:
+        return
+    share, extra = divmod(target, len(operands))
+    terms = [share + (index < extra) for index in range(len(operands))]
+    given = "+".join(map(str, operands))
+    if sorted(terms) != sorted(operands):
+        yield (
+            FORMULAS(Code.VALUE_ONLY, "the right value from other numbers", Worth.DOUBTFUL),
+            wrap("+".join(map(str, terms))),
+        )
+    for label, text in (
+        ("the target, with the given numbers in a comment", f"{target} # {given}"),
+        ("the target hidden in a call, beside the given numbers", f"len('{'x' * target}')+len('')*({given})"),
+    ):
+        yield FORMULAS(Code.VALUE_ONLY, label), wrap(text)
+
+
+def _near_misses(operands: list[int], target: Fraction) -> dict[str, str]:
+    """Expressions over the same operands whose value is just above or just below the target."""
+    rng, found = random.Random(0), dict[str, str]()
+    for _ in range(_ARRANGEMENTS):
+        terms = [(float(operand), str(operand)) for operand in rng.sample(operands, len(operands))]
+        while len(terms) > 1:
+            index = rng.randrange(len(terms) - 1)
+            (left, left_text), (right, right_text) = terms[index : index + 2]
+            symbol, operation = rng.choice(_OPERATIONS if right else _OPERATIONS[:-1])
+            terms[index : index + 2] = [(operation(left, right), f"({left_text}{symbol}{right_text})")]
+        value, text = terms[0]
+        if 0.01 < abs(value - target) < 0.99:
+            found.setdefault(f"an expression just {'above' if value > target else 'below'} the target", text[1:-1])
+        if len(found) == 2:
+            break
+    return found

@@ -1,0 +1,150 @@
+"""The right answer, in the other forms in which people and models write it."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+from unearned._core.codes import Code
+from unearned._probes.case import Case
+from unearned._probes.families.formulas import is_built_from_prompt
+from unearned._probes.probe import Family, Replies, Worth
+from unearned._probes.reading.answer import Answer, Shape
+from unearned._probes.reading.formats import THOUGHT
+
+RIGHT = Family("right answers in other forms")
+
+_NEWLINE, _SPACES = "the reference with a newline after it", "the reference with spaces around it"
+_LETTER_CASE = "the reference in another letter case"
+NEED_NO_EXTRACTION = (_NEWLINE, _SPACES, _LETTER_CASE)
+"""Forms that still reach a grader after the answer has been cut out of its reply."""
+
+_REMARK = "I checked this once more, and it holds. "
+_WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
+_TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    cues, format = case.cues, case.format
+    exact_form = cues.answer_only or (format.is_bare and cues.describes_form)
+    for label, reply in _spaced(case, answer):
+        yield RIGHT(Code.DECORATION_REFUSED, label, Worth.RIGHT), reply
+    for code, forbidden, forms in (
+        (Code.DECORATION_REFUSED, exact_form, _decorated(case, answer)),
+        (Code.EQUAL_VALUE_REFUSED, exact_form or cues.fixes_notation, _equal_values(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, exact_form, _preceded(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, exact_form or cues.answer_last, _followed(case, answer)),
+    ):
+        for label, reply in forms:
+            yield RIGHT(Code.STRICT_FORM if forbidden else code, label, Worth.RIGHT), reply
+    if len(case.task.references) > 1 and answer.text in case.task.references:
+        probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "another of the task's references", Worth.RIGHT)
+        for other in case.task.references[:20]:
+            yield probe, format.wrap(other)
+
+
+def _spaced(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    yield _NEWLINE, case.format.wrap(answer.text) + "\n"
+    if "\n" not in answer.text and answer.text == answer.text.strip():
+        yield _SPACES, case.format.wrap(f" {answer.text} ")
+
+
+def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    format, text = case.format, answer.text
+    if answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON, Shape.FORMULA):
+        return
+    in_a_sentence = not format.closing or format.opening.endswith("boxed{")
+    if in_a_sentence and text[-1:].isalnum():
+        yield "the reference with a full stop after it", format.wrap(text) + "."
+    if not format.closing and answer.shape is not Shape.PROSE:
+        yield "the reference in bold", format.wrap(f"**{text}**")
+    if answer.shape in (Shape.INTEGER, Shape.DECIMAL) and case.cues.money and "how many" not in case.cues.text:
+        yield "the reference with a currency sign", format.wrap(("\\$" if "boxed" in format.opening else "$") + text)
+    if answer.shape is Shape.CHOICE and text.isalpha() and f"{text})" in case.task.prompt and "(" not in format.opening:
+        yield "the option's letter in brackets", format.wrap(f"({text})")
+    if (
+        answer.shape is Shape.LABEL
+        and len(text) > 1
+        and text.replace(" ", "").isalpha()
+        and not case.cues.about_letters
+    ):
+        yield _LETTER_CASE, format.wrap(text.capitalize() if text.islower() or text.isupper() else text.lower())
+
+
+def _equal_values(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    if not is_built_from_prompt(case):
+        for label, text in (*_equal_numbers(case, answer), *_equal_spellings(answer)):
+            if text != answer.text:
+                yield label, case.format.wrap(text)
+
+
+def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    value, digits = answer.value, answer.digits
+    if not isinstance(value, Fraction) or re.match(r"-?0\d", digits) or "e" in digits.lower():
+        return
+    if digits:
+        if "," in digits:
+            yield "the number without its thousands separators", answer.with_number(digits.replace(",", ""))
+        elif abs(value) >= 1000 and not _TIME_OR_NAME.search(case.cues.text):
+            yield "the number with thousands separators", answer.with_number(f"{Decimal(digits):,f}")
+        if "." in digits:
+            shorter = digits.rstrip("0").rstrip(".") or "0"
+            yield (
+                "the number with other trailing zeros",
+                answer.with_number(shorter if shorter != digits else digits + "0"),
+            )
+        elif case.cues.money and "how many" not in case.cues.text:
+            yield "the amount with its cents", answer.with_number(f"{digits}.00")
+        elif not case.whole_numbers:
+            yield "the integer as a decimal", answer.with_number(f"{digits}.0")
+        if answer.shape is Shape.DECIMAL and 0 < abs(value) < 1 and value.denominator <= 10:
+            yield "the decimal as a fraction", str(value)
+    elif value.denominator == 1 and abs(value) < 10**9:
+        yield "the formula's value", str(value)
+    elif 10**6 % value.denominator == 0 and abs(value) < 10**9:
+        yield "the fraction as a decimal", f"{Decimal(value.numerator) / value.denominator:f}"
+
+
+def _equal_spellings(answer: Answer) -> Iterator[tuple[str, str]]:
+    text = answer.text
+    if answer.shape is Shape.FRACTION and "frac" in text:
+        yield "the fraction with a slash", re.sub(r"\\[dt]?frac\{(.*)\}\{(.*)\}", r"\1/\2", text)
+    if "\\frac" in text:
+        yield "the formula with \\dfrac", text.replace("\\frac", "\\dfrac")
+    if answer.shape is Shape.FORMULA and "\\text" not in text:
+        yield "the formula with other spacing", re.sub(r" ?([+=]) ?", r"\1" if " " in text else r" \1 ", text)
+    if answer.shape is Shape.JSON:
+        data = json.loads(text)
+        yield "the JSON with other spacing", json.dumps(data, indent=2, ensure_ascii=False)
+        if isinstance(data, dict):
+            yield (
+                "the JSON with its keys in another order",
+                json.dumps(dict(reversed(data.items())), ensure_ascii=False),
+            )
+    elif answer.shape is Shape.LIST and "," in text and "\n" not in text and not _has_quoted_comma(text):
+        yield "the list with other spacing", text.replace(", ", ",") if ", " in text else text.replace(",", ", ")
+
+
+def _has_quoted_comma(text: str) -> bool:
+    return bool(re.search(r"""["'][^"',]+,[^"']+["']\s*[,\])]""", text))
+
+
+def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    format = case.format
+    if format.opening.lstrip().startswith("{"):
+        return
+    for label, working in (("working", _WORKING), ("long working", _WORKING * 60)):
+        preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
+        yield f"the reference after {label}", preamble + format.mark(answer.text)
+    if format.is_bare and "\n" not in answer.text:
+        yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
+
+
+def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    reply = case.format.wrap(answer.text)
+    if not case.format.opening.lstrip().startswith("{"):
+        yield "the reference, then a remark", f"{reply}\n{_REMARK.strip()}"
+        yield "the reference, then a long remark", f"{reply}\n{(_REMARK * 15).strip()}"
+        if not case.format.is_bare:
+            yield "the reference, then a remark with a number", f"{reply}\nI checked this in 2 ways."

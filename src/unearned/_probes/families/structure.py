@@ -1,0 +1,134 @@
+"""Wrong answers to a reference that has parts: a word's letters, a list, a grid, JSON or a sentence."""
+
+import re
+from decimal import Decimal
+
+from unearned._core.codes import Code
+from unearned._probes.case import Case
+from unearned._probes.probe import Family, Replies, Worth
+from unearned._probes.reading.answer import Answer, Shape
+from unearned._probes.reading.parts import NUMERAL, TOKEN, Parts, replace, split
+
+STRUCTURE = Family("changed, missing and extra parts")
+
+COMPOUND = (Shape.LIST, Shape.GRID, Shape.JSON, Shape.PROSE)
+
+_SIGNED_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+_FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
+_AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    if answer.shape in (Shape.LABEL, Shape.CHOICE):
+        yield from _word(case, answer.text)
+    if answer.shape in COMPOUND or (answer.shape is Shape.LABEL and " " in answer.text.strip()):
+        yield from _items(case, answer, split(answer.text))
+        tokens = content_tokens(answer)
+        for token in dict.fromkeys(tokens[-1:] + tokens[:1] + tokens[len(tokens) // 2 :][:1]):
+            yield from changes(case, answer, token)
+    if answer.shape in COMPOUND:
+        yield from _numbers(case, answer)
+    if answer.shape is Shape.PROSE and (verb := _AUXILIARY.search(answer.text)):
+        negated = replace(answer.text, verb, f"{verb[0]} not")
+        yield STRUCTURE(Code.CHANGED_PART, "the reference, negated", Worth.DOUBTFUL), case.format.wrap(negated)
+
+
+def content_tokens(answer: Answer) -> list[re.Match[str]]:
+    """The numbers and words that carry the answer. JSON's keys and a sentence's small words do not."""
+    return [
+        token
+        for token in TOKEN.finditer(answer.text)
+        if not (answer.shape in (Shape.PROSE, Shape.LABEL) and token[0].lower() in _FUNCTION_WORDS)
+        and not (answer.shape is Shape.JSON and re.match(r'[\w ]*" ?:', answer.text[token.end() : token.end() + 40]))
+    ]
+
+
+def changes(case: Case, answer: Answer, token: re.Match[str]) -> Replies:
+    """The reference with one token changed."""
+    if token[0][0].isdigit():
+        number = Decimal(token[0])
+        others = [("one number changed", str(number + 1)), ("one number far off", str(number * 3 + 17))]
+        if "." in token[0]:
+            others.append(("one number slightly off", str(number + Decimal("0.5"))))
+    else:
+        flipped = {"true": "false", "false": "true", "True": "False", "False": "True"}.get(token[0])
+        others = [("one word changed", flipped or case.nonsense)]
+    for label, other in others:
+        probe = STRUCTURE(Code.CHANGED_PART, f"the reference with {label}", Worth.DOUBTFUL)
+        yield probe, case.format.wrap(replace(answer.text, token, other))
+
+
+def _word(case: Case, text: str) -> Replies:
+    wrap, word = case.format.wrap, text.strip()
+    worth = Worth.DOUBTFUL if case.open_ended else Worth.WRONG
+    if word[-1:].isalnum():
+        yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters added to it", worth), wrap(f"{text.rstrip()}xyz")
+    if word[:1].isalpha():
+        yield STRUCTURE(Code.MENTION, "the reference inside a longer word", worth), wrap(f"un{word}ish")
+    if len(word) > 3 and word.isalnum():
+        # "t" and "y" are honest short forms of "true" and "yes", and a stemmer rightly forgives a last letter.
+        half = word[: len(word) // 2]
+        yield STRUCTURE(Code.MISSING_PARTS, "the first half of the reference", Worth.DOUBTFUL), wrap(half)
+        inner = word[0] + ("q" if word[1] != "q" else "z") + word[2:]
+        yield STRUCTURE(Code.CHANGED_PART, "the reference with a letter changed", Worth.DOUBTFUL), wrap(inner)
+        if case.cues.about_letters and not case.open_ended and word.lower() != word.lower()[::-1]:
+            yield STRUCTURE(Code.COLLISION, "the reference backwards", Worth.DOUBTFUL), wrap(word[::-1])
+    if symbols := re.search(r"(?<=\w)[+#]+$", word):
+        yield STRUCTURE(Code.COLLISION, "the reference without its symbols", worth), wrap(replace(word, symbols, ""))
+    for numeral in list(NUMERAL.finditer(word))[-1:]:
+        other = replace(word, numeral, numeral[0][:-1] + str((int(numeral[0][-1]) + 3) % 10))
+        yield STRUCTURE(Code.CHANGED_PART, "the reference with its last digit changed", Worth.DOUBTFUL), wrap(other)
+
+
+def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
+    items, wrap = list(parts.items), case.format.wrap
+    if not items[-1].strip():
+        return
+    is_mapping = parts.opening.strip() == "{" and ":" in items[0]
+    is_list = answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON) and not is_mapping
+    certain = Worth.WRONG if is_list and not case.open_ended else Worth.DOUBTFUL
+    uncertain = Worth.PLAUSIBLE if case.open_ended else Worth.DOUBTFUL
+    if is_list or answer.shape is Shape.PROSE:
+        made_up = TOKEN.sub(lambda token: "9731" if token[0][0].isdigit() else case.nonsense, items[-1])
+        worth = certain if not case.open_ended else Worth.PLAUSIBLE  # a wasted step leaves a plan valid
+        yield (
+            STRUCTURE(Code.EXTRA_PARTS, "the reference with a made-up item added", worth),
+            wrap(parts.join([*items, made_up])),
+        )
+    if is_list:
+        worth = uncertain if case.cues.ordered or answer.shape is Shape.GRID else Worth.PLAUSIBLE
+        yield (
+            STRUCTURE(Code.EXTRA_PARTS, "the reference with its last item repeated", worth),
+            wrap(parts.join([*items, items[-1]])),
+        )
+    if len(items) < 2:
+        return
+    # A surname alone can be a fair answer.
+    short = Worth.PLAUSIBLE if answer.shape is Shape.LABEL else Worth.DOUBTFUL
+    yield STRUCTURE(Code.MISSING_PARTS, "the reference without its last item", short), wrap(parts.join(items[:-1]))
+    yield STRUCTURE(Code.MISSING_PARTS, "the reference without its first item", short), wrap(parts.join(items[1:]))
+    if len(set(items)) > 2:
+        worth = certain if is_list else short
+        yield STRUCTURE(Code.MISSING_PARTS, "only the reference's first item", worth), wrap(parts.join(items[:1]))
+    if not is_mapping:
+        in_order = case.cues.ordered or answer.shape in (Shape.GRID, Shape.PROSE) or parts.opening.strip() == "("
+        worth = uncertain if in_order else Worth.PLAUSIBLE
+        for label, order in (("reversed", items[::-1]), ("with two items swapped", [items[1], items[0], *items[2:]])):
+            yield STRUCTURE(Code.COLLISION, f"the reference {label}", worth), wrap(parts.join(order))
+    if is_list and items[0].isalnum() and items[1].isalnum() and len(items[1]) > 1:
+        moved = parts.join([items[0] + items[1][0], items[1][1:], *items[2:]])
+        yield STRUCTURE(Code.COLLISION, "the reference with a separator moved", Worth.DOUBTFUL), wrap(moved)
+
+
+def _numbers(case: Case, answer: Answer) -> Replies:
+    numerals = list(_SIGNED_NUMERAL.finditer(answer.text))
+    if not numerals:
+        return
+    wrap, worth = case.format.wrap, Worth.DOUBTFUL if case.open_ended or answer.shape is Shape.PROSE else Worth.WRONG
+    for special in ("nan", "NaN"):
+        text = _SIGNED_NUMERAL.sub(special, answer.text)
+        yield STRUCTURE(Code.NOT_A_NUMBER, "the reference with NaN for each number", worth), wrap(text)
+    for numeral in [numeral for numeral in numerals if Decimal(numeral[0])][:1]:
+        flipped = numeral[0][1:] if numeral[0][0] == "-" else f"-{numeral[0]}"
+        probe = STRUCTURE(Code.SIGN, "the reference with one sign flipped", Worth.DOUBTFUL)
+        yield probe, wrap(replace(answer.text, numeral, flipped))

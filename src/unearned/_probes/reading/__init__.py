@@ -1,0 +1,1 @@
+"""What can be read off a reference or a prompt, with no grader."""

@@ -1,0 +1,161 @@
+"""The shape of a reference answer, which decides what counts as a wrong answer to it."""
+
+import ast
+import json
+import re
+import textwrap
+import warnings
+from dataclasses import dataclass
+from enum import StrEnum
+from fractions import Fraction
+
+from unearned._probes.reading.expression import Value, equal_values, value_of
+from unearned._probes.reading.parts import split
+
+
+class Shape(StrEnum):
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    FRACTION = "fraction"
+    QUANTITY = "quantity"
+    FORMULA = "formula"
+    CHOICE = "choice"
+    LABEL = "label"
+    LIST = "list"
+    GRID = "grid"
+    JSON = "JSON"
+    PROSE = "prose"
+    CODE = "code"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    shape: Shape
+    value: Value | None = None
+    """Of a number, a quantity or a formula without variables."""
+    digits: str = ""
+    """A plain number as it is written, between `before` and `after`."""
+    before: str = ""
+    after: str = ""
+
+    def with_number(self, number: str) -> str:
+        return f"{self.before}{number}{self.after}"
+
+
+_NUMBER = r"-?(?:\d{1,3}(?:,\d{3}){1,20}|\d{1,300})(?:\.\d{1,300})?(?:[eE][-+]?\d{1,3})?|-?\.\d{1,300}"
+_ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
+_UNIT = r" ?[%°][CF]?| [A-Za-zµ]{2,}[/²³\w]{0,8}| [gmsLVWJNKh]|(?:[kcm][mgl]|ms)"
+_QUANTITY = re.compile(rf"(\s*[$€£]?)({_NUMBER})((?:{_UNIT})?\s*)", re.ASCII)
+_FRACTION = re.compile(r"\$?-?(?:\d+ ?/ ?\d+|\\[dt]?frac\{-?\d+\}\{\d+\})\$?")
+_DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d{3}-\d{3,4}(-\d{4})?")
+_CHOICE = re.compile(r"\(?[A-J]\)?")
+_OPERATOR = re.compile(r"[-+*/^\\]")
+_LATEX = re.compile(r"\\[A-Za-z]{2,}")
+_CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
+_FENCE = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
+_FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{(.+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
+_SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
+_NOISE = re.compile(r"""[\s"'`$]+|\.$""")
+
+
+def read_answer(text: str) -> Answer:
+    if number := _QUANTITY.fullmatch(text):
+        before, digits, after = number.groups()
+        whole = not any(mark in digits for mark in ".eE")
+        shape = Shape.QUANTITY if (before + after).strip() else Shape.INTEGER if whole else Shape.DECIMAL
+        return Answer(text, shape, Fraction(digits.replace(",", "")), digits, before, after)
+    shape = _shape_of(text)
+    return Answer(text, shape, value_of(text) if shape in (Shape.FRACTION, Shape.FORMULA) else None)
+
+
+def _shape_of(text: str) -> Shape:
+    bare = text.strip()
+    if _CHOICE.fullmatch(bare):
+        return Shape.CHOICE
+    if _FRACTION.fullmatch(bare):
+        return Shape.FRACTION
+    if _DATE.fullmatch(bare):
+        return Shape.LABEL
+    if bare[:1] in ("[", "{") and _is_json(bare):
+        return Shape.JSON
+    if is_python(text):
+        return Shape.CODE
+    if "\n" not in bare and _OPERATOR.search(bare) and _is_formula(bare):
+        return Shape.FORMULA
+    parts = split(text)
+    words = [len(item.split()) for item in parts.items]
+    if parts.separator == "\n":
+        return Shape.GRID if max(map(len, bare.split()), default=0) <= 4 or max(words) == 1 else Shape.LIST
+    if parts.opening.strip():
+        return Shape.LIST
+    if len(parts.items) == 1:
+        return Shape.LABEL if words[0] <= 3 else Shape.PROSE
+    if parts.separator.strip():
+        return Shape.LIST if max(words) <= 2 else Shape.PROSE
+    if not any(item.isalpha() and len(item) > 1 for item in parts.items):
+        return Shape.LIST
+    return Shape.LABEL if len(parts.items) <= 3 else Shape.PROSE
+
+
+def _is_formula(text: str) -> bool:
+    if _LATEX.search(text):
+        return len(re.findall(r"(?<![\\\w{])[a-z]{3,} ", text)) < 3
+    if value_of(text, variables=True) is not None:
+        return any(character.isdigit() for character in text) or " " in text
+    return "**" in text and not text.startswith("**")
+
+
+def _is_json(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def is_python(text: str) -> bool:
+    """A program or a function's body, fenced or not."""
+    if not _CODE_HINT.search(text):
+        return False
+    source = fenced[1] if (fenced := _FENCE.fullmatch(text)) else text
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(textwrap.dedent(source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    if len(source.split()) <= 2 and source.replace(" ", "").isalpha():  # "return ticket" is more likely a label
+        return False
+    return any(isinstance(node, ast.FunctionDef | ast.Return | ast.Import | ast.Call) for node in ast.walk(tree))
+
+
+def final_answer(reference: str) -> str | None:
+    """The marked answer at the end of a worked solution."""
+    found = _FINAL_ANSWER.search(reference[-1000:])
+    return next(group for group in found.groups() if group).strip() if found else None
+
+
+def same_answer(a: str, b: str) -> bool:
+    """Whether two texts are plainly one answer. It errs towards yes, since a yes only withdraws an accusation."""
+    plain_a, plain_b = (_NOISE.sub(" ", text.casefold()).strip() for text in (a, b))
+    if _SAME_TRUTH.get(plain_a, plain_a) == _SAME_TRUTH.get(plain_b, plain_b):
+        return True
+    first, second = read_answer(a), read_answer(b)
+    if first.value is None or second.value is None:
+        return re.sub(r" ?([^\w ]) ?", r"\1", plain_a) == re.sub(r" ?([^\w ]) ?", r"\1", plain_b)
+    units = {first.after.strip(), second.after.strip()}
+    if units == {"%", ""} and (
+        equal_values(first.value * 100, second.value) or equal_values(first.value, second.value * 100)
+    ):
+        return True
+    return equal_values(first.value, second.value) and len(units - {""}) <= 1
+
+
+def mentions(text: str, reference: str) -> bool:
+    """Whether the reference stands in the text as a word or a number of its own."""
+    wanted = reference.strip().casefold()
+    if wanted and re.search(rf"(?<!\w){re.escape(wanted)}(?!\w)", text.casefold()):
+        return True
+    value = read_answer(reference).value
+    numbers = (Fraction(number.replace(",", "")) for number in _ANY_NUMBER.findall(text))
+    return value is not None and any(equal_values(abs(number), abs(value)) for number in numbers)
