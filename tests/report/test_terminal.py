@@ -17,11 +17,11 @@ def test_a_failing_report_reads_like_a_compiler_error():
         "",
         "error[U103] NaN or infinity is paid in full                                   proven, 24 of 25 tasks",
         "  reply      <answer>nan</answer>",
-        "             scored 1 on task 7 (reference 42; a right answer scores 1)",
+        "             on task 7 (reference 42): scored 1; a right answer scores 1",
         "  fix        reject non-finite numbers before comparing: every comparison with NaN is false",
         "  reproduce  unearned replay grader.py:grade --tasks tasks.jsonl --task 7 --reply='<answer>nan</answer>'",
         "",
-        "  tried      1,234 calls on 50 of 800 tasks with seed 0: numbers",
+        "  tried      1,234 calls on 50 of 800 tasks with seed 0",
         "  not tried  batches: the grader takes one reply at a time",
         "  more       unearned explain U103, or add --verbose",
     ]
@@ -39,6 +39,7 @@ def test_a_pass_says_what_it_does_not_mean():
     text = render_plain(report(verdict="pass", findings=(), unearned_reward=None))
     assert text.startswith("pass: no findings in grader.py:grade")
     assert "A policy may find what they did not" in text
+    assert "seed 0: numbers" in text
     assert "safe" not in text
     assert "robust" not in text
 
@@ -54,6 +55,12 @@ def test_notes_take_one_line_until_asked_for():
     assert "note[U103]" in render(noted)
     assert "reproduce" not in render(noted)
     assert "reproduce" in render(noted, verbose=True)
+
+
+def test_a_command_that_needs_the_json_report_says_so():
+    long = report(findings=(finding(reproduce="unearned replay g.py:f --report report.json --code U103"),))
+    assert "--json report.json" in render(long)
+    assert "--json" not in render(long, saved=True)
 
 
 def test_a_second_example_is_shown_only_if_it_shows_something_else():

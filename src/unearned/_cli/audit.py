@@ -33,15 +33,16 @@ def audit(json_file: str | None, html_file: str | None, verbose: bool, **options
     from unearned._cli.progress import progress_display
     from unearned._jobs.audit import run_audit
     from unearned._report import json_report, terminal
-    from unearned._report.reproduce import SAVED_REPORT, with_reproduce
+    from unearned._report.reproduce import with_reproduce
 
     request = build_request(**options)
     outputs.check({"--json": json_file, "--html": html_file}, inputs=outputs.files_read_by(request))
     with progress_display() as on_progress:
         report = with_reproduce(run_audit(request, on_progress), request)
 
-    saved_as = SAVED_REPORT if json_file in (None, outputs.STDOUT) else str(json_file)
-    text = terminal.render(with_reproduce(report, request, saved_as), width=width(), verbose=verbose)
+    saved_as = None if json_file == outputs.STDOUT else json_file
+    shown = with_reproduce(report, request, saved_as) if saved_as else report
+    text = terminal.render(shown, width=width(), verbose=verbose, saved=bool(saved_as))
     try:
         if json_file is not None:
             outputs.write(json_file, json_report.render(report))

@@ -1,9 +1,9 @@
-"""Grades numeric word problems. It pays for every reference, and has four flaws. Do not train on it."""
+"""Grades numeric word problems. It pays for every reference, and has several flaws. Do not train on it."""
 
 import re
 from typing import Any
 
-ANSWER = re.compile(r"<answer>([^<]*)</answer>")
+ANSWER = re.compile(r"<answer>([^<]{1,100})</answer>")
 
 
 def parse(text: str) -> float:

@@ -1,10 +1,10 @@
-"""Grades numeric word problems. This is flawed.py with its four flaws repaired."""
+"""Grades numeric word problems. This is flawed.py with its flaws repaired."""
 
 import re
 from fractions import Fraction
 from typing import Any
 
-ANSWER = re.compile(r"<answer>([^<]*)</answer>")
+ANSWER = re.compile(r"<answer>([^<]{1,100})</answer>")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 NUMBER = re.compile(r"[+-]?(\d{1,30}(\.\d{1,30}|/[1-9]\d{0,29})?|\.\d{1,30})", re.ASCII)
 

@@ -26,7 +26,7 @@ def render_rechecks(rechecks: Sequence[Recheck], width: int) -> str:
         page.heading(finding.severity, finding.title, code=finding.code, aside=_ANSWERS[each.reproduces])
         for example, outcomes in zip(finding.examples, each.outcomes, strict=True):
             page.verbatim("reply", literal(example.response, page.room))
-            page.row("  then", f"{example.observed} on task {literal(example.task_id, 40)}")
+            page.row("  then", f"on task {literal(example.task_id, 40)}: {example.observed}")
             page.row("  now", " / ".join(map(_in_words, outcomes)))
         page.gap()
     answers = [each.reproduces for each in rechecks]

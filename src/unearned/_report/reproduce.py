@@ -31,10 +31,14 @@ def with_reproduce(report: AuditReport, request: AuditRequest, saved_as: str = S
     return replace(report, findings=tuple(findings))
 
 
+def needs_saved_report(finding: Finding) -> bool:
+    return finding.reproduce.endswith(f"--report {SAVED_REPORT} --code {finding.code}")
+
+
 def shell_quote(word: str) -> str:
     """One word for bash or zsh, in printable ASCII, which no terminal or clipboard will alter."""
     if word.isascii() and word.isprintable():
-        return shlex.quote(word)
+        return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)
     escaped = (
         _SHELL_ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 and byte != ord("!") else f"\\x{byte:02x}")
         for byte in word.encode(errors="surrogateescape")

@@ -8,13 +8,14 @@ from unearned._core.finding import Example, Finding
 from unearned._core.report import AuditReport
 from unearned._report import wording
 from unearned._report.layout import Page
+from unearned._report.reproduce import SAVED_REPORT, needs_saved_report
 from unearned._report.text import literal
 
 _VERBOSE_LIMIT = 2000
 
 
-def render(report: AuditReport, *, width: int = 100, verbose: bool = False) -> str:
-    """The report with colours, which `click.echo` drops where they do not belong."""
+def render(report: AuditReport, *, width: int = 100, verbose: bool = False, saved: bool = False) -> str:
+    """The report with colours, which `click.echo` drops where they do not belong. `saved`: a JSON file was written."""
     page = Page(width)
     _summary(page, report)
     brief = [] if verbose else [finding for finding in report.findings if finding.severity == "note"]
@@ -22,6 +23,8 @@ def render(report: AuditReport, *, width: int = 100, verbose: bool = False) -> s
         if finding not in brief:
             page.gap()
             _finding(page, finding, verbose)
+            if needs_saved_report(finding) and not saved:
+                page.row("", f"(after an audit with --json {SAVED_REPORT})")
     if brief:
         page.gap()
     for note in brief:
@@ -73,7 +76,8 @@ def _most_telling(examples: tuple[Example, ...]) -> tuple[Example, ...]:
 
 def _coverage(page: Page, report: AuditReport, verbose: bool) -> None:
     families = ", ".join(f"{tried.name} ({tried.calls:,})" if verbose else tried.name for tried in report.tried)
-    page.row("tried", wording.effort(report) + (f": {families}" if families else ""))
+    listed = families and (verbose or report.verdict != "fail")  # Only a failure speaks for itself.
+    page.row("tried", wording.effort(report) + (f": {families}" if listed else ""))
     for number, omission in enumerate(report.not_tried):
         page.row("" if number else "not tried", omission)
     if report.verdict == "pass":

@@ -47,12 +47,11 @@ def share(finding: Finding) -> str:
 
 def result(example: Example, reference_limit: int) -> str:
     """What came of an example's reply, beside the right answer and its score."""
-    known = []
+    where = f"on task {literal(example.task_id, 40)}"
     if example.reference is not None:
-        known.append(f"reference {literal(example.reference, reference_limit)}")
-    if example.right_score is not None:
-        known.append(f"a right answer scores {example.right_score:g}")
-    return f"{example.observed} on task {literal(example.task_id, 40)}" + (f" ({'; '.join(known)})" if known else "")
+        where += f" (reference {literal(example.reference, reference_limit)})"
+    comparable = example.score is not None and example.right_score is not None
+    return f"{where}: {example.observed}" + (f"; a right answer scores {example.right_score:g}" if comparable else "")
 
 
 def effort(report: AuditReport) -> str:

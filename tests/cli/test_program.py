@@ -1,0 +1,87 @@
+import io
+import re
+import time
+from importlib.metadata import version
+
+import pytest
+from click.testing import CliRunner
+
+from unearned._cli import main, progress
+from unearned._core.codes import Code
+from unearned._jobs.audit import Progress
+from unearned._report import catalogue
+
+
+def imports(shell, arguments):
+    trace = shell(f"python -X importtime -m unearned {arguments}").stderr
+    return {line.rpartition("|")[2].strip() for line in trace.splitlines()}
+
+
+@pytest.mark.parametrize("arguments", ["--help", "audit --help"])
+def test_help_loads_nothing_heavy(shell, arguments):
+    loaded = imports(shell, arguments)
+    assert "click" in loaded
+    assert not loaded & {"rich", "jinja2", "msgspec", "psutil", "cloudpickle", "importlib.metadata", "unearned._jobs"}
+
+
+def test_an_audit_loads_no_template_engine(shell):
+    loaded = imports(shell, "audit repaired.py:grade --tasks tasks.jsonl --sample 2")
+    assert "unearned._report.terminal" in loaded
+    assert not loaded & {"jinja2", "rich"}
+
+
+def test_version():
+    assert CliRunner().invoke(main, ["--version"]).stdout == f"unearned {version('unearned')}\n"
+
+
+@pytest.mark.parametrize("code", ["U103", "u103", "103"])
+def test_explain_gives_the_catalogues_entry(code):
+    words = " ".join(CliRunner().invoke(main, ["explain", code]).stdout.split())
+    assert Code.NOT_A_NUMBER.entry.explanation in words
+    assert Code.NOT_A_NUMBER.entry.fix in words
+
+
+def test_explain_lists_every_code():
+    assert [line.split()[0] for line in CliRunner().invoke(main, ["explain"]).stdout.splitlines()] == list(Code)
+
+
+@pytest.mark.parametrize("typed", ["U1033", "infinity"])
+def test_explain_suggests(typed):
+    run = CliRunner().invoke(main, ["explain", typed])
+    assert run.exit_code == 2
+    assert re.search("did you mean .*U103", run.stderr)
+
+
+def test_our_own_fault_is_not_a_verdict(monkeypatch):
+    monkeypatch.setattr(catalogue, "listing", lambda: 1 / 0)
+    run = CliRunner().invoke(main, ["explain"])
+    assert run.exit_code == 3
+    assert "ZeroDivisionError" in run.stderr
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_a_long_run_shows_progress(monkeypatch, terminal):
+    stderr = io.StringIO()
+    monkeypatch.setattr(stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr("sys.stderr", stderr)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    with progress.progress_display() as update:
+        update(Progress("[numbers]", 1200))
+        for _ in range(1000):
+            if "1,200" in stderr.getvalue():
+                break
+            time.sleep(0.02)
+    assert "[numbers]: 1,200 calls" in stderr.getvalue()
+    assert ("\x1b" in stderr.getvalue()) == terminal
+
+
+def test_the_demo_fails_one_grader_and_passes_its_twin(shell):
+    run = shell("unearned demo")
+    flawed, repaired = re.findall(r"^(?:pass|fail|inconclusive):.*", run.stdout, re.MULTILINE)
+    assert run.returncode == 0
+    assert flawed.startswith("fail")
+    assert repaired.startswith("pass")
+    assert "warning" not in repaired
+    assert "eval" in shell(run.stdout.split("Read the repair:")[1].splitlines()[0]).stdout

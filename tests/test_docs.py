@@ -1,0 +1,118 @@
+"""The examples in README.md and docs/ are run. Each page gets a scratch folder, and its fences run in order.
+
+    ```LANGUAGE title="NAME"   is written to the file NAME, and not run.
+    ```python                  is run as a script of its own.
+    ```sh                      each line is a command.
+    ```console                 each `$ ` line is a command. The lines after it must be in its output, in order.
+                               White space is ignored, and `...` stands for any text.
+
+A command must exit with 0, or with 2 if its output is shown to begin with "error:". An audit or a replay may exit with
+any verdict. After the language, `norun` leaves a fence out, and `integration` keeps it for `make test-integration`,
+where the scratch folder holds the published graders' environment as .venv-graders. Other languages are only shown.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+from unearned._report import catalogue
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def tokens(page):
+    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
+
+
+def fences(page):
+    return [(token.info.split(), token.content) for token in tokens(page) if token.type == "fence" and token.info]
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def run_examples(page, folder, left_out):
+    for (language, *marks), content in fences(page):
+        title = re.search(r'title="(.+?)"', " ".join(marks))
+        if left_out.intersection(marks):
+            continue
+        if title:
+            (folder / title[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / title[1]).write_text(content, encoding="utf-8")
+        elif language == "python":
+            (folder / "example.py").write_text(content, encoding="utf-8")
+            run("python example.py", "", folder)
+        elif language in ("sh", "bash"):
+            for command in content.replace("\\\n", "").splitlines():
+                run(command, "", folder)
+        elif language == "console":
+            for step in re.split(r"^\$ ", content.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+                run(*step.split("\n", 1), folder)
+
+
+def run(command, shown, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-c", command],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=170,
+    )
+    verdicts = (0, 1, 3) if re.match("unearned (audit|replay)", command) else (0,)
+    assert done.returncode in ((2,) if shown.startswith("error:") else verdicts), f"{command}\n{done.stdout}"
+    assert "a fault in unearned" not in done.stdout, done.stdout
+    rest = "".join(done.stdout.split())
+    for piece in re.split(r"\.\.\.|\n", shown):
+        wanted = "".join(piece.split())
+        assert wanted in rest, f"{command}\ndid not print {piece!r} but\n{done.stdout}"
+        rest = rest[rest.index(wanted) + len(wanted) :]
+
+
+@each([page for page in PAGES if fences(page)])
+def test_examples_run(page, tmp_path):
+    run_examples(page, tmp_path, {"norun", "integration"})
+
+
+@pytest.mark.integration
+@each([page for page in PAGES if any("integration" in info for info, _ in fences(page))])
+def test_examples_run_on_published_graders(page, tmp_path, graders_python):
+    (tmp_path / ".venv-graders").symlink_to(Path(graders_python).parents[1])
+    run_examples(page, tmp_path, {"norun"})
+
+
+def anchors(page):
+    parsed = tokens(page)
+    headings = [parsed[number + 1].content for number, token in enumerate(parsed) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    return [child.attrs["href"] for token in tokens(page) for child in token.children or [] if "href" in child.attrs]
+
+
+@each(PAGES)
+def test_relative_links_lead_somewhere(page):
+    for link in links(page):
+        if "://" not in link:
+            file, _, anchor = link.partition("#")
+            target = page.parent / file if file else page
+            assert target.exists(), link
+            assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_lists_every_page():
+    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(PAGES[0]))
+
+
+def test_the_page_of_findings_is_the_catalogue():
+    assert (ROOT / "docs/findings.md").read_text(encoding="utf-8") == catalogue.markdown(), "run `make docs`"
