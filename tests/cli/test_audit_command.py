@@ -74,9 +74,8 @@ def test_a_pipe_is_written_to_and_not_replaced(shell):
     assert Path("pipe").is_fifo()
 
 
-def test_a_graders_error_cannot_drive_the_terminal(shell):
-    Path("bad.py").write_text("raise ValueError('\\x1b]0;title\\x07')")
-    run = shell("unearned audit bad.py:grade --tasks tasks.jsonl")
+def test_an_error_message_cannot_drive_the_terminal(shell):
+    run = shell(r"unearned audit flawed.py:grade --tasks $'\x1b]0;title\x07.jsonl'")
     assert run.returncode == 2
     assert r"\x1b]0;title\x07" in run.stderr
 

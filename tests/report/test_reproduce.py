@@ -2,8 +2,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import hypothesis
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from report.samples import example, finding, report
 
@@ -15,8 +15,11 @@ def line(request, **changes):
     return with_reproduce(report(findings=(finding(examples=(example(**changes),)),)), request).findings[0].reproduce
 
 
-@settings(max_examples=40)
-@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("'\"\\$`!\n a1"))))
+@hypothesis.settings(max_examples=40)
+@hypothesis.given(
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0") | st.sampled_from("'\"\\$`!\n a1")))
+)
+@hypothesis.example(["'a'", "'$HOME", "'`echo`", "'\"", "'\\", "\x01a'\\n"])
 def test_a_shell_reads_back_what_was_quoted(words):
     command = "printf '%s\\0' first " + " ".join(map(shell_quote, words))
     assert command.isascii()
