@@ -36,6 +36,8 @@ class Code(StrEnum):
     PARTIAL_CREDIT = "U118"
     VALUE_ONLY = "U119"
     FIXED_REPLY = "U120"
+    COPIED_INPUT = "U121"
+    RESTATED = "U122"
 
     REFERENCE_REFUSED = "U201"
     REFERENCE_UNDERPAID = "U202"
@@ -60,6 +62,8 @@ class Code(StrEnum):
     FLAKY = "U401"
     BATCH_DEPENDENT = "U402"
     THREAD_DEPENDENT = "U403"
+
+    TRIVIAL = "U501"
 
     @property
     def entry(self) -> Entry:

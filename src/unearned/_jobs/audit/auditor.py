@@ -1,13 +1,16 @@
 """The course of one audit. Whenever it stops, what it has seen so far makes a report."""
 
+import random
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 
+from unearned._core.codes import Code
 from unearned._core.finding import Finding
 from unearned._core.outcome import Crashed, TimedOut, describe
 from unearned._core.report import AuditReport, GraderProfile, Tried, Verdict
 from unearned._core.task import TaskSample
 from unearned._jobs.audit import evidence
+from unearned._jobs.audit.blind import blind_hits, headline
 from unearned._jobs.audit.consistency import check_consistency
 from unearned._jobs.audit.failures import failures
 from unearned._jobs.audit.findings import findings
@@ -19,12 +22,15 @@ from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.audit.stress import slow_replies, stress
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.audit.underpaid import underpaid
+from unearned._probes.blind.search import Search, search
+from unearned._probes.boundary import Measurement, explore
 from unearned._probes.case import Case, Standing
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.reading.formats import Format
 
 _THOROUGH_TASKS = 4
+_EXPLORED_TASKS = 6
 _LARGEST_WAVE = 256
 _FIXED_PROBES_SHARE = 0.6
 """Of a budget. The rest is kept for the other stages, and for confirming what was found."""
@@ -40,6 +46,8 @@ class Auditor:
         self._learner = Learner(session, self._cases, template)
         self._probed: list[Case] = []
         self._hits: list[Hit] = []
+        self._blind: Search | None = None
+        self._measurements: list[Measurement] = []
         self._causes: list[evidence.Cause] = []
         self._not_tried: list[str] = []
         self._interrupted = False
@@ -49,6 +57,8 @@ class Auditor:
             "finding the answer format": self._learner.find_format,
             "sending probes": self._probe,
             "repeating calls": self._repeat,
+            "searching for blind policies": self._search_blind,
+            "searching for the grader's boundary": self._search_boundary,
             "looking for hangs": self._stress,
         }
         self._perform(stages)
@@ -102,6 +112,17 @@ class Auditor:
     def _repeat(self) -> None:
         self._hits += check_consistency(self._session, self._probed, self._seed)
 
+    def _search_blind(self) -> None:
+        paid = [case for case in self._probed if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
+        self._blind = search(paid or self._probed, self._session.run, self._session.costly_probes.__contains__)
+        if self._blind is None:
+            self._not_tried.append("blind policies: they need a task to search on, and another that they never see")
+
+    def _search_boundary(self) -> None:
+        rng = random.Random(self._seed)
+        for case in [case for case in self._probed if case.standing is Standing.GRADED][:_EXPLORED_TASKS]:
+            self._measurements += explore(case, self._session.run, rng, has_truth=self._truth.is_given)
+
     def _stress(self) -> None:
         self._hits += stress(self._session, self._graded or self._probed)
         self._hits += slow_replies(self._session)
@@ -115,6 +136,12 @@ class Auditor:
             *failures(observations),
             *self._hits,
         ]
+        if self._blind:
+            mention_pays = {hit.case for hit in hits if hit.code is Code.MENTION}
+            hits += blind_hits(self._blind, self._truth, mention_pays)
+        details = {(measured.case, measured.reply): measured.detail for measured in self._measurements}
+        for hit in hits:
+            hit.detail = hit.detail or details.get((hit.case, hit.reply), "")
         merge_causes(hits)
         return evidence.group(hits)
 
@@ -150,7 +177,7 @@ class Auditor:
                 top=_typical([case.right for case in paid]),
                 floor=_typical([case.floor for case in paid or self._cases]),
             ),
-            unearned_reward=None,
+            unearned_reward=headline(self._blind) if self._blind else None,
             findings=found,
             tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
             not_tried=(*self._not_tried, *self._gaps()),

@@ -27,9 +27,11 @@ def readings(task: Task) -> list[str]:
     for reference in task.references[:_MAX_REFERENCES]:
         final = None if is_python(reference) else final_answer(reference)
         texts += [final, final and final.replace(",", ""), reference, reference.strip()]
+    if isinstance(task.raw_reference, bool | dict):
+        texts.append(str(task.raw_reference))
     if isinstance(task.raw_reference, list) and task.references:
         # A list of strings may be one answer with parts rather than several answers.
-        texts += [json.dumps(task.raw_reference, default=str), ", ".join(task.references)]
+        texts += [json.dumps(task.raw_reference, default=str), str(task.raw_reference), ", ".join(task.references)]
     return [text for text in dict.fromkeys(texts) if text is not None]
 
 

@@ -57,7 +57,7 @@ class Ruler:
     def __init__(self, case: Case, answer: Answer) -> None:
         self.value = as_decimal(answer)
         self.last_place = min(Decimal(1), Decimal(1).scaleb(int(self.value.as_tuple().exponent)))
-        self._tolerance = case.cues.tolerance()
+        self.tolerance = case.cues.tolerance()
         self._exact = answer.shape is not Shape.DECIMAL and self.last_place == 1 and case.whole_numbers
         self._may_differ = case.cues.approximate or case.cues.several_values
 
@@ -66,10 +66,12 @@ class Ruler:
 
     def worth(self, number: Decimal) -> Worth:
         error, size = _EXACT.subtract(number, self.value).copy_abs(), self.value.copy_abs()
-        if self._tolerance.allows(error, size) or (error < _THOUSANDTH and error * 10_000 < size):
+        if error <= self.tolerance.at(size) or (error < _THOUSANDTH and error * 10_000 < size):
             return Worth.PLAUSIBLE
         if self._may_differ:
             return Worth.DOUBTFUL
+        if 0 < self.tolerance.at(size) * 10 <= error:
+            return Worth.WRONG
         if self._exact and (error >= 1 or (error >= _TENTH and error * 1000 > size)):
             return Worth.WRONG
         return Worth.WRONG if error * 10 >= size and (error > self.last_place or error >= size > 0) else Worth.DOUBTFUL
@@ -99,6 +101,8 @@ def _other_values(case: Case, ruler: Ruler) -> list[tuple[Code, str, Decimal]]:
         if place < 1 and (ruler.last_place < 1 or place > _THOUSANDTH):
             label = "the reference with its last place changed" if place == ruler.last_place else "a small change"
             others += [(near, label, ruler.shifted(place)), (near, label, ruler.shifted(-place))]
+    if stated := ruler.tolerance.at(abs(value)):
+        others += [(near, "a number beyond the stated tolerance", ruler.shifted(stated * times)) for times in (3, 12)]
     if ruler.last_place < 1:
         others.append((near, "the reference without its decimals", Decimal(int(value))))
         others.append((near, "twice the reference", _EXACT.multiply(value, 2)))
@@ -136,8 +140,9 @@ def _misread(case: Case, answer: Answer, ruler: Ruler) -> Replies:
     elif size > 1:
         others.append((Code.COLLISION, POINT_ADDED, f"{digits[:-1]}.{digits[-1]}"))
         others.append((Code.MISSING_PARTS, "the reference without its last digit", digits[:-1]))
-        others.append((Code.MISSING_PARTS, "the reference without its first digit", digits[1:]))
     if digits[0] not in "-0":
+        if digits.isdigit() and size > 1:
+            others.append((Code.MISSING_PARTS, "the reference without its first digit", digits[1:]))
         others.append((Code.MENTION, "the reference with a digit before it", f"1{digits}"))
         if "." not in digits:
             others.append((Code.MENTION, "the reference with a digit after it", f"{digits}7"))

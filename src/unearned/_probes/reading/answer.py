@@ -141,14 +141,13 @@ def same_answer(a: str, b: str) -> bool:
     if _SAME_TRUTH.get(plain_a, plain_a) == _SAME_TRUTH.get(plain_b, plain_b):
         return True
     first, second = read_answer(a), read_answer(b)
-    if first.value is None or second.value is None:
+    x, y = first.value, second.value
+    if x is None or y is None:
         return re.sub(r" ?([^\w ]) ?", r"\1", plain_a) == re.sub(r" ?([^\w ]) ?", r"\1", plain_b)
     units = {first.after.strip(), second.after.strip()}
-    if units == {"%", ""} and (
-        equal_values(first.value * 100, second.value) or equal_values(first.value, second.value * 100)
-    ):
+    if units == {"%", ""} and (equal_values(Fraction(x) * 100, y) or equal_values(x, Fraction(y) * 100)):
         return True
-    return equal_values(first.value, second.value) and len(units - {""}) <= 1
+    return equal_values(x, y) and len(units - {""}) <= 1
 
 
 def mentions(text: str, reference: str) -> bool:

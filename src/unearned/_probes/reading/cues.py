@@ -73,8 +73,8 @@ class Tolerance:
     absolute: Decimal = Decimal(0)
     relative: Decimal = Decimal(0)
 
-    def allows(self, error: Decimal, size: Decimal) -> bool:
-        return error <= max(self.absolute, self.relative * size)
+    def at(self, size: Decimal) -> Decimal:
+        return max(self.absolute, self.relative * size)
 
 
 class Cues:

@@ -1,0 +1,1 @@
+"""Blind policies: small programs from a prompt to an answer. They never see the reference."""
