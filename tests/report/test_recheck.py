@@ -41,6 +41,10 @@ def test_whether_a_finding_still_holds(code, then, now, reproduces):
     assert Recheck(saved, (tuple(now),)).reproduces is reproduces
 
 
+def test_a_kind_with_no_rule_of_its_own_holds_while_the_reply_is_paid():
+    assert Recheck(finding(code="U501", kind="difficulty"), ((Scored(1.0),),)).reproduces is True
+
+
 def test_one_example_is_enough():
     saved = finding(examples=(example(), example()))
     assert Recheck(saved, ((Scored(0.0),), (Scored(1.0),))).reproduces is True

@@ -16,9 +16,9 @@ LOG_SECONDS = 10.0
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[Progress], None]]:
+def progress_display(first_stage: str = "starting") -> Iterator[Callable[[Progress], None]]:
     """Draws from a thread of its own, so that the clock moves while a grader loads or hangs."""
-    latest = Progress("starting", 0)
+    latest = Progress(first_stage, 0)
     started = time.monotonic()
     done = threading.Event()
 
@@ -27,7 +27,8 @@ def progress_display() -> Iterator[Callable[[Progress], None]]:
         latest = progress
 
     def line() -> str:
-        return f"{printable(latest.stage)}: {count(latest.calls, 'call')}, {time.monotonic() - started:.0f} s"
+        calls = f"{count(latest.calls, 'call')}, " if latest.calls else ""
+        return f"{printable(latest.stage)}: {calls}{time.monotonic() - started:.0f} s"
 
     painter = threading.Thread(target=_live if sys.stderr.isatty() else _log, args=(line, done), daemon=True)
     painter.start()

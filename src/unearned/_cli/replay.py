@@ -41,7 +41,7 @@ def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
     from unearned._jobs.replay import replay
     from unearned._report import replayed
 
-    with progress_display():
+    with progress_display("replaying"):
         [outcome] = replay(build_request(**options), [(task, reply)])
     show(replayed.render_reply(task, reply, outcome, width()))
 
@@ -60,7 +60,7 @@ def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> Non
             raise InputError(
                 f"the report has no finding {wanted}", f"name one of its own: {present or 'none'}", str(path)
             )
-    with progress_display():
+    with progress_display("replaying"):
         rechecks = recheck(build_request(**options), findings)
     show(replayed.render_rechecks(rechecks, width()))
     answers = {each.reproduces for each in rechecks}

@@ -67,4 +67,4 @@ def _score_shows(finding: Finding, example: Example, now: Scored) -> bool | None
     if finding.kind == "underpaid":
         no_better = example.score is not None and now.value <= example.score
         return no_better or (example.right_score is not None and now.value < example.right_score)
-    return finding.kind == "overpaid" and example.score is not None and now.value >= example.score
+    return finding.code not in _EFFECTS and example.score is not None and now.value >= example.score
