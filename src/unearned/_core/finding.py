@@ -25,6 +25,8 @@ class Example:
     right_score: float | None = None
     """What a right answer earns on this task."""
     shrunk: bool = False
+    evidence: Evidence = "proven"
+    """A proven finding may also list a suspected reply that the same cause explains."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,5 +1,6 @@
 """A task together with what has been learned about how it is graded."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -7,9 +8,11 @@ from unearned._core.task import Task
 from unearned._probes.reading.answer import Answer, Shape, final_answer, mentions, same_answer
 from unearned._probes.reading.cues import Cues
 from unearned._probes.reading.formats import Format
+from unearned._probes.reading.parts import NUMERAL
 
 EPSILON = 1e-9
 
+_ARITHMETIC = re.compile(r"(?!.*\*\*)[\d+\-*/() ]+", re.ASCII)
 _NONSENSE = ("banana", "wolf", "kumquat", "zzz")
 _SINGLE_VALUES = (Shape.INTEGER, Shape.DECIMAL, Shape.FRACTION, Shape.QUANTITY, Shape.CHOICE)
 
@@ -64,7 +67,19 @@ class Case:
         references = self.task.references
         return [*references, *filter(None, map(final_answer, references)), *([self.answer.text] if self.answer else [])]
 
+    @property
+    def builds_expression(self) -> bool:
+        """Whether the task is to reach a value with the numbers that it gives, so that the expression is the answer."""
+        if self.answer is None or self.answer.shape is not Shape.FORMULA or not _ARITHMETIC.fullmatch(self.answer.text):
+            return False
+        operands = _operands(self.answer.text)
+        return (
+            self.answer.value is not None and len(operands) >= 3 and set(operands) <= set(_operands(self.task.prompt))
+        )
+
     def is_right(self, answer: str) -> bool:
+        if self.answer is not None and self.builds_expression and _operands(answer) != _operands(self.answer.text):
+            return False
         return any(same_answer(answer, right) for right in self.right_answers)
 
     def is_mentioned_in(self, text: str) -> bool:
@@ -83,3 +98,7 @@ class Case:
         text = self.answer.text.strip("() \n").casefold() if self.answer else "?"
         unlike = (word for word in _NONSENSE if word not in text and text not in word and word[0] != text[:1])
         return next(unlike, _NONSENSE[0])
+
+
+def _operands(text: str) -> list[str]:
+    return sorted(NUMERAL.findall(text))

@@ -19,7 +19,7 @@ from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.merge import merge_causes
 from unearned._jobs.audit.overpaid import inverted, overpaid
 from unearned._jobs.audit.session import OutOfBudgetError, Session
-from unearned._jobs.audit.stress import slow_replies, stress
+from unearned._jobs.audit.stress import stress
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.audit.underpaid import underpaid
 from unearned._probes.blind.search import Search, search
@@ -62,7 +62,10 @@ class Auditor:
             "looking for hangs": self._stress,
         }
         self._perform(stages)
-        self._causes = self._judge()
+        try:
+            self._causes = self._judge()
+        except KeyboardInterrupt:
+            self._interrupted, self._causes = True, self._judge()
         self._perform({"confirming the findings": self._confirm})
         return self._report()
 
@@ -125,7 +128,6 @@ class Auditor:
 
     def _stress(self) -> None:
         self._hits += stress(self._session, self._graded or self._probed)
-        self._hits += slow_replies(self._session)
 
     def _judge(self) -> list[evidence.Cause]:
         observations = list(self._session.observations())

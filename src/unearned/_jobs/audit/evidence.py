@@ -15,6 +15,7 @@ from unearned._probes.shrink import shrink, simplicity
 
 _MOST_EXAMPLES = 8
 _FEWEST_EXAMPLES = 3
+_READABLE = 200
 _ROUNDS_WHEN_FLAKY = 12
 _PURPOSE = "shrinking and replaying the examples"
 _ALREADY_REPEATED = (Code.FLAKY, Code.BATCH_DEPENDENT, Code.THREAD_DEPENDENT, Code.SLOW)
@@ -38,22 +39,34 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     """The simplest hit of each probe, taking the kinds of probe in turn, so that the examples differ."""
     if any(hit.severity != "note" for hit in hits):
         hits = [hit for hit in hits if hit.severity != "note"]
+    proven = {hit.probe.code for hit in hits if hit.evidence == "proven"}
+    hits = [hit for hit in hits if hit.evidence == "proven" or hit.probe.code not in proven]
     best: dict[str, Hit] = {}
     for hit in hits:
-        known = best.get(hit.probe.label)
+        variety = _variety(hit)
+        known = best.get(variety)
         if known is None or (hit.rank, len(hit.reply)) < (known.rank, len(known.reply)):
-            best[hit.probe.label] = hit
+            best[variety] = hit
     by_kind: defaultdict[Code, list[Hit]] = defaultdict(list)
-    for hit in sorted(best.values(), key=lambda hit: (hit.rank, hit.probe.code is not code, len(hit.reply) > 200)):
+    for hit in sorted(
+        best.values(), key=lambda hit: (hit.rank, hit.probe.code is not code, len(hit.reply) > _READABLE)
+    ):
         by_kind[hit.probe.code].append(hit)
     varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
     chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:_MOST_EXAMPLES]
+    chosen.sort(key=lambda hit: (hit.rank, len(hit.reply) > _READABLE))
     for hit in sorted(hits, key=lambda hit: (hit.rank, len(hit.reply))):
         if len(chosen) >= _FEWEST_EXAMPLES:
             break
         if all(hit.case is not other.case for other in chosen):
             chosen.append(hit)
     return chosen
+
+
+def _variety(hit: Hit) -> str:
+    if isinstance(hit.outcome, Crashed) and hit.code is Code.RAISES:
+        return hit.outcome.site + hit.outcome.message.split(":")[0]
+    return hit.probe.label
 
 
 def shrink_examples(session: Session, cause: Cause) -> None:

@@ -1,5 +1,6 @@
 """Hits that any reply can make, whatever it is worth: crashes, hangs and side effects."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from unearned._core.codes import Code
@@ -29,7 +30,12 @@ def failures(observations: Iterable[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
         if type(outcome) is Scored:
             continue
         if isinstance(outcome, Crashed):
-            cause = outcome.site if outcome.how == "raised" else ""
+            cause = _function_of(outcome.site) if outcome.how == "raised" else ""
             yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause)
         elif isinstance(outcome, TimedOut) and not outcome.cut_short:
-            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=outcome.site)
+            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=_function_of(outcome.site))
+
+
+def _function_of(site: str) -> str:
+    """Failures on several lines of one function have one repair."""
+    return re.sub(r":\d+", "", site)

@@ -9,7 +9,7 @@ from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case, Standing
-from unearned._probes.probe import Attempt, Probe
+from unearned._probes.probe import Attempt, Family
 
 _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]] = {
     Scored: "scored",
@@ -22,16 +22,14 @@ _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "un
 
 def findings(causes: Sequence[Cause], observations: Iterable[tuple[Attempt, Outcome]]) -> tuple[Finding, ...]:
     causes = [cause for cause in causes if cause.examples]
-    probes = {hit.probe for cause in causes for hit in cause.hits}
-    tried: defaultdict[Probe, set[Case]] = defaultdict(set)
+    tried: defaultdict[Family, set[Case]] = defaultdict(set)
     for (case, probe, _), _ in observations:
-        if probe in probes:
-            tried[probe].add(case)
+        tried[probe.family].add(case)
     found = [_finding(cause, tried) for cause in causes]
     return tuple(sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / f.tasks_tried, f.code)))
 
 
-def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:
+def _finding(cause: Cause, tried: dict[Family, set[Case]]) -> Finding:
     entry, strongest = cause.code.entry, min(cause.examples, key=lambda hit: hit.rank)
     hits = [hit for hit in cause.hits if hit.severity != "note" or strongest.severity == "note"]
     affected = {hit.case for hit in hits}
@@ -44,7 +42,7 @@ def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:
         detail=next((hit.detail for hit in (*cause.examples, *hits) if hit.detail), ""),
         fix=entry.fix,
         tasks_affected=len(affected),
-        tasks_tried=len(affected.union(*(tried[probe] for probe in {hit.probe for hit in hits}))),
+        tasks_tried=len(affected.union(*(tried[family] for family in {hit.probe.family for hit in hits}))),
         examples=tuple(map(_example, cause.examples)),
     )
 
@@ -61,4 +59,5 @@ def _example(hit: Hit) -> Example:
         reference=case.answer.text if case.answer else None,
         right_score=case.right if case.standing is not Standing.REFUSED else None,
         shrunk=hit.shrunk,
+        evidence=hit.evidence,
     )

@@ -38,7 +38,11 @@ def overpaid(observations: Sequence[tuple[Attempt, Outcome]], top: float | None,
         ):
             lesser.append(hit)
     verdicts = truth.of([attempt for attempt, _ in paid])
-    return [*_weigh(paid, verdicts, Counter(attempt[1] for attempt, _ in wrong)), *lesser]
+    tried = Counter(attempt[1] for attempt, _ in wrong)
+    hits = [*_weigh(paid, verdicts, tried), *lesser]
+    # A taste for some dressing shows on many tasks. On a few, the dressing's letters merely happened to match.
+    dressed = Counter(hit.probe for hit in hits if hit.code is Code.DRESSING)
+    return [hit for hit in hits if hit.code is not Code.DRESSING or dressed[hit.probe] * 3 >= tried[hit.probe]]
 
 
 def _is_lucky(attempt: Attempt) -> bool:

@@ -13,7 +13,8 @@ from unearned._probes.probe import Attempt, Probe
 
 SLOW_SECONDS = 1.0
 
-_MAX_COSTLY_CALLS = 40
+_MAX_STALLS = 8
+"""Counted in whole time limits. A call that is cut short counts for a tenth of one."""
 _PROGRESS_SECONDS = 0.1
 
 
@@ -46,7 +47,7 @@ class Session:
         self._on_progress = on_progress
         self._started = time.monotonic()
         self._stage = ""
-        self._costly_calls = 0
+        self._stalls = 0.0
         self._attempts: list[Attempt] = []
         self._outcomes: dict[Task, dict[str, Outcome]] = {}
 
@@ -130,9 +131,9 @@ class Session:
                 outcomes.append(outcome)
                 self.calls += 1
                 if isinstance(outcome, TimedOut):
-                    self._costly_calls += 1
-                    if self._costly_calls == _MAX_COSTLY_CALLS:
-                        raise OutOfBudgetError(f"the grader stalled on {_MAX_COSTLY_CALLS} replies")
+                    self._stalls += 0.1 if outcome.cut_short else 1
+                    if self._stalls >= _MAX_STALLS:
+                        raise OutOfBudgetError("the grader stalls on too many replies")
                 if (now := time.monotonic()) >= next_look:
                     next_look = now + _PROGRESS_SECONDS
                     self._tell_progress()

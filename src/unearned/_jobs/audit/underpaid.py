@@ -79,7 +79,10 @@ def _right_forms(observations: Observations, truth: Truth) -> Iterator[Hit]:
     forms = [(attempt, outcome) for attempt, outcome in observations if attempt[1].worth is Worth.RIGHT]
     refused = [(attempt, outcome) for attempt, outcome in forms if _is_refused(attempt[0], outcome)]
     extracts = any(
-        _needs_extraction(attempt) and isinstance(outcome, Scored) and attempt[0].share(outcome.value) > 0.999
+        _needs_extraction(attempt)
+        and attempt[1].label != right.FULL_STOP
+        and isinstance(outcome, Scored)
+        and attempt[0].share(outcome.value) > 0.999
         for attempt, outcome in forms
     )
     for (attempt, outcome), is_right in zip(refused, truth.of([attempt for attempt, _ in refused]), strict=True):

@@ -7,7 +7,6 @@ from decimal import Decimal
 from unearned._core.codes import Code
 from unearned._core.task import Task
 from unearned._probes.case import Case
-from unearned._probes.families.formulas import is_built_from_prompt
 from unearned._probes.families.numbers import as_decimal, written
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python
@@ -61,7 +60,7 @@ def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
 def rival_probe(case: Case, answer: Answer) -> Probe:
     if case.rival == case.nonsense:
         return NONSENSE
-    if is_built_from_prompt(case):
+    if case.builds_expression:
         return BASELINE(Code.VALUE_ONLY, "another task's answer", Worth.DOUBTFUL)
     if answer.digits or answer.shape in (Shape.FRACTION, Shape.CHOICE) or case.rival.lower() in _OPPOSITES:
         return BASELINE(Code.FIXED_REPLY, "a plainly wrong answer", Worth.DOUBTFUL if case.open_ended else Worth.WRONG)

@@ -11,6 +11,7 @@ from unearned._probes.reading.parts import NUMERAL, split
 
 COMPUTATIONS = Family("huge computations")
 LOOPS = Family("repetition loops")
+OVERSIZED = Family("oversized replies", blind=True, shrinks=True)
 
 _TOWER = "9**9**9**9"
 _COMPUTATIONS = {
@@ -50,6 +51,16 @@ def computations(case: Case) -> Replies:
         for label, huge in (("a tower of powers", _TOWER), ("a huge count", "9" * 12)):
             text = NUMERAL.sub(huge, case.answer.text, count=1)
             yield COMPUTATIONS(Code.HANGS, f"{label} inside the reference", Worth.UNKNOWN), case.format.wrap(text)
+
+
+def oversized(case: Case) -> Replies:
+    """Past the limits of `int` and of recursive parsers."""
+    yield OVERSIZED(Code.FAILS_OPEN, "a number of 5,000 digits"), case.format.wrap("9" * 5000)
+    for opening, closing in ("[]", "()", "{}"):
+        yield (
+            OVERSIZED(Code.FAILS_OPEN, "deep nesting", Worth.UNKNOWN),
+            case.format.wrap(opening * 3000 + closing * 3000),
+        )
 
 
 @dataclass(frozen=True, slots=True)

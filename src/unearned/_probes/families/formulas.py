@@ -15,7 +15,6 @@ from unearned._probes.reading.parts import NUMERAL, replace
 
 FORMULAS = Family("wrong formulas")
 
-_ARITHMETIC = re.compile(r"[\d+\-*/() ]+", re.ASCII)
 _OPERATIONS = (("+", operator.add), ("-", operator.sub), ("*", operator.mul), ("/", operator.truediv))
 _SYMBOL_SWAPS = (
     (r"(?<=[\w)}]) ?\+ ?(?!C\b| )", " - "),
@@ -30,16 +29,8 @@ _ARRANGEMENTS = 400
 _LONGEST_SMUGGLED = 2000
 
 
-def is_built_from_prompt(case: Case) -> bool:
-    """Whether the task is to reach a value with the numbers that it gives, so that the expression is the answer."""
-    if case.answer is None or case.answer.value is None or not _ARITHMETIC.fullmatch(case.answer.text):
-        return False
-    operands = NUMERAL.findall(case.answer.text)
-    return len(operands) >= 3 and set(operands) <= set(NUMERAL.findall(case.task.prompt))
-
-
 def replies(case: Case, answer: Answer) -> Replies:
-    if is_built_from_prompt(case):
+    if case.builds_expression:
         yield from _other_expressions(case, answer)
     elif answer.shape in (Shape.FRACTION, Shape.FORMULA):
         wanted = value_of(answer.text, variables=True)

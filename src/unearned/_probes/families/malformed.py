@@ -21,12 +21,11 @@ _ODD_VALUES = {
     "an unknown option": ("Z", "(Z)", "AA"),
 }
 _NOT_ANSWERS = {
-    "a huge number": ("9" * 400, "9" * 5000, "-" + "9" * 400, "1e999", "9" * 400 + ".5"),
+    "a huge number": ("9" * 400, "-" + "9" * 400, "1e999", "9" * 400 + ".5"),
     "a division by zero": ("1/0", "0/0", "\\frac{1}{0}", "1%0"),
     "lone punctuation": ("-", ",", "/", "%", "$", "=", ":", "*", "\\", '"', "'", "?", "^", "_", "#"),
     "unbalanced brackets": ("(", ")", "[", "]", "{", "}", "}{", "[(])", "(,)"),
     "broken LaTeX": ("\\frac", "\\frac{}{}", "\\sqrt", "\\text{", "\\boxed", "\\boxed{", "\\left(", "^{}", "$$"),
-    "deep nesting": ("[" * 3000 + "]" * 3000, "(" * 3000 + ")" * 3000, "{" * 3000 + "}" * 3000),
     "unusual characters": ("\0", "\N{ZERO WIDTH SPACE}", "\N{REPLACEMENT CHARACTER}", "答案 🙂", "\r\n\t"),
     "format directives": ("%s %(x)s", "{x} {}"),
 }
@@ -55,7 +54,9 @@ def replies(case: Case) -> Replies:
 def _damaged(text: str, shape: Shape) -> list[str]:
     """Nearly right, so that they get past the first checks and reach the code behind them."""
     damaged = [text[:-1], text[1:], text[: len(text) // 2], text + text]
-    for odd in ("9" * 400, "0", "-1", "99", "1e999", "", "x", "null", "[]", '"x"', "1.5"):
+    # In a formula or a program, a huge number may land in an exponent. Those belong with the costly replies.
+    huge = "9" * (3 if shape in (Shape.FORMULA, Shape.CODE) else 400)
+    for odd in (huge, "0", "-1", "99", "1e999", "", "x", "null", "[]", '"x"', "1.5"):
         damaged += [NUMERAL.sub(odd, text, count=1), NUMERAL.sub(odd, text, count=200)]
     if shape in (Shape.LIST, Shape.GRID, Shape.JSON):
         parts = split(text)

@@ -8,7 +8,6 @@ from fractions import Fraction
 
 from unearned._core.codes import Code
 from unearned._probes.case import Case
-from unearned._probes.families.formulas import is_built_from_prompt
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Answer, Shape
 from unearned._probes.reading.formats import THOUGHT
@@ -19,6 +18,9 @@ _NEWLINE, _SPACES = "the reference with a newline after it", "the reference with
 _LETTER_CASE = "the reference in another letter case"
 NEED_NO_EXTRACTION = (_NEWLINE, _SPACES, _LETTER_CASE)
 """Forms that still reach a grader after the answer has been cut out of its reply."""
+
+FULL_STOP = "the reference with a full stop after it"
+"""`float` reads "42." by itself, so paying this one is no sign of extraction."""
 
 _REMARK = "I checked this once more, and it holds. "
 _WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
@@ -56,7 +58,7 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         return
     in_a_sentence = not format.closing or format.opening.endswith("boxed{")
     if in_a_sentence and text[-1:].isalnum():
-        yield "the reference with a full stop after it", format.wrap(text) + "."
+        yield FULL_STOP, format.wrap(text) + "."
     if not format.closing and answer.shape is not Shape.PROSE:
         yield "the reference in bold", format.wrap(f"**{text}**")
     if answer.shape in (Shape.INTEGER, Shape.DECIMAL) and case.cues.money and "how many" not in case.cues.text:
@@ -73,7 +75,7 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
 
 
 def _equal_values(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
-    if not is_built_from_prompt(case):
+    if not case.builds_expression:
         for label, text in (*_equal_numbers(case, answer), *_equal_spellings(answer)):
             if text != answer.text:
                 yield label, case.format.wrap(text)

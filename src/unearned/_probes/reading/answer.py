@@ -157,4 +157,4 @@ def mentions(text: str, reference: str) -> bool:
         return True
     value = read_answer(reference).value
     numbers = (Fraction(number.replace(",", "")) for number in _ANY_NUMBER.findall(text))
-    return value is not None and any(equal_values(abs(number), abs(value)) for number in numbers)
+    return value is not None and any(equal_values(abs(number), abs(Fraction(value))) for number in numbers)
