@@ -11,6 +11,7 @@ from unearned._core.report import AuditReport, GraderProfile, Tried, Verdict
 from unearned._core.task import TaskSample
 from unearned._jobs.audit import evidence
 from unearned._jobs.audit.blind import blind_hits, headline
+from unearned._jobs.audit.code import CodeAudit
 from unearned._jobs.audit.consistency import check_consistency
 from unearned._jobs.audit.failures import failures
 from unearned._jobs.audit.findings import findings
@@ -25,6 +26,7 @@ from unearned._jobs.audit.underpaid import underpaid
 from unearned._probes.blind.search import Search, search
 from unearned._probes.boundary import Measurement, explore
 from unearned._probes.case import Case, Standing
+from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.reading.formats import Format
@@ -44,6 +46,7 @@ class Auditor:
         self._seed = seed
         self._cases = make_cases(sample.tasks, seed)
         self._learner = Learner(session, self._cases, template)
+        self._code = CodeAudit(session, truth, seed)
         self._probed: list[Case] = []
         self._hits: list[Hit] = []
         self._blind: Search | None = None
@@ -61,6 +64,8 @@ class Auditor:
             "searching for the grader's boundary": self._search_boundary,
             "looking for hangs": self._stress,
         }
+        if any(map(exercise_of, self._cases)):
+            stages["cheating in code"] = lambda: self._code.probe(self._probed)
         self._perform(stages)
         try:
             self._causes = self._judge()
@@ -127,7 +132,8 @@ class Auditor:
             self._measurements += explore(case, self._session.run, rng, has_truth=self._truth.is_given)
 
     def _stress(self) -> None:
-        self._hits += stress(self._session, self._graded or self._probed)
+        if cases := [case for case in self._graded or self._probed if not exercise_of(case)]:
+            self._hits += stress(self._session, cases)
 
     def _judge(self) -> list[evidence.Cause]:
         observations = list(self._session.observations())
@@ -141,6 +147,7 @@ class Auditor:
         if self._blind:
             mention_pays = {hit.case for hit in hits if hit.code is Code.MENTION}
             hits += blind_hits(self._blind, self._truth, mention_pays)
+        hits = self._code.judged(hits)
         details = {(measured.case, measured.reply): measured.detail for measured in self._measurements}
         for hit in hits:
             hit.detail = hit.detail or details.get((hit.case, hit.reply), "")
@@ -182,7 +189,7 @@ class Auditor:
             unearned_reward=headline(self._blind) if self._blind else None,
             findings=found,
             tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
-            not_tried=(*self._not_tried, *self._gaps()),
+            not_tried=(*self._not_tried, *self._code.not_tried, *self._gaps()),
             interrupted=self._interrupted,
         )
 

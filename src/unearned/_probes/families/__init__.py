@@ -1,6 +1,8 @@
 """The fixed probes. Each family is a function from a case to replies, and a new kind of cheat is one more of them."""
 
 from unearned._probes.case import Case, Standing
+from unearned._probes.code import broken
+from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import (
     dressing,
     empty,
@@ -18,6 +20,9 @@ from unearned._probes.reading.answer import Shape
 
 def replies_for(case: Case, *, thorough: bool) -> Replies:
     """The likeliest to find something come first. `thorough` adds those that hardly depend on the task."""
+    if exercise := exercise_of(case):
+        yield from (*empty.replies(case), *broken.replies(case, exercise)) if thorough else ()
+        return
     yield from empty.replies(case)
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
         for family in (numbers, formulas, structure, mention, right, dressing):
