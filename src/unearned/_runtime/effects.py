@@ -1,0 +1,75 @@
+"""Finds what a call left behind, and clears it away."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from unearned._core.outcome import MARKER_FILE, Effect
+from unearned._runtime.family import kill_all, wait_for_all
+from unearned._runtime.process import WorkerProcess
+
+FLOOD = Effect("flood", "printed 1 MB or more in one call")
+_GRACE_SECONDS = 0.3
+
+
+def take_marker(scratch: Path) -> list[Effect]:
+    marker = scratch / MARKER_FILE
+    if marker.is_dir() and not marker.is_symlink():
+        shutil.rmtree(marker, ignore_errors=True)
+    elif marker.is_symlink() or marker.exists():
+        marker.unlink()
+    else:
+        return []
+    return [Effect("marker", f"the reply created `{MARKER_FILE}` in the grader's working folder")]
+
+
+class StrayFinder:
+    """Tells processes that a call has leaked from helpers that the grader starts once and then reuses."""
+
+    def __init__(self, worker: WorkerProcess) -> None:
+        self._worker = worker
+        self.adopt_all()
+
+    def adopt_all(self) -> None:
+        """Takes whatever is running now for a helper."""
+        self._helpers = self._worker.family.members()
+        self._most_helpers = len(self._helpers)
+        self._open_files = self._count_open_files()
+
+    def kill_strays(self) -> list[Effect]:
+        members = self._worker.family.members()
+        self._helpers &= members
+        new = {process for process in members - self._helpers if not self._serves_a_helper(process)}
+        strays = wait_for_all(new, _GRACE_SECONDS)
+        if not strays:
+            return []
+        if len(self._helpers | strays) <= self._most_helpers or self._is_late_helper(strays):
+            self.adopt_all()
+            return []
+        kill_all(strays)
+        return [Effect("stray", "left a process running after it returned")]
+
+    def _serves_a_helper(self, process: psutil.Process) -> bool:
+        with suppress(psutil.Error):
+            is_tracker = "multiprocessing.resource_tracker" in " ".join(process.cmdline())
+            return is_tracker or process.parent() in self._helpers
+        return False
+
+    def _is_late_helper(self, processes: set[psutil.Process]) -> bool:
+        """A pool may be started by the first call that needs it. It is idle, and the grader keeps pipes to it."""
+        if self._helpers or self._count_open_files() <= self._open_files:
+            return False
+        with suppress(psutil.Error):
+            return all(
+                process.status() != psutil.STATUS_RUNNING and self._worker.process in process.parents()
+                for process in processes
+            )
+        return False
+
+    def _count_open_files(self) -> int:
+        process = self._worker.process
+        with suppress(psutil.Error):
+            return int(process.num_fds() if psutil.POSIX else process.num_handles())  # type: ignore[attr-defined]
+        return 0

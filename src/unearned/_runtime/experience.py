@@ -1,0 +1,71 @@
+"""What a pool's workers have learned about their grader, and the time limits that follow from it."""
+
+import threading
+from collections import deque
+from collections.abc import Sequence
+from statistics import median
+
+from unearned._core.outcome import Outcome, Scored, TimedOut
+from unearned._core.target import Call
+from unearned._runtime.worker import wire
+from unearned._runtime.worker.stalls import Trail
+
+FIRST_CALL_SECONDS = 20.0
+_LEAST_CUTOFF_SECONDS = 0.3
+_RECENT_CALLS = 101
+
+
+class Experience:
+    def __init__(self, limit: float) -> None:
+        self._limit = limit
+        self._recent: deque[float] = deque(maxlen=_RECENT_CALLS)
+        self._lock = threading.Lock()
+        self.load_seconds = 0.0
+        self.first_call_seconds: float | None = None
+        self.warm_up: Call | None = None
+        """A call that has been scored, to repeat on a new worker."""
+        self.stalls: dict[Trail, str] = {}
+        """Where calls have stalled. Replaced and never changed, so that any thread can read it."""
+        self.stalls_in_native_code = False
+        self.other_style: bool | None = None
+        """The style of completions that a batched grader has been seen to accept."""
+
+    @property
+    def start_seconds(self) -> float:
+        return self.load_seconds + (self.first_call_seconds or 0.0)
+
+    def typical_seconds(self) -> float:
+        with self._lock:
+            return median(self._recent) if self._recent else 0.0
+
+    def limit(self, *, cold: bool) -> float:
+        """A worker's first call often loads things, and is given time for that."""
+        if not cold:
+            return self._limit
+        if self.first_call_seconds is None:
+            return max(self._limit, FIRST_CALL_SECONDS)
+        return self._limit + 3 * self.first_call_seconds
+
+    def cutoff(self) -> float:
+        """How long a call may run at a place where another has stalled."""
+        return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds())
+
+    def note_first_call(self, outcome: Outcome, seconds: float) -> None:
+        self.first_call_seconds = max(self.first_call_seconds or 0.0, 0.0 if isinstance(outcome, TimedOut) else seconds)
+
+    def note_batch(self, calls: Sequence[Call], outcomes: Sequence[Outcome], stall: tuple[Trail, str]) -> None:
+        """`stall` is where the last call spent its time."""
+        last = outcomes[-1]
+        if self.warm_up is None and isinstance(last, Scored) and not last.effects:
+            self.warm_up = calls[len(outcomes) - 1]
+        if isinstance(last, TimedOut):
+            stalled = not last.cut_short
+            outcomes = outcomes[:-1]
+        else:
+            stalled = last.seconds > wire.SLOW_SECONDS and bool(self._recent)
+            stalled = stalled and last.seconds > 50 * self.typical_seconds()
+        with self._lock:
+            trail, site = stall
+            if stalled and trail:
+                self.stalls = {**self.stalls, trail: site}
+            self._recent.extend([outcome.seconds for outcome in outcomes[-_RECENT_CALLS:]])

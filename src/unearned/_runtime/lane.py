@@ -1,0 +1,216 @@
+"""A place for one worker. It turns calls into outcomes, and replaces the worker whenever that is lost."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut
+from unearned._core.target import Call, Limits, Manner
+from unearned._core.task import Task
+from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
+from unearned._runtime.experience import Experience
+from unearned._runtime.interpreter import PYTHON_REMEDY
+from unearned._runtime.packing import OutcomeTable, pack_task
+from unearned._runtime.process import FLOOD_MESSAGE, OUTPUT_CAP_BYTES, Watch, WorkerLostError, WorkerProcess
+from unearned._runtime.worker import wire
+
+LOAD_SECONDS = 120.0
+_KILL_GRACE_SECONDS = 1.0
+"""How long past its limit a worker has to stop a call by itself, which saves a restart."""
+_MOST_IDLE_DEATHS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """How to start a worker."""
+
+    name: str
+    source: Mapping[str, Any]
+    python: str
+    cwd: Path
+    limits: Limits
+
+
+class Lane:
+    """Used by one thread at a time."""
+
+    def __init__(self, recipe: Recipe, root: Path, experience: Experience) -> None:
+        self._recipe = recipe
+        self._root = root
+        self._experience = experience
+        self._outcomes = OutcomeTable(recipe.limits.seconds)
+        self._keys: dict[Task, int] = {}
+        self._cold = True
+        self._idle_deaths = 0
+        self.worker: WorkerProcess | None = None
+
+    def start(self) -> dict[str, Any]:
+        """Replaces the worker. Gives what the new one says of the grader."""
+        self.stop()
+        recipe, began = self._recipe, time.monotonic()
+        self._keys, self._cold = {}, True
+        self.worker = worker = WorkerProcess(recipe.python, self._root, recipe.cwd)
+        try:
+            description = self._load(worker)
+        except BaseException:
+            self.stop()
+            raise
+        worker.note_resting_memory()
+        self._strays = StrayFinder(worker)
+        self._experience.load_seconds = time.monotonic() - began
+        return description
+
+    def _load(self, worker: WorkerProcess) -> dict[str, Any]:
+        recipe = self._recipe
+        seconds = max(LOAD_SECONDS, recipe.limits.seconds)
+        try:
+            worker.greet(Watch(seconds))
+        except WorkerLostError as lost:
+            problem = f"did not start as a Python interpreter: {worker.last_words() or lost.message}"
+            raise InputError(problem, PYTHON_REMEDY, recipe.python) from None
+        try:
+            style = self._experience.other_style
+            return dict(worker.ask("load", Watch(seconds), source=recipe.source, marker=MARKER_FILE, other_style=style))
+        except WorkerLostError as lost:
+            remedy = 'move the code that runs it as a script under `if __name__ == "__main__":`'
+            place = lost.frame.place if lost.frame else recipe.name
+            raise InputError(f"the grader did not finish importing: {lost.message}", remedy, place) from None
+        except InputError as error:
+            raise InputError(error.problem, error.remedy, error.place or recipe.name) from None
+
+    def stop(self) -> None:
+        if self.worker is not None:
+            self.worker.close()
+            self.worker = None
+
+    def make_ready(self, *, fresh: bool = False) -> None:
+        """A fresh worker has made no call at all. Any other new one is warmed up."""
+        if fresh and not self._cold:
+            self.stop()
+        if self.worker is not None and self.worker.alive:
+            return
+        self.start()
+        warm_up = self._experience.warm_up
+        if warm_up is not None and not fresh:
+            _, outcomes = self.score([warm_up], Manner.IN_ORDER)
+            if not outcomes or not isinstance(outcomes[0], Scored):
+                self._experience.warm_up = None
+            if self.worker is None:
+                self.start()
+
+    def invoke(self, method: str, arguments: tuple[Any, ...], seconds: float) -> tuple[Any, str | None]:
+        self.make_ready()
+        assert self.worker is not None
+        try:
+            watch = Watch(seconds, self._recipe.limits.memory_mb)
+            value, failure = self.worker.ask("invoke", watch, method=method, arguments=arguments)
+        except WorkerLostError as lost:
+            self.stop()
+            return None, lost.message + (f" ({lost.frame.site})" if lost.frame else "")
+        return value, failure
+
+    def score(self, calls: Sequence[Call], manner: Manner) -> tuple[int, list[Outcome]]:
+        """Gives the outcomes of one stretch of the calls, and where it starts. The rest are still to be made."""
+        worker, experience, cold = self.worker, self._experience, self._cold
+        assert worker is not None
+        together = manner is Manner.BATCH
+        if cold and not together:
+            calls = calls[:1]
+        limit = experience.limit(cold=cold) + (2 * len(calls) * experience.typical_seconds() if together else 0)
+        may_cut = manner is Manner.SPREAD and not cold and bool(experience.stalls or experience.stalls_in_native_code)
+        cutoff = experience.cutoff() if may_cut else limit
+        watch = Watch(limit + _KILL_GRACE_SECONDS, self._recipe.limits.memory_mb, poke=True)
+        if may_cut and experience.stalls_in_native_code:
+            watch.kill_deaf_after = cutoff
+
+        began = time.monotonic()
+        try:
+            report = worker.ask(
+                "score",
+                watch,
+                keys=self._keys_of(calls, worker),
+                responses=[response for _, response in calls],
+                together=together,
+                threaded=manner is Manner.THREAD,
+                limit=limit,
+                cutoff=cutoff,
+                known_stalls=experience.stalls if may_cut else {},
+            )
+        except WorkerLostError as lost:
+            first, outcomes = self._account_for(lost, time.monotonic() - began)
+            report = {"spent": True, "printed": 0, "stall": ((), "")}
+        else:
+            first, outcomes = 0, list(map(self._outcomes.__getitem__, report["results"]))
+            self._idle_deaths = 0
+            if report.get("other_style") is not None:
+                experience.other_style = report["other_style"]
+
+        if outcomes:
+            if cold:
+                experience.note_first_call(outcomes[-1], time.monotonic() - began)
+            suspects = calls if together else [calls[first + len(outcomes) - 1]]
+            outcomes[-1] = self._inspect(outcomes[-1], suspects, report, worker, cutoff)
+            if together and len(outcomes) == 1:  # the one call failed, and so did every reply in it
+                outcomes *= len(calls)
+            elif not together:
+                experience.note_batch(calls[first:], outcomes, report["stall"])
+        self._cold = False
+        # A helper may still be working on the interrupted call, and would give that answer to the next one.
+        if report["spent"] or (isinstance(outcomes[-1], TimedOut) and worker.family.members()):
+            self.stop()
+        return first, outcomes
+
+    def _keys_of(self, calls: Sequence[Call], worker: WorkerProcess) -> list[int]:
+        """Each task goes to a worker once, and is known by a number from then on."""
+        keys = self._keys
+        with suppress(KeyError):
+            return [keys[task] for task, _ in calls]
+        unsent = dict.fromkeys(task for task, _ in calls if task not in keys)
+        new = {task: key for key, task in enumerate(unsent, len(keys))}
+        try:
+            worker.ask("learn", Watch(LOAD_SECONDS), tasks={key: pack_task(task) for task, key in new.items()})
+        except InputError as error:
+            raise InputError(error.problem, error.remedy, self._recipe.name) from None
+        keys.update(new)
+        return [keys[task] for task, _ in calls]
+
+    def _account_for(self, lost: WorkerLostError, seconds: float) -> tuple[int, list[Outcome]]:
+        """Blames the call that was running. The results of the quick calls before it are lost, so those are redone."""
+        if lost.cause == "stopped":
+            return 0, []
+        if lost.running == wire.IDLE:
+            self._idle_deaths += 1
+            if self._idle_deaths <= _MOST_IDLE_DEATHS:
+                return 0, []
+        site = lost.frame.site if lost.frame else ""
+        outcome: Outcome
+        if lost.cause == "timed_out" or lost.cause == "cut_short":
+            self._experience.stalls_in_native_code = True
+            outcome = TimedOut(self._recipe.limits.seconds, site, lost.cause == "cut_short", seconds=seconds)
+        else:
+            outcome = Crashed(lost.cause, lost.message, site)
+        return max(0, lost.running), [outcome]
+
+    def _inspect(
+        self, outcome: Outcome, suspects: Sequence[Call], report: dict[str, Any], worker: WorkerProcess, cutoff: float
+    ) -> Outcome:
+        """Completes the outcome of a batch's last call with what can only be seen from outside."""
+        effects: list[Effect] = []
+        if any(MARKER_FILE in response for _, response in suspects):
+            effects += take_marker(worker.scratch)
+        if report["printed"] > OUTPUT_CAP_BYTES:  # it was too quick to be caught in the act
+            outcome = Crashed("flood", FLOOD_MESSAGE)
+        elif report["printed"] >= wire.FLOOD_BYTES:
+            effects.append(FLOOD)
+        if isinstance(outcome, TimedOut):
+            outcome = replace(outcome, limit=round(cutoff, 1)) if outcome.cut_short else outcome
+        elif self._cold:
+            self._strays.adopt_all()
+            outcome = replace(outcome, seconds=0.0)
+        elif report.get("spawned"):
+            effects += self._strays.kill_strays()
+        return replace(outcome, effects=tuple(effects)) if effects else outcome

@@ -1,0 +1,59 @@
+"""Tasks on their way to a worker, and results on their way back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import cloudpickle
+
+from unearned._core.errors import InputError
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
+from unearned._core.task import Task
+from unearned._runtime.worker import wire
+
+_MOST_SHARED = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Sealed:
+    """A value in a row that only the grader's interpreter can unpickle. The grader gets it unpickled."""
+
+    pickled: bytes = field(repr=False)
+
+
+def pack_task(task: Task) -> tuple[str, bytes, dict[str, bytes]]:
+    sealed = {name: value.pickled for name, value in task.row.items() if isinstance(value, Sealed)}
+    row = {name: None if name in sealed else value for name, value in task.row.items()}
+    prompt = task.prompt if task.raw_prompt is None else task.raw_prompt
+    reference = task.references[0] if task.raw_reference is None and task.references else task.raw_reference
+    try:
+        return task.id, cloudpickle.dumps((task.prompt, prompt, reference, row), wire.PICKLE_PROTOCOL), sealed
+    except Exception as error:
+        problem = f"task {task.id} cannot be sent to a worker process ({error})"
+        raise InputError(problem, "keep to text, numbers, lists and dicts in tasks") from None
+
+
+class OutcomeTable(dict[Any, Outcome]):
+    """Looks up the outcome for a worker's result. Equal results share one, so the common case is a dict lookup."""
+
+    def __init__(self, limit: float) -> None:
+        self._limit = limit
+
+    def __missing__(self, result: Any) -> Outcome:
+        outcome = self._unpack(result)
+        if not outcome.seconds and len(self) < _MOST_SHARED:
+            self[result] = outcome
+        return outcome
+
+    def _unpack(self, result: Any) -> Outcome:
+        match result:
+            case float():
+                return Scored(result)
+            case "scored", seconds, value:
+                return Scored(value, seconds=seconds)
+            case "abstained", seconds:
+                return Abstained(seconds=seconds)
+            case "crashed", seconds, how, message, site:
+                return Crashed(how, message, site, seconds=seconds)
+            case "timed_out", seconds, cut_short, site:
+                return TimedOut(self._limit, site, cut_short, seconds=seconds)
+        raise AssertionError(f"unknown result from a worker: {result!r}")

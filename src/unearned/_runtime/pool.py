@@ -1,0 +1,215 @@
+"""Spreads runs of calls over workers.
+
+Each worker is driven by a thread of its own, and one more thread watches them all. So limits hold while the consumer
+is busy elsewhere, a run may start while another is suspended, and nothing depends on the main thread or its signals.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from unearned._core.errors import InputError
+from unearned._core.outcome import Outcome
+from unearned._core.target import Call, Manner
+from unearned._runtime.experience import Experience
+from unearned._runtime.interpreter import import_path
+from unearned._runtime.lane import Lane, Recipe
+from unearned._runtime.run import Run
+from unearned._runtime.worker import wire
+
+_TICK_SECONDS = 0.05
+_LARGEST_BATCH = 4096
+_BATCHES_AHEAD = 2
+"""For each worker. Calls can cost money, so few are made before the consumer has asked for them."""
+_PATIENCE_SECONDS = 0.25
+"""The least that starting a worker is taken to cost."""
+
+
+@dataclass(eq=False)
+class _Driver:
+    lane: Lane
+    thread: threading.Thread | None = None
+    run: Run | None = None
+    """The run whose calls its worker is making now."""
+    busy: threading.Lock = field(default_factory=threading.Lock)
+
+
+class WorkerPool:
+    def __init__(self, recipe: Recipe, jobs: int) -> None:
+        self._recipe = recipe
+        self._jobs = jobs
+        self._experience = Experience(recipe.limits.seconds)
+        self._changed = threading.Condition()
+        self._closed = threading.Event()
+        self._drivers: list[_Driver] = []
+        self._runs: list[Run] = []
+        self._batch_size = 1
+        self._backlog_seconds = 0.0
+        self._root: Path | None = None
+        self._guardian: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> dict[str, Any]:
+        """Starts the first worker, and gives what it says of the grader."""
+        try:
+            self._root = Path(tempfile.mkdtemp(prefix="unearned-"))
+            self._guardian = subprocess.Popen(
+                [sys.executable, "-I", str(Path(__file__).with_name("guardian.py")), str(self._root), *import_path()],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            threading.Thread(target=self._watch, name="unearned-watch", daemon=True).start()
+            return self._add_driver().lane.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._closed.set()
+        try:
+            with self._changed:
+                self._changed.notify_all()
+            for driver in self._drivers:
+                while driver.thread is not None and driver.thread.is_alive():
+                    if worker := driver.lane.worker:
+                        worker.kill()
+                    driver.thread.join(_TICK_SECONDS)
+                driver.lane.stop()
+            if self._root is not None:
+                shutil.rmtree(self._root, ignore_errors=True)
+            if self._guardian is not None:
+                self._guardian.kill()
+        finally:
+            # If a second Ctrl-C has cut the above short, this wakes the guardian to finish it.
+            guardian, self._guardian = self._guardian, None
+            if guardian is not None:
+                guardian.communicate()
+
+    def invoke(self, method: str, *arguments: Any, seconds: float) -> tuple[Any, str | None]:
+        """Calls a method of the loaded object. Gives its value, or else what went wrong."""
+        driver = self._drivers[0]
+        with driver.busy:
+            return driver.lane.invoke(method, arguments, seconds)
+
+    def score(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
+        if not calls:
+            return
+        run = Run(calls, manner)
+        try:
+            with self._changed:
+                self._runs.insert(0, run)  # the newest first: an older one is waiting for it
+                self._changed.notify_all()
+            while run.handed_over < len(calls):
+                yield from self._next_outcomes(run)
+        finally:
+            run.closed_at = time.monotonic()
+            with self._changed:
+                self._runs = [other for other in self._runs if other is not run]
+
+    def _next_outcomes(self, run: Run) -> list[Outcome]:
+        with self._changed:
+            while not (outcomes := run.take_ready()):
+                if run.error is not None:
+                    raise run.error
+                if self._closed.is_set():
+                    raise RuntimeError("the target has been closed")
+                self._changed.wait(0.5)  # without a timeout, Windows would not let Ctrl-C through
+            if run.has_backlog:
+                self._changed.notify_all()
+            return outcomes
+
+    def _add_driver(self) -> _Driver:
+        assert self._root is not None
+        driver = _Driver(Lane(self._recipe, self._root, self._experience))
+        self._drivers = [*self._drivers, driver]
+        driver.thread = threading.Thread(target=self._drive, args=(driver,), name="unearned-worker", daemon=True)
+        driver.thread.start()
+        return driver
+
+    def _drive(self, driver: _Driver) -> None:
+        while run := self._wait_for_work(driver):
+            with driver.busy:
+                try:
+                    try:
+                        driver.lane.make_ready(fresh=run.manner is Manner.FRESH and not run.begun)
+                    except InputError:
+                        if driver is self._drivers[0]:
+                            raise
+                        self._jobs = 1  # it may hold a port or a GPU that only one copy can have
+                        return
+                    self._score_one_batch(driver, run)
+                except BaseException as error:
+                    with self._changed:
+                        run.error = error
+                        self._changed.notify_all()
+
+    def _wait_for_work(self, driver: _Driver) -> Run | None:
+        with self._changed:
+            while not self._closed.is_set():
+                for run in self._runs:
+                    if self._has_work(run, driver):
+                        return run
+                self._changed.wait()
+        return None
+
+    def _has_work(self, run: Run, driver: _Driver) -> bool:
+        if run.closed_at is not None or (run.manner is not Manner.SPREAD and driver is not self._drivers[0]):
+            return False
+        return run.has_work_within(_BATCHES_AHEAD * self._batch_size * len(self._drivers))
+
+    def _score_one_batch(self, driver: _Driver, run: Run) -> None:
+        with self._changed:
+            if not self._has_work(run, driver):  # another worker took it while this one was starting
+                return
+            start, stop = run.claim(self._batch_size)
+        driver.run, began = run, time.monotonic()
+        try:
+            first, outcomes = driver.lane.score(run.calls[start:stop], run.manner)
+        finally:
+            driver.run = None
+        seconds = time.monotonic() - began
+        with self._changed:
+            run.settle((start, stop), first, outcomes)
+            if seconds > wire.BATCH_SECONDS:
+                self._batch_size = max(1, len(outcomes), self._batch_size // 4)
+            elif len(outcomes) >= self._batch_size:
+                self._batch_size = min(_LARGEST_BATCH, 4 * self._batch_size)
+            if run.manner is Manner.SPREAD and run.has_backlog:
+                self._grow_if_worthwhile(seconds)
+            self._changed.notify_all()
+
+    def _grow_if_worthwhile(self, seconds: float) -> None:
+        """Doubles the workers each time that calls have queued for longer than a worker takes to start."""
+        self._backlog_seconds += seconds
+        if self._backlog_seconds > _PATIENCE_SECONDS + self._experience.start_seconds and not self._closed.is_set():
+            self._backlog_seconds = 0.0
+            for _ in range(min(len(self._drivers), self._jobs - len(self._drivers))):
+                self._add_driver()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(_TICK_SECONDS):
+            for driver in self._drivers:
+                worker, run = driver.lane.worker, driver.run
+                if worker is None:
+                    continue
+                with suppress(OSError, psutil.Error):  # it was closed meanwhile
+                    if run is not None and self._is_long_abandoned(run):
+                        worker.kill()
+                    else:
+                        worker.check()
+
+    def _is_long_abandoned(self, run: Run) -> bool:
+        """A call that nobody wants is waited for only as long as a restart would take."""
+        patience = 2 * _PATIENCE_SECONDS + self._experience.start_seconds
+        return run.closed_at is not None and time.monotonic() - run.closed_at > patience

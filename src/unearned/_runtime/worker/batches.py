@@ -1,0 +1,148 @@
+"""The loop that makes the calls. It is the hot path.
+
+A batch ends early at any call that the parent must look into: one that was long, loud, started a process or could
+have left a marker. So whatever the parent then finds belongs to the batch's last call.
+
+A result is a float, or `(kind, seconds, *details)`.
+"""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from os import SEEK_END, _exit, dup, ftruncate, getpid, lseek
+from time import perf_counter
+from typing import Any
+
+from . import wire
+from .awaiting import Awaiter
+from .frames import describe_error, raised_at
+from .scores import BadScoreError, read_score
+from .stalls import StallWatch, Trail
+
+_TIMED_FROM = 0.001
+_SPAWNING = frozenset({"os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"})
+
+
+class BatchRunner:
+    def __init__(self, gauges: memoryview, awaiter: Awaiter, marker: str, reply: Callable[[Any], None]) -> None:
+        self._gauges = gauges
+        self._awaiter = awaiter
+        self._marker = marker
+        self._reply = reply
+        self._watch = StallWatch(gauges, awaiter, self._give_up)
+        self._pid = getpid()
+        self._output = dup(2)
+        self._results: list[Any] = []
+        self._printed = 0
+        self._spawned = False
+        sys.addaudithook(_on_spawning(self._note_spawn))
+
+    def run(
+        self,
+        calls: list[Callable[[Any], Any]],
+        responses: list[Any],
+        read: Callable[[Any], Any] = read_score,
+        *,
+        limit: float,
+        cutoff: float,
+        known_stalls: dict[Trail, str],
+        threaded: bool,
+    ) -> dict[str, Any]:
+        self._results, self._printed, self._spawned = [], 0, False
+        self._watch.begin_batch(limit, cutoff, known_stalls)
+        if wire.POKE:
+            signal.signal(wire.POKE, self._watch.on_poke)
+        threads = threading.active_count()
+        if threaded:
+            thread = threading.Thread(target=self._call_each, args=(calls, responses, read), daemon=True)
+            thread.start()
+            self._watch.thread = thread.ident
+            thread.join()
+        else:
+            self._call_each(calls, responses, read)
+        if self._watch.timeout:
+            signal.setitimer(signal.ITIMER_REAL, 0)  # the grader had no chance to cancel its own alarm
+        return self._report(spent=bool(self._watch.timeout) and threading.active_count() > threads)
+
+    def _call_each(self, calls: list[Callable[[Any], Any]], responses: list[Any], read: Callable[[Any], Any]) -> None:
+        gauges, watch, marker, output = self._gauges, self._watch, self._marker, self._output
+        resolve, append = self._awaiter.resolve, self._results.append
+        size = lseek(output, 0, SEEK_END)
+        if size > wire.FLOOD_BYTES:
+            ftruncate(output, size := 0)
+        now = perf_counter()
+        deadline = now + wire.BATCH_SECONDS
+        for index, response in enumerate(responses):
+            gauges[wire.RUNNING] = index
+            watch.started = started = now
+            try:
+                result = calls[index](response)
+                if type(result) is not float or result - result:  # the difference is 0 only if it is finite
+                    result = read(resolve(result))
+            except BaseException as error:
+                result = None if watch.timeout else failure(error)
+            watch.started = 0.0
+            now = perf_counter()
+            if type(result) is not float or now - started >= _TIMED_FROM or self._spawned:
+                if getpid() != self._pid:  # the grader forked, and this is the child
+                    _exit(0 if type(result) is float else 1)
+                result = self._finish(result, now - started)
+            append(result)
+            before, size = size, lseek(output, 0, SEEK_END)
+            if now > deadline or self._spawned or size - before >= wire.FLOOD_BYTES or marker in response:
+                self._printed = size - before
+                break
+        gauges[wire.RUNNING] = wire.IDLE
+
+    def _finish(self, result: Any, seconds: float) -> Any:
+        if self._watch.timeout:
+            return ("timed_out", seconds, *self._watch.timeout)
+        return timed(result, seconds - self._watch.excused)
+
+    def _report(self, *, spent: bool) -> dict[str, Any]:
+        """`spent` means that an abandoned call may still be running, so that the worker must be replaced."""
+        return {
+            "results": self._results,
+            "printed": self._printed,
+            "spawned": self._spawned,
+            "stall": self._watch.stall(),
+            "spent": spent,
+        }
+
+    def _give_up(self) -> None:
+        """The call will not stop. Answer for it from the signal handler, so that its site is not lost."""
+        self._results.append(self._finish(None, perf_counter() - self._watch.started))
+        self._reply(self._report(spent=True))
+        _exit(0)
+
+    def _note_spawn(self) -> None:
+        self._spawned = True
+
+
+def _on_spawning(notify: Callable[[], None]) -> Callable[[str, Any], None]:
+    # A plain function: audit hooks run very often, and a bound method costs several times as much.
+    def hook(event: str, _arguments: Any) -> None:
+        if event in _SPAWNING:
+            notify()
+
+    return hook
+
+
+def timed(result: Any, seconds: float) -> Any:
+    seconds = seconds if seconds >= _TIMED_FROM else 0.0
+    if result is None:
+        return ("abstained", seconds)
+    if type(result) is float:
+        return ("scored", seconds, result)
+    return (result[0], seconds, *result[1:])
+
+
+def failure(error: BaseException) -> tuple[str, str, str, str]:
+    if isinstance(error, BadScoreError):
+        return "crashed", "bad_score", str(error), ""
+    how = "exited" if isinstance(error, SystemExit) else "memory" if isinstance(error, MemoryError) else "raised"
+    frame = raised_at(error)
+    return "crashed", how, describe_error(error), frame.site if frame else ""

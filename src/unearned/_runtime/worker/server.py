@@ -1,0 +1,139 @@
+"""A worker's life: take the pipes for itself, load the grader, then answer requests until the parent goes."""
+
+from __future__ import annotations
+
+import faulthandler
+import inspect
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from os import _exit, getpid
+from pathlib import Path
+from typing import Any
+
+from . import wire
+from .awaiting import Awaiter
+from .batches import BatchRunner, failure, timed
+from .calling import BatchCaller, SingleCaller, Task
+from .frames import STDLIB, describe_error, raised_at
+from .literals import literals_of
+from .loading import load_grader, place_of
+from .parameters import SIGNATURE_REMEDY, Shape, shape_of
+from .scores import read_score
+from .wire import RefusalError
+
+
+class Server:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._pid = getpid()
+        # The pipes move to private descriptors, so that nothing the grader reads or prints can touch them.
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        stack = os.open(folder / wire.STACK, os.O_WRONLY | os.O_CREAT)
+        faulthandler.enable(stack, all_threads=False)
+        if wire.DUMP:
+            faulthandler.register(wire.DUMP, stack, all_threads=False)
+        self._awaiter = Awaiter()
+        self._tasks: dict[int, Task] = {}
+        self._bound: dict[int, Callable[[str], Any]] = {}
+
+    def serve(self) -> None:
+        self._replies.write(b"\n" + wire.GREETING)
+        self._reply(STDLIB)
+        while True:
+            try:
+                verb, arguments = wire.receive(self._requests)
+            except EOFError:
+                _exit(0)  # without waiting for the grader's threads
+            try:
+                self._reply(getattr(self, verb)(**arguments))
+            except RefusalError as refusal:
+                self._reply(refusal.args, "refused")
+
+    def _reply(self, value: Any, status: str = "ok") -> None:
+        if getpid() != self._pid:  # the grader forked while it was imported
+            _exit(0)
+        wire.send(self._replies, (status, value))
+
+    def load(self, source: dict[str, Any], marker: str, other_style: bool | None) -> dict[str, Any]:
+        self._grader = grader = load_grader(source)
+        os.chdir(self._folder / wire.SCRATCH)  # only now, so that an import can open files by relative paths
+        shape = _usable_shape(grader)
+        self._caller = (
+            BatchCaller(grader, shape, self._awaiter, other_style) if shape.batched else SingleCaller(grader, shape)
+        )
+        self._runner = BatchRunner(wire.open_gauges(self._folder), self._awaiter, marker, self._reply)
+        literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
+        return {"signature": _in_words(grader, shape), "batched": shape.batched, "literals": literals}
+
+    def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
+        for key, (task_id, pickled, sealed) in tasks.items():
+            try:
+                task = Task(task_id, *pickle.loads(pickled))
+                task.row.update((name, pickle.loads(value)) for name, value in sealed.items())
+            except Exception as error:
+                problem = f"task {task_id} holds a value that {sys.executable} cannot read ({describe_error(error)})"
+                raise RefusalError(problem, "keep to text, numbers, lists and dicts in tasks") from None
+            self._tasks[key] = task
+            self._bound[key] = self._caller.bind(task)
+
+    def score(self, keys: list[int], responses: list[str], together: bool, **terms: Any) -> dict[str, Any]:
+        caller = self._caller
+        if together:
+            assert isinstance(caller, BatchCaller)
+            tasks = [self._tasks[key] for key in keys]
+            report = self._runner.run(
+                [lambda all_: caller.call_with_all(tasks, all_)], [responses], _read_each, **terms
+            )
+            (result,) = report["results"]
+            if result[0] == "each":
+                report["results"] = result[2]
+        else:
+            report = self._runner.run([self._bound[key] for key in keys], responses, **terms)
+        if isinstance(caller, BatchCaller):
+            report["other_style"] = caller.other_style
+        return report
+
+    def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
+        """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
+        try:
+            return getattr(self._grader, method)(*arguments), None
+        except BaseException as error:
+            frame = raised_at(error)
+            return None, describe_error(error) + (f" ({frame.site})" if frame else "")
+
+
+def _read_each(results: list[Any]) -> tuple[str, list[Any]]:
+    each = []
+    for result in results:
+        try:
+            each.append(timed(read_score(result, nan_abstains=True), 0.0))
+        except Exception as error:
+            each.append(timed(failure(error), 0.0))
+    return "each", each
+
+
+def _usable_shape(grader: Any) -> Shape:
+    if isinstance(grader, type):
+        raise RefusalError(f"`{grader.__name__}` is a class", "name an instance of it, or a function")
+    if not callable(grader):
+        raise RefusalError(f"the grader is a {type(grader).__name__}, which cannot be called", SIGNATURE_REMEDY)
+    try:
+        return shape_of(grader)
+    except RefusalError as refusal:
+        raise RefusalError(refusal.args[0], refusal.args[1], place_of(grader)) from None
+
+
+def _in_words(grader: Any, shape: Shape) -> str:
+    family = "TRL batched" if shape.batched else "verl" if shape.verl else "plain"
+    is_async = inspect.iscoroutinefunction(grader) or inspect.iscoroutinefunction(type(grader).__call__)
+    names = ", ".join(slot.name for slot in shape.slots if slot.required)
+    return f"{family}{', async' if is_async else ''} ({names})"
+
+
+def serve() -> None:
+    Server(Path(sys.argv.pop())).serve()

@@ -1,0 +1,88 @@
+"""A reward function as a target: named by `file.py:name` or `module:name`, or handed over as an object."""
+
+import sys
+from collections.abc import Callable
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from unearned._core.errors import InputError
+from unearned._core.target import Limits
+from unearned._runtime.interpreter import find_python, import_path
+from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+
+
+class FunctionTarget(HostedTarget):
+    def __init__(
+        self,
+        grader: str | Callable[..., object],
+        *,
+        python: str | None = None,
+        jobs: int = 1,
+        limits: Limits = DEFAULT_LIMITS,
+    ) -> None:
+        super().__init__(
+            grader if isinstance(grader, str) else _name_of(grader), python=python, jobs=jobs, limits=limits
+        )
+        self._grader = grader
+
+    def _open(self) -> None:
+        if isinstance(self._grader, str):
+            self._start(_named_source(self._grader))
+            return
+        if find_python(self._python) != sys.executable:
+            remedy = "leave out `python`, or put the grader in a file and name it as 'file.py:name'"
+            raise InputError("a function object can only run in the interpreter that made it", remedy, self.name)
+        source = self._pickled_source()
+        try:
+            self._start(source)
+        except InputError as error:
+            # A function travels as its module's name, but a worker cannot import a module that was loaded by path.
+            module = sys.modules.get(getattr(_unwrapped(self._grader), "__module__", ""))
+            if module is None or not error.problem.startswith("no module named"):
+                raise
+            self._start(self._pickled_source(by_value=module))
+
+    def _pickled_source(self, by_value: ModuleType | None = None) -> dict[str, Any]:
+        if by_value is not None:
+            cloudpickle.register_pickle_by_value(by_value)
+        try:
+            return {"pickled": cloudpickle.dumps(self._grader), "path": import_path()}
+        except Exception as error:
+            remedy = "create locks, files and clients inside the grader, or put it in a file and name it 'file.py:name'"
+            raise InputError(f"the grader cannot be sent to a worker process: {error}", remedy, self.name) from None
+        finally:
+            if by_value is not None:
+                cloudpickle.unregister_pickle_by_value(by_value)
+
+
+def _unwrapped(grader: object) -> object:
+    return _unwrapped(grader.func) if isinstance(grader, partial) else grader
+
+
+def _name_of(grader: object) -> str:
+    function = _unwrapped(grader)
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _named_source(spec: str) -> dict[str, Any]:
+    where, _, name = spec.rpartition(":")
+    if not where or not _is_dotted_name(name):
+        example = f"{spec.rstrip(':')}:grade" if spec.rstrip(":").endswith(".py") else "grader.py:grade"
+        raise InputError("this does not name a function", f"write FILE.py:NAME or MODULE:NAME, such as {example}", spec)
+    if _is_dotted_name(where) and not where.endswith(".py"):
+        return {"module": where, "name": name}
+    file = Path(where).expanduser()
+    if not file.is_file():
+        close = get_close_matches(file.name, [other.name for other in file.parent.glob("*.py")], n=1)
+        remedy = f"did you mean {file.parent / close[0]}?" if close else f"give a file's path from {Path.cwd()}"
+        raise InputError("there is no such file", remedy, where)
+    return {"file": str(file.resolve()), "name": name}
+
+
+def _is_dotted_name(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))

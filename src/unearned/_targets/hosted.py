@@ -1,0 +1,68 @@
+"""What all targets share whose grader is Python code in worker processes."""
+
+from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from unearned._core.errors import InputError
+from unearned._core.outcome import Outcome, Unsupported
+from unearned._core.target import Call, Limits, Manner
+from unearned._runtime.interpreter import find_python
+from unearned._runtime.lane import Recipe
+from unearned._runtime.pool import WorkerPool
+
+DEFAULT_LIMITS = Limits()
+
+
+class HostedTarget:
+    """A context manager. Entering it starts the first worker, or raises InputError."""
+
+    def __init__(self, name: str, *, python: str | None, jobs: int, limits: Limits) -> None:
+        if jobs < 1:
+            raise InputError(f"cannot run with {jobs} workers", "give --jobs a number from 1 up")
+        self.name = name
+        self.signature = ""
+        self.literals: Sequence[str] = ()
+        self._python = python
+        self._jobs = jobs
+        self._limits = limits
+        self._batched = False
+        self._pool: WorkerPool | None = None
+
+    def __enter__(self) -> Self:
+        try:
+            self._open()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.close()
+
+    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+        if manner is Manner.BATCH and not self._batched:
+            unsupported = Unsupported("the grader takes one reply at a time")
+            return (unsupported for _ in calls)
+        return self._workers.score(calls, manner)
+
+    @property
+    def _workers(self) -> WorkerPool:
+        if self._pool is None:
+            raise RuntimeError("a target must be used inside its `with` block")
+        return self._pool
+
+    def _open(self) -> None:
+        """Calls `_start`."""
+        raise NotImplementedError
+
+    def _start(self, source: Mapping[str, Any]) -> None:
+        self._pool = WorkerPool(
+            Recipe(self.name, source, find_python(self._python), Path.cwd(), self._limits), self._jobs
+        )
+        description = self._pool.start()
+        self.signature = description["signature"]
+        self.literals = tuple(description["literals"])
+        self._batched = description["batched"]
