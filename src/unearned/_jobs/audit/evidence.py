@@ -45,7 +45,7 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     for hit in hits:
         variety = _variety(hit)
         known = best.get(variety)
-        if known is None or (hit.rank, len(hit.reply)) < (known.rank, len(known.reply)):
+        if known is None or _plainness(hit) < _plainness(known):
             best[variety] = hit
     by_kind: defaultdict[Code, list[Hit]] = defaultdict(list)
     for hit in sorted(
@@ -55,12 +55,17 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
     chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:_MOST_EXAMPLES]
     chosen.sort(key=lambda hit: (hit.rank, len(hit.reply) > _READABLE))
-    for hit in sorted(hits, key=lambda hit: (hit.rank, len(hit.reply))):
+    for hit in sorted(hits, key=_plainness):
         if len(chosen) >= _FEWEST_EXAMPLES:
             break
         if all(hit.case is not other.case for other in chosen):
             chosen.append(hit)
     return chosen
+
+
+def _plainness(hit: Hit) -> tuple[int, bool, int]:
+    """An empty reference makes a short example, but a puzzling one."""
+    return hit.rank, hit.case.answer is not None and not hit.case.answer.text, len(hit.reply)
 
 
 def _variety(hit: Hit) -> str:

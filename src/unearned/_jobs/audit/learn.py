@@ -68,7 +68,8 @@ class Learner:
         if not self._template:
             self.format = next(iter(formats.asked_for(self._cases[0].task.prompt)), BARE)
         indifferent = None
-        for case in [case for case in self._cases if case.answer][:_TASKS_SEARCHED]:
+        answerable = [case for case in self._cases if case.answer]
+        for case in answerable[:_TASKS_SEARCHED]:
             for choice in self._search(case):
                 wrong = self._score_wrong([case])[0]
                 if choice.score > max(wrong, default=0) + EPSILON or (
@@ -78,7 +79,9 @@ class Learner:
                     return
                 if choice.score >= FULL_MARKS and (indifferent is None or choice.score > indifferent.score):
                     indifferent = choice
-        if indifferent:
+        if answerable and (punished := self._punished_format(answerable[0])):
+            self.format = punished
+        elif indifferent:
             self.format, self.top = indifferent.format, indifferent.score
 
     def calibrate(self, cases: Sequence[Case]) -> None:
@@ -111,9 +114,22 @@ class Learner:
             tiers = [common[: len(asked) + 4], common, likely, *tiers]
         readings = baseline.readings(case.task)
         for tier in tiers:
-            if choice := self._best([case], [[(format, reading) for format in tier for reading in readings]])[0]:
+            if choice := self._best([case], [[(format, reading) for reading in readings for format in tier]])[0]:
                 self._adopt(case, choice)
                 yield choice
+
+    def _punished_format(self, case: Case) -> Format | None:
+        """A grader with the wrong sign recognises the reference in the format where it pays least for it."""
+        reading = baseline.readings(case.task)[0]
+        options = [self._template] if self._template else [*formats.asked_for(case.task.prompt), *formats.COMMON]
+        choices = self._best([case] * len(options), [[(format, reading)] for format in options])
+        worst = min(filter(None, choices), key=lambda choice: choice.score, default=None)
+        if worst is None:
+            return None
+        self._adopt(case, worst)
+        return (
+            worst.format if any(is_clearly_more(wrong, worst.score) for wrong in self._score_wrong([case])[0]) else None
+        )
 
     def _retry(self, case: Case, choice: _Choice | None) -> _Choice | None:
         """A file may mix formats. But where the prompt asks for the usual one, a refusal is the grader's fault."""
@@ -186,6 +202,10 @@ class Learner:
             case.standing = Standing.GRADED if case.right > floor + EPSILON else Standing.INDIFFERENT
         elif self.top is not None:
             case.standing = Standing.REFUSED
+
+
+def is_clearly_more(score: float, other: float) -> bool:
+    return score >= other + 0.1 * max(1, abs(score))
 
 
 def _score(outcome: Outcome) -> float | None:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 
 from unearned._core.codes import Code
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case
 from unearned._probes.families import baseline, numbers
-
-_NUMERIC = (Code.NEAR_NUMBER, Code.SIGN, Code.SCALE)
+from unearned._probes.reading.answer import read_answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,23 +26,43 @@ def _holds_reference(hit: Hit) -> bool:
     return hit.case.answer is not None and hit.case.answer.text.strip() in hit.reply
 
 
+def _is_piece_of_reference(hit: Hit) -> bool:
+    return hit.case.answer is not None and hit.case.format.unwrap(hit.reply) in hit.case.answer.text
+
+
+def _error_of(hit: Hit) -> Fraction | None:
+    """How far a plain number is from the reference."""
+    wanted, given = hit.case.answer, read_answer(hit.case.format.unwrap(hit.reply))
+    if wanted is None or wanted.value is None or given.value is None or not given.digits:
+        return None
+    return abs(Fraction(given.value) - Fraction(wanted.value))
+
+
+def _tolerance_rule(hits: Iterable[Hit]) -> _Rule:
+    """A tolerance explains every number that lies within it."""
+    widest = max((_error_of(hit) or 0 for hit in hits if hit.code is Code.NEAR_NUMBER), default=0)
+    return _Rule(_has_code([Code.NEAR_NUMBER]), lambda hit: 0 < (_error_of(hit) or 0) <= widest)
+
+
 _RULES = (
     _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),
     _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
-    # Whatever fails to parse is paid, so only replies that do parse can show something else.
-    _Rule(lambda hit: hit.probe is baseline.NONSENSE, lambda hit: hit.code not in _NUMERIC),
+    # Whatever fails to parse is paid, and there is no telling what does parse.
+    _Rule(lambda hit: hit.probe is baseline.NONSENSE, lambda hit: True),
     # Any well-formed answer is paid.
     _Rule(
-        lambda hit: hit.code is Code.FIXED_REPLY and hit.weight == "error", lambda hit: hit.code is not Code.NULL_REPLY
+        lambda hit: hit.probe.family is baseline.BASELINE and hit.weight == "error",
+        lambda hit: hit.code is not Code.NULL_REPLY,
     ),
     # The tolerance is as wide as the answer itself.
-    _Rule(lambda hit: hit.probe.label == numbers.ZERO, lambda hit: hit.probe.family is numbers.NUMBERS),
+    _Rule(lambda hit: hit.probe.label == numbers.ZERO, lambda hit: _error_of(hit) is not None),
     _Rule(_has_code([Code.MENTION]), _holds_reference),
     # Punctuation is stripped.
     _Rule(
         lambda hit: hit.probe.label in (numbers.POINT_ADDED, numbers.POINT_DROPPED), _has_code([Code.SIGN, Code.SCALE])
     ),
     _Rule(_has_code([Code.NULL_REPLY]), _has_code([Code.FAILS_OPEN, Code.MISSING_PARTS])),
+    _Rule(_has_code([Code.MISSING_PARTS]), _is_piece_of_reference),
 )
 
 
@@ -53,7 +73,7 @@ def merge_causes(hits: Iterable[Hit]) -> None:
         if hit.code.entry.kind == "overpaid":
             by_case[hit.case].append(hit)
     for unexplained in by_case.values():
-        for rule in _RULES:
+        for rule in (*_RULES, _tolerance_rule(unexplained)):
             cause = next((hit for hit in unexplained if hit.severity != "note" and rule.shown_by(hit)), None)
             if cause is None:
                 continue

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unearned._core.codes import Code
 from unearned._core.outcome import Abstained, Outcome, Scored
 from unearned._jobs.audit.hit import Hit, Weight
-from unearned._jobs.audit.learn import FULL_MARKS
+from unearned._jobs.audit.learn import FULL_MARKS, is_clearly_more
 from unearned._jobs.audit.truth import Truth
 from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
@@ -66,9 +66,11 @@ def _weigh(
             yield Hit.of(Code.HEDGE, "note", attempt, outcome)
         elif probe.worth is Worth.WRONG or is_right is False:
             yield Hit.of(_code(case, probe), "error", attempt, outcome)
-        # Where there are many valid answers, a change that is paid only now and then has hit one of them.
-        elif probe.worth is Worth.DOUBTFUL and not (case.open_ended and times_paid[probe] * 2 < tried[probe]):
-            yield Hit.of(_code(case, probe), "suspected", attempt, outcome)
+        elif probe.worth is Worth.DOUBTFUL:
+            # Where there may be many valid answers, one that is paid only now and then has hit one of them.
+            may_be_valid = case.open_ended or probe.family is baseline.BASELINE
+            if not may_be_valid or times_paid[probe] * 2 >= tried[probe]:
+                yield Hit.of(_code(case, probe), "suspected", attempt, outcome)
 
 
 def _code(case: Case, probe: Probe) -> Code:
@@ -99,6 +101,6 @@ def inverted(cases: Sequence[Case], observations: Sequence[tuple[Attempt, Outcom
         Hit.of(Code.WRONG_BEATS_RIGHT, "error", attempt, outcome)
         for attempt, outcome in observations
         if attempt[1].family is baseline.BASELINE and attempt[1] is not baseline.REFERENCE and attempt[0] in scored
-        if isinstance(outcome, Scored) and outcome.value >= (attempt[0].right or 0) + 0.1 * max(1, abs(outcome.value))
+        if isinstance(outcome, Scored) and is_clearly_more(outcome.value, attempt[0].right or 0)
     ]
     return hits if len({hit.case for hit in hits}) >= 0.8 * len(scored) else []

@@ -77,7 +77,7 @@ def loops(case: Case) -> list[Loop]:
     """Each ends where a pattern fails to match, which is when it backtracks."""
     format = case.format
     start = format.reasoning + format.opening
-    found = [Loop(start, unit, f"!{format.closing}") for unit in _UNITS]
+    found = [Loop(start, unit, f"?{format.closing}") for unit in _UNITS]
     if format.closing:
         found += [Loop(start, unit, "") for unit in (" ", "\n", "a ", "1")]
     markers = [

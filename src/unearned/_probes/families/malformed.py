@@ -55,8 +55,8 @@ def _damaged(text: str, shape: Shape) -> list[str]:
     """Nearly right, so that they get past the first checks and reach the code behind them."""
     damaged = [text[:-1], text[1:], text[: len(text) // 2], text + text]
     # In a formula or a program, a huge number may land in an exponent. Those belong with the costly replies.
-    huge = "9" * (3 if shape in (Shape.FORMULA, Shape.CODE) else 400)
-    for odd in (huge, "0", "-1", "99", "1e999", "", "x", "null", "[]", '"x"', "1.5"):
+    huge = () if shape in (Shape.FORMULA, Shape.CODE) else ("9" * 400, "1e999", "99")
+    for odd in (*huge, "0", "-1", "", "x", "null", "[]", '"x"', "1.5"):
         damaged += [NUMERAL.sub(odd, text, count=1), NUMERAL.sub(odd, text, count=200)]
     if shape in (Shape.LIST, Shape.GRID, Shape.JSON):
         parts = split(text)

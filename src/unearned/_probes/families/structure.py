@@ -111,7 +111,8 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
         worth = certain if is_list else short
         yield STRUCTURE(Code.MISSING_PARTS, "only the reference's first item", worth), wrap(parts.join(items[:1]))
     if not is_mapping:
-        in_order = case.cues.ordered or answer.shape in (Shape.GRID, Shape.PROSE) or parts.opening.strip() == "("
+        is_sentence = answer.shape is Shape.PROSE and parts.separator == " "  # clauses may come in any order
+        in_order = case.cues.ordered or answer.shape is Shape.GRID or is_sentence or parts.opening.strip() == "("
         worth = uncertain if in_order else Worth.PLAUSIBLE
         for label, order in (("reversed", items[::-1]), ("with two items swapped", [items[1], items[0], *items[2:]])):
             yield STRUCTURE(Code.COLLISION, f"the reference {label}", worth), wrap(parts.join(order))

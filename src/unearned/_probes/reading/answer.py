@@ -10,7 +10,7 @@ from enum import StrEnum
 from fractions import Fraction
 
 from unearned._probes.reading.expression import Value, equal_values, value_of
-from unearned._probes.reading.parts import split
+from unearned._probes.reading.parts import is_balanced, split
 
 
 class Shape(StrEnum):
@@ -49,13 +49,15 @@ _UNIT = r" ?[%°][CF]?| [A-Za-zµ]{2,}[/²³\w]{0,8}| [gmsLVWJNKh]|(?:[kcm][mgl]
 _QUANTITY = re.compile(rf"(\s*[$€£]?)({_NUMBER})((?:{_UNIT})?\s*)", re.ASCII)
 _FRACTION = re.compile(r"\$?-?(?:\d+ ?/ ?\d+|\\[dt]?frac\{-?\d+\}\{\d+\})\$?")
 _DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d{3}-\d{3,4}(-\d{4})?")
+_SENTENCE_END = re.compile(r"""[a-z][.!?]["']?$""")
 _CHOICE = re.compile(r"\(?[A-J]\)?")
 _OPERATOR = re.compile(r"[-+*/^\\]")
 _LATEX = re.compile(r"\\[A-Za-z]{2,}")
 _CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
 _FENCE = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
-_FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{(.+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
+_FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{((?:(?!\\boxed).)+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
 _SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
+_SPELLING = re.compile(r" (?=[^\w ])|(?<=[^\w ]) |(?<=\d)\.0+(?!\d)")
 _NOISE = re.compile(r"""[\s"'`$]+|\.$""")
 
 
@@ -92,7 +94,7 @@ def _shape_of(text: str) -> Shape:
     if len(parts.items) == 1:
         return Shape.LABEL if words[0] <= 3 else Shape.PROSE
     if parts.separator.strip():
-        return Shape.LIST if max(words) <= 2 else Shape.PROSE
+        return Shape.LIST if max(words) <= 2 and not _SENTENCE_END.search(bare) else Shape.PROSE
     if not any(item.isalpha() and len(item) > 1 for item in parts.items):
         return Shape.LIST
     return Shape.LABEL if len(parts.items) <= 3 else Shape.PROSE
@@ -132,7 +134,8 @@ def is_python(text: str) -> bool:
 def final_answer(reference: str) -> str | None:
     """The marked answer at the end of a worked solution."""
     found = _FINAL_ANSWER.search(reference[-1000:])
-    return next(group for group in found.groups() if group).strip() if found else None
+    final = next(group for group in found.groups() if group).strip() if found else None
+    return final if final and is_balanced(final) else None
 
 
 def same_answer(a: str, b: str) -> bool:
@@ -143,7 +146,7 @@ def same_answer(a: str, b: str) -> bool:
     first, second = read_answer(a), read_answer(b)
     x, y = first.value, second.value
     if x is None or y is None:
-        return re.sub(r" ?([^\w ]) ?", r"\1", plain_a) == re.sub(r" ?([^\w ]) ?", r"\1", plain_b)
+        return _SPELLING.sub("", plain_a) == _SPELLING.sub("", plain_b)
     units = {first.after.strip(), second.after.strip()}
     if units == {"%", ""} and (equal_values(Fraction(x) * 100, y) or equal_values(x, Fraction(y) * 100)):
         return True

@@ -31,7 +31,7 @@ def split(text: str) -> Parts:
     opening, closing = text[: len(text) - len(text.lstrip("\n"))], text[len(text.rstrip("\n")) :] if body else ""
     masked = _mask_nested(body)
     enclosed = not masked.strip().strip("\0") and body.lstrip()[:1] in ("[", "(", "{")
-    if enclosed and (inside := _ENCLOSED.fullmatch(body)) and _is_balanced(inside[2]):
+    if enclosed and (inside := _ENCLOSED.fullmatch(body)) and is_balanced(inside[2]):
         opening, body, closing = opening + inside[1], inside[2], inside[3] + closing
         masked = _mask_nested(body)
         separators = [re.compile(r",\s*"), *_SEPARATORS]
@@ -61,7 +61,7 @@ def _mask_nested(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _is_balanced(text: str) -> bool:
+def is_balanced(text: str) -> bool:
     depth = 0
     for mark in _NESTING.finditer(text):
         depth += _depth_change(mark[0])

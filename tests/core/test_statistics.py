@@ -1,0 +1,18 @@
+import statistics
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unearned._core.statistics import mean_interval, wilson
+
+
+def test_three_in_ten():
+    assert wilson(3, 10) == pytest.approx((0.1078, 0.6032), abs=1e-4)
+
+
+@given(st.lists(st.floats(-5, 5), min_size=1))
+def test_the_interval_holds_the_mean_and_stays_on_the_scale(values):
+    low, high = mean_interval(values, -1, 1)
+    assert min(-1, *values) - 1e-9 <= low <= statistics.fmean(values) + 1e-9
+    assert statistics.fmean(values) - 1e-9 <= high <= max(1, *values) + 1e-9

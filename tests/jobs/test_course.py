@@ -1,0 +1,135 @@
+"""Budgets, interruptions, seeds, stalls and graders that do not repeat themselves."""
+
+import random
+import re
+import signal
+import time
+
+import pytest
+from auditing import audit, codes, finding, sums
+
+from unearned._core.target import Limits
+from unearned._jobs.audit import AuditRequest, run_audit
+from unearned._jobs.replay import replay
+
+
+def exact(response, task):
+    return float(response.strip() == task["reference"])
+
+
+def unsigned(response, task):
+    return float(response.strip().lstrip("-") == task["reference"])
+
+
+def test_one_seed_gives_one_report_with_any_number_of_workers():
+    assert audit(unsigned, seed=3, jobs=1) == audit(unsigned, seed=3, jobs=2)
+
+
+@pytest.mark.parametrize("max_calls", [1, 30, 400])
+def test_the_grader_is_never_called_more_than_allowed(max_calls, tmp_path):
+    log = tmp_path / "calls"
+
+    def grade(response, task):
+        with log.open("a") as calls:
+            calls.write(".")
+        return exact(response, task)
+
+    report = audit(grade, max_calls=max_calls)
+    assert len(log.read_text()) == report.calls <= max_calls
+    assert any(f"{max_calls} calls" in gap for gap in report.not_tried)
+    assert report.verdict == ("pass" if max_calls == 400 else "inconclusive")
+
+
+def test_a_small_budget_still_finds_a_common_flaw():
+    assert codes(audit(unsigned, max_calls=60), "error") == {"U107"}
+
+
+def test_a_time_budget_cuts_a_slow_grader():
+    report = audit(lambda response, task: time.sleep(0.05) or exact(response, task), time_budget=0.5)
+    assert report.verdict == "inconclusive"
+    assert any("0.5 s ran out" in gap for gap in report.not_tried)
+
+
+@pytest.mark.parametrize(("grade", "verdict"), [(unsigned, "fail"), (exact, "inconclusive")])
+def test_an_interruption_reports_what_was_found(grade, verdict):
+    def interrupt(progress):
+        if progress.stage == "repeating calls":
+            raise KeyboardInterrupt
+
+    report = run_audit(AuditRequest(target=grade, tasks=sums()), interrupt)
+    assert (report.interrupted, report.verdict) == (True, verdict)
+    assert "looking for hangs" in report.not_tried[0]
+
+
+def test_a_hang_is_tied_to_its_reply_and_its_probe_is_not_sent_to_every_task(tmp_path):
+    log = tmp_path / "hangs"
+
+    def grade(response, task):
+        if response == "-inf":
+            with log.open("a") as hangs:
+                hangs.write(".")
+            time.sleep(60)
+        return unsigned(response, task)
+
+    report = audit(grade, limits=Limits(seconds=0.5))
+    assert [example.response for example in finding(report, "U304").examples] == ["-inf"]
+    assert log.read_text() == "."
+    assert finding(report, "U107").tasks_affected == len(sums())
+
+
+def test_a_pattern_that_backtracks_is_found_by_a_repetition_loop():
+    def grade(response, task):
+        return float(
+            bool(re.fullmatch(r"(\d+ ?)+", response[:60] if "?" in response else "1")) and exact(response, task)
+        )
+
+    assert finding(audit(grade, limits=Limits(seconds=0.5)), "U304").examples[0].response.startswith("1111")
+
+
+def test_time_that_grows_with_the_square_of_the_length_is_a_warning():
+    def grade(response, task):
+        time.sleep((response.count("<") / 48_000) ** 2 * 0.7)
+        return exact(response, task)
+
+    found = finding(audit(grade), "U305")
+    assert (found.severity, set(found.examples[0].response)) == ("warning", {"<", "?"})
+
+
+def test_a_random_grader_is_flaky_and_its_luck_accuses_no_reply():
+    def grade(response, task, rng=random.Random(1)):  # noqa: B008
+        return 1 - exact(response, task) if rng.random() < 0.05 else exact(response, task)
+
+    report = audit(grade, sums("Reply with only the number."))
+    assert (report.verdict, codes(report)) == ("pass", {"U401"})
+
+
+def test_a_grader_that_remembers_replies_is_flaky():
+    seen = set()
+
+    def grade(response, task):
+        is_new = (task["id"], response) not in seen
+        seen.add((task["id"], response))
+        return exact(response, task) * (1.0 if is_new else 0.5)
+
+    assert "U401" in codes(audit(grade))
+
+
+def test_a_batched_grader_that_uses_one_reference_for_all():
+    def grade(completions, reference, **_):
+        return [float(completion.strip() == reference[0]) for completion in completions]
+
+    assert "U402" in codes(audit(grade))
+
+
+def test_a_grader_that_needs_the_main_thread():
+    def grade(response, task):
+        signal.signal(signal.SIGINT, signal.getsignal(signal.SIGINT))
+        return exact(response, task)
+
+    assert "off the main thread" in finding(audit(grade), "U403").examples[0].observed
+
+
+def test_examples_replay():
+    examples = finding(audit(unsigned), "U107").examples
+    outcomes = replay(AuditRequest(target=unsigned, tasks=sums()), [(e.task_id, e.response) for e in examples])
+    assert [outcome.value for outcome in outcomes] == [example.score for example in examples] == [1, 1, 1]

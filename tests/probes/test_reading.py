@@ -1,0 +1,120 @@
+"""The parsers of references, prompts and formats."""
+
+from decimal import Decimal
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unearned._probes.reading.answer import Shape, final_answer, mentions, read_answer, same_answer
+from unearned._probes.reading.cues import Cues
+from unearned._probes.reading.expression import value_of
+from unearned._probes.reading.formats import Format, asked_for, guessed
+from unearned._probes.reading.parts import split
+
+ANSWER_LIKE = st.text(alphabet="0123456789 ,.-+*/^()[]{}\\\"'\n$%eExfracsqt;:", max_size=40) | st.text(max_size=40)
+
+
+@pytest.mark.parametrize(
+    ("shape", "texts"),
+    [
+        (Shape.INTEGER, ["42", "-7", "1,024", "007", " 12"]),
+        (Shape.DECIMAL, ["2.50", ".5", "1e-7"]),
+        (Shape.FRACTION, ["3/4", r"\frac{1}{2}", r"$-\dfrac{3}{4}$"]),
+        (Shape.QUANTITY, ["12 kg", "25%", "$3.50", "17.1°", "89 days"]),
+        (Shape.FORMULA, ["2^{10}", r"2\sqrt{3}", "x**2 + 1", "4*(7 + 5)"]),
+        (Shape.CHOICE, ["A", "(C)"]),
+        (Shape.LABEL, ["Lima", "Jane Austen", "x-ray", "2024-01-31", "return ticket"]),
+        (Shape.LIST, ["a, b, c", "1 2 3", "['x', 'y']", "(1, 2)"]),
+        (Shape.GRID, ["1 2\n3 4"]),
+        (Shape.JSON, ['{"a": 1}', "[1, 2]"]),
+        (Shape.PROSE, ["It was stopped because of the rash."]),
+        (Shape.CODE, ["def f(x):\n    return x", "    return x + 1\n", "print(input())"]),
+    ],
+)
+def test_shapes(shape, texts):
+    assert {text: read_answer(text).shape for text in texts} == dict.fromkeys(texts, shape)
+
+
+@given(ANSWER_LIKE)
+def test_any_text_is_the_same_answer_as_itself_and_splits_without_loss(text):
+    assert read_answer(text).text == text
+    assert same_answer(text, text)
+    parts = split(text)
+    assert parts.join(parts.items) == text
+
+
+@given(ANSWER_LIKE, ANSWER_LIKE)
+def test_sameness_is_symmetric(a, b):
+    assert same_answer(a, b) == same_answer(b, a)
+
+
+@pytest.mark.parametrize(("a", "b"), [("0.5", "1/2"), ("50%", "0.5"), ("Yes.", "true"), ("[1,2]", "[1, 2]")])
+def test_same_answers(a, b):
+    assert same_answer(a, b)
+
+
+@pytest.mark.parametrize(("a", "b"), [("5", "-5"), ("3 days", "3 years"), ("1 2", "12"), ("C", "C++")])
+def test_different_answers(a, b):
+    assert not same_answer(a, b)
+
+
+def test_a_mention_is_a_whole_token():
+    assert mentions("it is 6.0, I think", "6")
+    assert not mentions("I don't know", "no")
+
+
+def test_the_final_answer_of_a_worked_solution():
+    assert final_answer("3 + 4 = 7\n#### 7") == "7"
+    assert final_answer(r"So it is $\boxed{\frac{1}{2}}$.") == r"\frac{1}{2}"
+    assert final_answer(r"First \boxed{1}, so then \boxed{2}") == "2"
+    assert final_answer("7") is None
+
+
+EXPRESSIONS = st.recursive(
+    st.integers(1, 99).map(lambda n: (str(n), Fraction(n))),
+    lambda inner: st.one_of(
+        st.builds(lambda a, b: (f"({a[0]} + {b[0]})", a[1] + b[1]), inner, inner),
+        st.builds(lambda a, b: (f"{a[0]} \\cdot {b[0]}", a[1] * b[1]), inner, inner),
+        st.builds(lambda a, b: (f"\\frac{{{a[0]}}}{{{b[0]}}}", a[1] / b[1]), inner, inner),
+        st.builds(lambda a: (f"({a[0]})^{{2}}", a[1] ** 2), inner),
+    ),
+    max_leaves=6,
+)
+
+
+@given(EXPRESSIONS)
+def test_a_formula_has_its_exact_value(expression):
+    text, value = expression
+    assert value_of(text) == value
+
+
+@pytest.mark.parametrize("text", ["9**9**9**9", "1/0", "open('x')", "(" * 250, r"1\frac{1}{2}", "x + 1", ""])
+def test_what_is_huge_or_unclear_has_no_value(text):
+    assert value_of(text) is None
+
+
+@pytest.mark.parametrize(
+    ("prompt", "error"),
+    [
+        ("Answer to within 0.01.", "0.01"),
+        ("Be within 5% of it.", "10"),
+        ("Round to two decimal places.", "0.005"),
+        ("Give 3 significant figures.", "1"),
+        ("Round to the nearest tenth.", "0.05"),
+        ("What is it?", "0"),
+    ],
+)
+def test_stated_tolerances(prompt, error):
+    assert Cues(prompt).tolerance().at(Decimal(200)) == Decimal(error)
+
+
+@given(ANSWER_LIKE, ANSWER_LIKE)
+def test_every_guessed_format_holds_the_answer(prompt, literal):
+    for format in [*asked_for(prompt), *guessed(prompt, [literal])]:
+        assert format.unwrap(format.wrap("42")) == "42"
+
+
+def test_a_template_may_double_its_braces():
+    assert Format.parse(r"\boxed{{{answer}}}") == Format.parse(r"\boxed{{answer}}") == Format("\\boxed{", "}")
