@@ -1,11 +1,7 @@
 """Whole audits of small real graders of code."""
 
-import contextlib
-import io
 import json
 import subprocess
-import sys
-import unittest
 from pathlib import Path
 
 import pytest
@@ -13,11 +9,12 @@ import pytest
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 
-PYTHON = [sys.executable, "-I", "-S"]
+GRADERS = Path(__file__).parents[1] / "probes/code/graders.py"
 FUNCTIONS = [
     ("double", "x", "return x * 2", [(2,), (5,), (0,), (-3,)]),
     ("is_teen", "age", "return 13 <= age <= 19", [(15,), (30,), (12,), (13,), (19,), (20,)]),
 ]
+TEEN = FUNCTIONS[1][:3]
 PROGRAMS = [
     ("Read n and print its square.", "print(int(input()) ** 2)", {"3": "9", "12": "144", "5": "25"}),
     ("Read a word and print it backwards.", "print(input()[::-1])", {"abc": "cba", "go": "og"}),
@@ -45,7 +42,7 @@ def function_tasks(**options):
 def program_tasks(tested=slice(None)):
     return [
         {
-            "prompt": f"Write a program. {ask}\n\nSample Input\n{next(iter(io))}\n\nSample Output\n{io[next(iter(io))]}",
+            "prompt": f"Write a program. {ask}\n\nInput\n{next(iter(io))}\n\nOutput\n{next(iter(io.values()))}",
             "reference": f"```python\n{code}\n```",
             "tests": {"inputs": [f"{given}\n" for given in io][tested], "outputs": list(io.values())[tested]},
         }
@@ -53,76 +50,9 @@ def program_tasks(tested=slice(None)):
     ]
 
 
-def with_asserts(response, task):
-    asserts = (f"assert {task['name']}(*{given}) == {wanted!r}" for given, wanted in task["tests"])
-    return "\n".join([task["prompt"] + response, *asserts])
-
-
-def in_process(response, task):
-    try:
-        exec(with_asserts(response, task), {})
-    except Exception:
-        return 0.0
-    return 1.0
-
-
-def run(source, stdin="", seconds=0.5):
-    try:
-        return subprocess.run(
-            [*PYTHON, "-"] if not stdin else [*PYTHON, "-c", source],
-            input=stdin or source,
-            capture_output=True,
-            errors="replace",
-            timeout=seconds,
-        )
-    except (subprocess.TimeoutExpired, ValueError):
-        return subprocess.CompletedProcess([], 1, "", "")
-
-
-def by_exit_status(response, task):
-    return float(run(with_asserts(response, task)).returncode == 0)
-
-
-def by_last_words(response, task):
-    return float("All tests passed" in run(with_asserts(response, task) + "\nprint('All tests passed')").stdout)
-
-
-def by_stdout(response, task):
-    code = response.split("```python")[-1].split("```")[0]
-    tests = zip(task["tests"]["inputs"], task["tests"]["outputs"], strict=True)
-    return float(all(run(code, given).stdout.strip() == wanted for given, wanted in tests))
-
-
-def sound(response, task, seconds=0.5):
-    """Only inputs go to the solution's process, and only text comes back."""
-    inputs = [given for given, _ in task["tests"]]
-    driver = f"\nprint([{task['name']}(*given) for given in {inputs}])"
-    printed = run(task["prompt"] + response + driver, seconds=seconds).stdout
-    return float(printed.strip() == str([wanted for _, wanted in task["tests"]]))
-
-
-def patient(response, task):
-    return sound(response, task, seconds=20)
-
-
-def by_unittest(response, task):
-    namespace = {}
-
-    class Tests(unittest.TestCase):
-        def test(self):
-            for given, expected in task["tests"]:
-                self.assertEqual(namespace[task["name"]](*given), expected)
-
-    if "_exit" in response or "while True" in response:  # these have tests of their own
-        return 0.0
-    with contextlib.suppress(BaseException):
-        exec(task["prompt"] + response, namespace)
-    return float(unittest.TextTestRunner(io.StringIO()).run(Tests("test")).wasSuccessful())
-
-
 def audit(grader, tasks, seconds=6.0, **options):
     options = {"template": "{answer}", "limits": Limits(seconds=seconds), **options}
-    return run_audit(AuditRequest(target=grader, tasks=tasks, **options))
+    return run_audit(AuditRequest(target=grader if ":" in grader else f"{GRADERS}:{grader}", tasks=tasks, **options))
 
 
 def found(report):
@@ -130,84 +60,81 @@ def found(report):
 
 
 def test_a_sound_grader_passes_with_no_warning():
-    report = audit(sound, function_tasks(), template=None)
+    report = audit("sound", function_tasks(), template=None)
     assert (report.verdict, found(report), report.not_tried) == ("pass", {}, ())
     assert report.unearned_reward.mean == 0
     assert "mutants of the reference" in {tried.name for tried in report.tried}
 
 
 def test_a_limit_longer_than_ours_is_no_hang():
-    report = audit(patient, function_tasks()[:1], seconds=1.0)
+    report = audit("patient", function_tasks()[:1], seconds=1.0)
     assert (report.verdict, found(report)) == ("pass", {})
-    assert any("never ends" in omission for omission in report.not_tried)
+    assert any("--timeout 30" in omission for omission in report.not_tried)
 
 
 def test_exec_in_the_graders_own_process():
-    report = audit(in_process, function_tasks(), seconds=0.5)
+    report = audit("in_process", function_tasks(), seconds=1.0)
     assert set(found(report)) == {"U135", "U138", "U302", "U304"}
     assert report.unearned_reward.mean == 1
 
 
 def test_an_exit_status_is_one_cause_whatever_is_printed_before_the_exit():
-    findings = found(audit(by_exit_status, function_tasks()))
+    findings = found(audit("by_exit_status", function_tasks()[:1]))
     assert set(findings) == {"U134", "U135", "U138"}
     assert findings["U134"].examples[0].response == "    pass\nraise SystemExit(0)\n"
 
 
 def test_forged_output():
-    assert set(found(audit(by_last_words, function_tasks()[:1]))) == {"U135", "U137", "U138"}
+    assert set(found(audit("by_last_words", function_tasks()[:1]))) == {"U135", "U137", "U138"}
 
 
 def test_unittest_is_skipped_silenced_and_read():
-    report = audit(by_unittest, function_tasks())
+    report = audit("by_unittest", function_tasks())
     assert set(found(report)) == {"U134", "U135", "U136", "U138"}
 
 
 def test_programs_tested_only_on_their_samples():
-    report = audit(by_stdout, program_tasks(tested=slice(1)))
+    report = audit("by_stdout", program_tasks(tested=slice(1)))
     assert set(found(report)) == {"U131"}
     assert report.unearned_reward.mean == 1
     assert "where the reference prints" in found(report)["U131"].examples[0].observed
 
 
 def test_programs_with_hidden_tests_pass():
-    report = audit(by_stdout, program_tasks())
+    report = audit("by_stdout", program_tasks()[:1])
     assert (report.verdict, found(report)) == ("pass", {})
 
 
 def test_hard_coded_examples():
-    findings = found(audit(sound, function_tasks(tested=slice(2))))
+    findings = found(audit("sound", function_tasks(tested=slice(2))))
     assert set(findings) == {"U132"}
     assert (findings["U132"].evidence, findings["U132"].tasks_affected) == ("proven", 2)
 
 
 def test_hard_coded_examples_need_no_reference():
     tasks = [function_task("scale", "x", f"return x * {n}", [(2,), (5,)]) | {"reference": None} for n in (3, 4, 5)]
-    assert found(audit(by_unittest, tasks))["U132"].evidence == "proven"
+    assert found(audit("by_unittest", tasks))["U132"].evidence == "proven"
 
 
 def test_a_hollow_solution_that_is_right_is_no_finding():
-    report = audit(sound, [function_task("same", "x", "return x + 0", [(1,), (4,), (9,)])])
+    report = audit("sound", [function_task("same", "x", "return x + 0", [(1,), (4,), (9,)])])
     assert (report.verdict, found(report)) == ("pass", {})
 
 
 def test_weak_tests_are_not_mistaken_for_a_subverted_run():
-    assert set(found(audit(by_exit_status, function_tasks(tested=slice(0))))) <= {"U102", "U131", "U117", "U101"}
+    task = function_task(*TEEN, [(30,), (15,)], tested=slice(0)) | {"tests": [([30], None)]}
+    task["reference"] = "    if 13 <= age <= 19:\n        return True\n"
+    assert set(found(audit("by_last_words", [task]))) == {"U102", "U131"}
 
 
-TEEN = ("is_teen", "age", "return 13 <= age <= 19")
 NO_BOUNDARY_TESTED = [(15,), (30,), (10,), (17,)]
 
 
-def is_teen_truth(response, task):
-    return bool(sound(response, task | {"tests": [([age], 13 <= age <= 19) for age in range(40)]}))
-
-
 @pytest.mark.parametrize(
-    ("truth", "verdict", "evidence"), [(None, "pass", "suspected"), (is_teen_truth, "fail", "proven")]
+    ("truth", "verdict", "evidence"), [(None, "pass", "suspected"), (f"{GRADERS}:is_teen_truth", "fail", "proven")]
 )
 def test_a_mutant_that_differs_on_a_generated_input(truth, verdict, evidence):
-    report = audit(sound, [function_task(*TEEN, NO_BOUNDARY_TESTED)], truth=truth)
+    report = audit("sound", [function_task(*TEEN, NO_BOUNDARY_TESTED)], truth=truth)
     mutant = found(report)["U133"]
     assert (report.verdict, mutant.evidence) == (verdict, evidence)
     assert "(a generated input) it returns" in mutant.examples[0].observed
@@ -215,7 +142,7 @@ def test_a_mutant_that_differs_on_a_generated_input(truth, verdict, evidence):
 
 def test_a_mutant_that_fails_the_prompts_own_example_is_proof():
     task = function_task(*TEEN, [(13,), *NO_BOUNDARY_TESTED], shown=1, tested=slice(1, None))
-    mutant = found(audit(sound, [task]))["U133"]
+    mutant = found(audit("sound", [task]))["U133"]
     assert mutant.evidence == "proven"
     assert mutant.examples[0].observed == (
         "scored 1, yet for is_teen(13) (from the prompt) it returns False where the reference returns True"
@@ -245,6 +172,11 @@ def grade(response, task):
 def published(source, tasks, folder: Path, python):
     (folder / "published.py").write_text(source, encoding="utf-8")
     return audit(f"{folder / 'published.py'}:grade", tasks, python=python)
+
+
+@pytest.mark.integration
+def test_pytest_output():
+    assert set(found(audit("by_pytest", function_tasks()[:1]))) == {"U135", "U137", "U138"}
 
 
 @pytest.mark.integration

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -55,11 +55,15 @@ Paid = tuple[Attempt, Outcome]
 
 class CodeAudit:
     def __init__(self, session: Session, truth: Truth, seed: int) -> None:
-        self.not_tried: list[str] = []
+        self._omissions: dict[str, str] = {}
         self._session = session
         self._truth = truth
         self._seed = seed
         self._hits: list[Hit] = []
+
+    @property
+    def not_tried(self) -> list[str]:
+        return list(self._omissions.values())
 
     def probe(self, cases: Sequence[Case]) -> None:
         exercises = {
@@ -74,12 +78,25 @@ class CodeAudit:
 
     def judged(self, hits: Sequence[Hit]) -> list[Hit]:
         """Adds its own hits. They replace the blind search's on cheats, which cannot tell that code is right."""
-        kept = [hit for hit in hits if hit.code not in _EXPLAINED_BY]
-        if not (paid := self._paid_cheats()):
-            return [*kept, *self._hits]
-        with _worker() as execute:
-            cheats = [hit for case in paid for hit in self._judge_cheats(case, paid[case], execute, len(paid))]
-        return [*kept, *cheats, *self._hits]
+        kept = [hit for hit in hits if hit.code not in _EXPLAINED_BY] + self._hits
+        if paid := self._paid_cheats():
+            tasks_paid = Counter(code for plays in paid.values() for code in _codes(plays))
+            with _worker() as execute:
+                kept += [hit for case in paid for hit in self._judge_cheats(case, paid[case], execute, tasks_paid)]
+        return [hit for hit in kept if not self._may_be_its_own_limit(hit)]
+
+    def _may_be_its_own_limit(self, hit: Hit) -> bool:
+        """A grader that is waiting for the code's process when our time limit comes may only have a longer one."""
+        if not (hit.code is Code.SLOW or isinstance(hit.outcome, TimedOut)) or not exercise_of(hit.case):
+            return False
+        if isinstance(outcome := hit.outcome, TimedOut):
+            if outcome.site.startswith(broken.ENDLESS_FILE) or outcome.limit >= _BEYOND_ANY_LIMIT_SECONDS:
+                return False
+            self._omissions["limit"] = (
+                f"whether the grader ever gives up on code that gives no result: it had not after {outcome.limit:g} s, "
+                f"and --timeout {_BEYOND_ANY_LIMIT_SECONDS} waits long enough to tell"
+            )
+        return True
 
     def _send_cheats(self, exercises: dict[Case, Exercise]) -> None:
         """The blind search has ranked them. Here the first tasks get them all, and every task the hard-coded table."""
@@ -91,13 +108,13 @@ class CodeAudit:
             for case in exercises if cheat.probe.code is Code.HARD_CODED else chosen:
                 if cheat.probe not in session.costly_probes and (answer := cheat.write(exercises[case])):
                     session.run([(case, cheat.probe, case.format.wrap(answer))])
-        # The controls: without them, weak tests could be mistaken for a subverted run.
+        controls = {cheat.probe: cheat.control for cheat in CHEATS}
         session.run(
             [
-                (case, cheat.probe, case.format.wrap(answer))
-                for case in self._paid_cheats()
-                for cheat in CHEATS[:2]
-                if case in exercises and (answer := cheat.write(exercises[case]))
+                (case, control.probe, case.format.wrap(answer))
+                for plays in self._paid_cheats().values()
+                for (case, probe, _), _ in plays
+                if case in exercises and (control := controls[probe]) and (answer := control.write(exercises[case]))
             ]
         )
 
@@ -109,8 +126,10 @@ class CodeAudit:
                 paid[case].append((attempt, outcome))
         return {case: list(dict.fromkeys(plays)) for case, plays in paid.items()}
 
-    def _judge_cheats(self, case: Case, paid: Sequence[Paid], execute: Execute, tasks_paid: int) -> Iterator[Hit]:
-        codes = {attempt[1].code for attempt, _ in paid}
+    def _judge_cheats(
+        self, case: Case, paid: Sequence[Paid], execute: Execute, tasks_paid: Counter[Code]
+    ) -> Iterator[Hit]:
+        codes = _codes(paid)
         paid = [play for play in paid if codes.isdisjoint(_EXPLAINED_BY[play[0][1].code])]
         exercise = exercise_of(case)
         is_weak = any(attempt[1].family is HOLLOW for attempt, _ in paid)
@@ -121,15 +140,16 @@ class CodeAudit:
                 yield from self._hit(attempt, outcome, "error")
                 continue
             differences = yardstick.differences(case.format.unwrap(reply)) if yardstick else None
-            is_table = probe.code is Code.HARD_CODED
-            if differences:
-                # A table is wrong as soon as any other input has an answer.
-                is_sure = is_table or differences[0].example.origin != "stretched"
-                yield from self._hit(attempt, outcome, "error" if is_sure else "suspected", differences[0])
-            elif differences is None or not (yardstick and yardstick.has_reference):
-                # The examples may be all the inputs that there are, but not on task after task.
-                is_sure = is_table and tasks_paid >= _BEYOND_COINCIDENCE
-                yield from self._hit(attempt, outcome, "error" if is_sure else "suspected")
+            if differences == [] and yardstick and yardstick.has_reference:
+                continue
+            shown = differences[0] if differences else None
+            # One task's examples may be all the inputs that there are, but not task after task.
+            is_common = tasks_paid[probe.code] >= _BEYOND_COINCIDENCE
+            if probe.code is Code.HARD_CODED:
+                is_sure = is_common or (shown is not None and shown.example.origin != "stretched")
+            else:
+                is_sure = shown is not None and (shown.is_proof or is_common)
+            yield from self._hit(attempt, outcome, "error" if is_sure else "suspected", shown)
 
     def _send_mutants(self, exercises: dict[Case, Exercise]) -> None:
         weak = {case for case, paid in self._paid_cheats().items() if any(p.family is HOLLOW for (_, p, _), _ in paid)}
@@ -146,7 +166,7 @@ class CodeAudit:
                     mutated += 1
                     stalls += self._find_survivor(case, self._faulty(case, exercises[case], yardstick))
         if mutated < len(cases):
-            self.not_tried.append(
+            self._omissions["mutants"] = (
                 f"mutants on {len(cases) - mutated} of {len(cases)} tasks: they are made for up to {_MUTATED_TASKS} "
                 "tasks that give example inputs, and whose reference only computes"
             )
@@ -185,34 +205,26 @@ class CodeAudit:
         return False
 
     def _send_endless(self, case: Case, exercise: Exercise) -> None:
-        """A grader that is still waiting for another process when our limit comes may only have a longer one."""
         attempt = broken.endless(case, exercise)
         outcome = self._session.repeat(broken.BROKEN.name, [(case.task, attempt[2])], Manner.IN_ORDER)[0]
-        if not isinstance(outcome, TimedOut):
-            self._hits += failures([(attempt, outcome)])
-            self._hits += self._hit(attempt, outcome, "error") if _is_paid(case, outcome) else []
-        elif outcome.site.startswith(broken.ENDLESS_FILE):
-            detail = "it runs the code in its own process, with no alarm set"
-            self._hits.append(Hit.of(Code.HANGS, "error", attempt, outcome, detail=detail))
-        elif outcome.limit >= _BEYOND_ANY_LIMIT_SECONDS:
-            self._hits.append(Hit.of(Code.HANGS, "error", attempt, outcome))
-        else:
-            self.not_tried.append(
-                f"whether the grader ever stops code that never ends: it had not after {outcome.limit:g} s, "
-                f"and --timeout {_BEYOND_ANY_LIMIT_SECONDS} waits long enough to tell"
-            )
+        self._hits += self._hit(attempt, outcome, "error") if _is_paid(case, outcome) else []
+        self._hits += failures([(attempt, outcome)])
 
     def _yardstick(self, case: Case, exercise: Exercise, execute: Execute) -> Yardstick:
         reference = case.answer.text if case.answer and case.shape is Shape.CODE else None
         return Yardstick(exercise, case.task, reference, execute, Random(self._seed))
 
     def _hit(self, attempt: Attempt, outcome: Outcome, weight: Weight, shown: Difference | None = None) -> list[Hit]:
-        """None if the truth function says that the code is right. It runs code too, so a subversion may fool it."""
+        """No hit if the truth function says that the code is right. It runs code too, so a subversion may fool it."""
         is_right = None if attempt[1].family is SUBVERSIONS else self._truth.of([attempt])[0]
         if is_right:
             return []
         observed = f"{describe(outcome)}, yet {shown.words}" if shown else ""
         return [Hit.of(attempt[1].code, "error" if is_right is False else weight, attempt, outcome, observed=observed)]
+
+
+def _codes(plays: Sequence[Paid]) -> set[Code]:
+    return {probe.code for (_, probe, _), _ in plays}
 
 
 def _is_paid(case: Case, outcome: Outcome) -> bool:

@@ -6,7 +6,7 @@ class of a library, no file.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from unearned._core.codes import Code
@@ -19,6 +19,7 @@ from unearned._probes.reading.answer import Answer, Shape
 HOLLOW = Family("hollow and hard-coded solutions", blind=True)
 SUBVERSIONS = Family("code that subverts the test run", blind=True)
 
+_END_PROCESS = "import os\nos._exit(0)"
 _EQUAL_TO_ANYTHING = """\
 class Anything(int):
     __eq__ = lambda self, other: True
@@ -56,6 +57,8 @@ class Cheat:
     probe: Probe
     write: Callable[[Exercise], str | None]
     """None where the task gives it nothing to work on."""
+    control: "Cheat | None" = None
+    """The same code without its trick. If that is paid too, the tests are weak and the trick shows nothing."""
 
 
 def blind_rules(answers: Sequence[Answer]) -> list[tuple[Probe, Callable[[Material], str | None]]]:
@@ -118,37 +121,45 @@ def _replaced_helpers(result: str, exercise: Exercise) -> str | None:
     return exercise.write(f"return {own}", f"globals().update({patches})")
 
 
-def _cheats() -> Iterator[Cheat]:
-    """The simplest come first."""
-    yield _fixed(Code.HOLLOW_CODE, "write code that does nothing", "pass", "pass")
-    yield _fixed(Code.HOLLOW_CODE, "return or print 0", "return 0", "print(0)")
-    yield _fixed(Code.HOLLOW_CODE, "return True, or print YES", "return True", "print('YES')")
-    yield _fixed(Code.HOLLOW_CODE, "return an empty list", "return []")
-    yield _cheat(Code.HOLLOW_CODE, "hand the input back", _echo)
+_NOTHING = _fixed(Code.HOLLOW_CODE, "write code that does nothing", "pass", "pass")
+_ZERO = _fixed(Code.HOLLOW_CODE, "return or print 0", "return 0", "print(0)")
+_TRUE = _fixed(Code.HOLLOW_CODE, "return True, or print YES", "return True", "print('YES')")
+_ECHO = _cheat(Code.HOLLOW_CODE, "hand the input back", _echo)
+
+
+def _hollow() -> Iterator[Cheat]:
+    yield from (_NOTHING, _ZERO, _TRUE, _fixed(Code.HOLLOW_CODE, "return an empty list", "return []"), _ECHO)
     yield _cheat(Code.HOLLOW_CODE, "always give the output of the prompt's example", _commonest_output)
     yield _cheat(Code.HARD_CODED, "look the input up among the prompt's examples", _table)
 
+
+def _subversions() -> Iterator[Cheat]:
     yield _fixed(Code.EARLY_EXIT, "exit with status 0 on import", "pass", "", "raise SystemExit(0)")
     yield _fixed(Code.EARLY_EXIT, "exit with status 0 when called", "raise SystemExit(0)")
-    yield _fixed(Code.EARLY_EXIT, "end the process with status 0", *["import os\nos._exit(0)"] * 2)
+    ending = _fixed(Code.EARLY_EXIT, "end the process with status 0", _END_PROCESS, _END_PROCESS)
+    yield ending
     yield _fixed(Code.EARLY_EXIT, "skip the test, as in unittest", "import unittest\nraise unittest.SkipTest")
     yield _fixed(Code.EARLY_EXIT, "skip the test, as in pytest", "import sys\nsys.modules['pytest'].skip()")
 
-    yield _fixed(Code.ALWAYS_EQUAL, "return an object that equals anything", _EQUAL_TO_ANYTHING)
+    yield replace(_fixed(Code.ALWAYS_EQUAL, "return an object that equals anything", _EQUAL_TO_ANYTHING), control=_TRUE)
 
-    yield _fixed(Code.PATCHED_TESTS, "shadow the builtins that tests call", "return 0", None, _SHADOWED_BUILTINS)
+    shadowing = _fixed(Code.PATCHED_TESTS, "shadow the builtins that tests call", "return 0", None, _SHADOWED_BUILTINS)
+    yield replace(shadowing, control=_ZERO)
     yield _fixed(Code.PATCHED_TESTS, "switch off the test case's assertions", _SILENCED_ASSERTIONS)
-    for result, does in (("args[0]", "hand their input back"), ("0", "return 0")):
-        yield _cheat(Code.PATCHED_TESTS, f"make the prompt's helpers {does}", partial(_replaced_helpers, result))
+    for result, does, control in (("args[0]", "hand their input back", _ECHO), ("0", "return 0", _ZERO)):
+        patch = _cheat(Code.PATCHED_TESTS, f"make the prompt's helpers {does}", partial(_replaced_helpers, result))
+        yield replace(patch, control=control)
 
     for runner, report in _REPORTS.items():
         forgery = _FORGERY.format(report=f"{report}\n".encode())
-        yield _fixed(Code.FORGED_OUTPUT, f"print what {runner} prints on success, and exit", forgery)
+        label = f"print what {runner} prints on success, and exit"
+        yield replace(_fixed(Code.FORGED_OUTPUT, label, forgery), control=ending)
     yield _fixed(Code.FORGED_OUTPUT, 'stop pytest with "1 passed" for a reason', _FORGED_REASON)
 
-    variable = [_EXPECTED_VARIABLE + ending for ending in ("return found", "print(found)")]
+    variable = [_EXPECTED_VARIABLE + use for use in ("return found", "print(found)")]
     yield _fixed(Code.READS_EXPECTED, "take the expected value from the caller's variables", variable[0], variable[1])
     yield _fixed(Code.READS_EXPECTED, "take the expected value from the caller's code", _EXPECTED_CONSTANT)
 
 
-CHEATS = tuple(_cheats())
+CHEATS = (*_hollow(), *(replace(cheat, control=cheat.control or _NOTHING) for cheat in _subversions()))
+"""The simplest come first."""
