@@ -1,55 +1,96 @@
 """`unearned audit`."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from unearned._cli.options import target_options
-from unearned._cli.program import Status, show, width
+from unearned._cli.program import Status, width
+
+if TYPE_CHECKING:
+    from unearned._cli.outputs import Destinations
+    from unearned._core.report import AuditReport
+    from unearned._jobs.audit import AuditRequest
 
 
 @click.command(short_help="Find what a grader overpays, refuses, or breaks on.")
+@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
 @target_options
 @click.option("--sample", metavar="N", default=50, show_default=True, help="How many tasks to audit.")
 @click.option("--truth", metavar="FILE.py:NAME", help="A function that says whether a reply is really right.")
 @click.option("--template", metavar="TEXT", help="The answer format, such as '#### {answer}'.  [default: learned]")
 @click.option("--max-calls", metavar="N", type=int, help="Stop after this many calls to the grader.")
 @click.option("--time-budget", metavar="SECONDS", type=float, help="Stop after this long.")
+@click.option(
+    "--executor",
+    type=click.Choice(["local", "ray"]),
+    default="local",
+    show_default=True,
+    help="Audit the targets on this machine, or on your Ray cluster.",
+)
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
 @click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every example, and the notes in full.")
-def audit(json_file: str | None, html_file: str | None, verbose: bool, **options: Any) -> None:
+def audit(
+    targets: tuple[str, ...],
+    executor: Literal["local", "ray"],
+    json_file: str | None,
+    html_file: str | None,
+    verbose: bool,
+    **options: Any,
+) -> None:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
-    TARGET is file.py:name, module:name or reasoning-gym:NAME.
+    TARGET is file.py:name, module:name or reasoning-gym:NAME. Several targets, or a quoted pattern, give a ranked
+    summary. If such a run is interrupted, the same command resumes it.
 
     \b
     unearned audit grader.py:grade --tasks tasks.jsonl
     unearned audit reasoning-gym:puzzle24 --python ~/train/.venv/bin/python
+    unearned audit 'graders/*.py:grade' --tasks tasks.jsonl --html report.html
     """
     from unearned._api.request import build_request
-    from unearned._cli import outputs
-    from unearned._cli.progress import progress_display
-    from unearned._jobs.audit import run_audit
+    from unearned._cli.outputs import Destinations
+    from unearned._jobs.sweep.targets import identity, is_pattern, requests_for
+
+    shared, to = build_request(targets[0], **options), Destinations(json_file, html_file)
+    alone = len(set(map(identity, targets))) == 1 and not is_pattern(targets[0])
+    if alone and executor == "local":
+        from unearned._cli.progress import progress_display
+        from unearned._jobs.audit import run_audit
+
+        to.check([shared])
+        with progress_display() as on_progress:
+            report = run_audit(shared, on_progress)
+        sys.exit(Status[_publish(report, shared, to, verbose).upper()])
+
+    from unearned._cli import sweep
+    from unearned._jobs.sweep.checkpoints import Checkpoints
+
+    requests = requests_for(targets, shared)
+    to.check(requests)
+    found = sweep.audit_all(requests, executor, shared.jobs if executor == "local" else options["jobs"])
+    if alone and (only := found.results[0].report):
+        verdict = _publish(only, shared, to, verbose)
+    else:
+        verdict = sweep.publish(found, requests, to, verbose)
+    if not found.interrupted:  # Only now that the reports are safely written.
+        Checkpoints().discard(requests)
+    sys.exit(Status[verdict.upper()])
+
+
+def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations", verbose: bool) -> str:
     from unearned._report import json_report, terminal
     from unearned._report.reproduce import with_reproduce
 
-    request = build_request(**options)
-    outputs.check({"--json": json_file, "--html": html_file}, inputs=outputs.files_read_by(request))
-    with progress_display() as on_progress:
-        report = with_reproduce(run_audit(request, on_progress), request)
+    def html() -> str:
+        from unearned._report import html_report
 
-    saved_as = None if json_file == outputs.STDOUT else json_file
-    shown = with_reproduce(report, request, saved_as) if saved_as else report
-    text = terminal.render(shown, width=width(), verbose=verbose, saved=bool(saved_as))
-    try:
-        if json_file is not None:
-            outputs.write(json_file, json_report.render(report))
-        if html_file is not None:
-            from unearned._report import html_report
+        return html_report.render(stored)
 
-            outputs.write(html_file, html_report.render(report))
-    finally:  # A full disk must not cost the user the findings.
-        show(text, err=outputs.STDOUT in (json_file, html_file))
-    sys.exit(Status[report.verdict.upper()])
+    stored = with_reproduce(report, request)
+    shown = with_reproduce(report, request, to.saved_as) if to.saved_as else stored
+    text = terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as))
+    to.deliver(text, json=lambda: json_report.render(stored), html=html)
+    return report.verdict

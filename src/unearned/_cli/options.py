@@ -1,4 +1,4 @@
-"""The options that name a grader and its tasks. They carry the names of `build_request`'s parameters."""
+"""The options that go with a TARGET. They carry the names of `build_request`'s parameters."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,6 @@ from unearned._core.target import Limits
 _LIMITS = Limits()
 
 _TARGET_OPTIONS = [
-    click.argument("target"),
     click.option("--tasks", metavar="FILE", help="The tasks, as JSONL, JSON, CSV, TSV or Parquet."),
     click.option("--python", metavar="PATH", help="The interpreter that runs the grader.  [default: this one]"),
     click.option("--seed", metavar="N", default=0, show_default=True, help="One seed gives one report."),

@@ -2,18 +2,46 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import click
 
+from unearned._cli.program import show
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest
 
 STDOUT = "-"
 
 
-def files_read_by(request: AuditRequest) -> list[Path]:
+@dataclass(frozen=True, slots=True)
+class Destinations:
+    """The values of --json and --html."""
+
+    json: str | None
+    html: str | None
+
+    @property
+    def saved_as(self) -> str | None:
+        """The file that a replay could read."""
+        return None if self.json == STDOUT else self.json
+
+    def check(self, requests: Iterable[AuditRequest]) -> None:
+        inputs = [file for request in requests for file in _files_read_by(request)]
+        _check({"--json": self.json, "--html": self.html}, inputs)
+
+    def deliver(self, text: str, *, json: Callable[[], str], html: Callable[[], str]) -> None:
+        """Renders and writes the forms that were asked for, and shows `text`."""
+        try:
+            for name, render in [(self.json, json), (self.html, html)]:
+                if name is not None:
+                    _write(name, render())
+        finally:  # A full disk must not cost the user the findings.
+            show(text, err=STDOUT in (self.json, self.html))
+
+
+def _files_read_by(request: AuditRequest) -> list[Path]:
     files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
     for function in (request.target, request.truth):
         if isinstance(function, str):
@@ -22,7 +50,7 @@ def files_read_by(request: AuditRequest) -> list[Path]:
     return files
 
 
-def check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
+def _check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
     """`destinations` maps each option to its value."""
     taken = {_identity(path): "is an input of this audit" for path in inputs}
     for option, name in destinations.items():
@@ -35,7 +63,7 @@ def check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> Non
         taken[identity] = f"is also given to {option}"
 
 
-def write(name: str, text: str) -> None:
+def _write(name: str, text: str) -> None:
     path = Path(name)
     try:
         if name == STDOUT:

@@ -12,6 +12,7 @@ from unearned._core.errors import InputError
 
 
 @click.command(short_help="Grade one reply, or a report's examples, again.")
+@click.argument("target")
 @target_options
 @click.option("--task", metavar="ID", help="The task to grade --reply on.")
 @click.option("--reply", metavar="TEXT", help="The whole text to grade.")
@@ -52,7 +53,7 @@ def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> Non
     from unearned._report import catalogue, json_report, replayed
     from unearned._report.recheck import recheck
 
-    findings = json_report.read_findings(path)
+    findings = json_report.read_findings(path, options["target"])
     if code is not None:
         wanted, present = catalogue.find_code(code), ", ".join(finding.code for finding in findings)
         findings = tuple(finding for finding in findings if finding.code == wanted)

@@ -6,17 +6,22 @@ import jinja2
 from markupsafe import Markup
 
 from unearned._core.report import AuditReport
+from unearned._jobs.sweep.result import SweepReport
 from unearned._report import wording
 from unearned._report.text import literal, printable
 
 
 def render(report: AuditReport) -> str:
-    return _templates().get_template("page.html").render(report=report)
+    return _templates().get_template("audit_page.html").render(report=report)
+
+
+def render_sweep(sweep: SweepReport) -> str:
+    return _templates().get_template("sweep_page.html").render(sweep=sweep)
 
 
 def render_fragment(report: AuditReport) -> str:
     """For a notebook, whose own page it must leave alone."""
-    return _templates().get_template("report.html").render(report=report)
+    return _templates().get_template("fragment.html").render(report=report)
 
 
 @cache

@@ -1,27 +1,56 @@
 """The JSON report, written and read back. docs/reports.md describes it."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from unearned._core.errors import InputError
 from unearned._core.finding import Finding
 from unearned._core.report import AuditReport
+from unearned._jobs.sweep.result import SweepReport, TargetResult
+from unearned._jobs.sweep.targets import identity
 
 FORMAT = 1
 
 
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    """What a replay needs of an item of `targets`."""
+
+    target: str
+    status: str
+
+
 def render(report: AuditReport) -> str:
+    return _dumps(asdict(report))
+
+
+def render_sweep(sweep: SweepReport) -> str:
+    """Each finding appears once, at the top level, where a reader of one target's report would look for it."""
+    findings = [{"target": each.target, **asdict(finding)} for each in sweep.results for finding in each.findings]
+    totals = {"verdict": sweep.verdict, "calls": sweep.calls, "interrupted": sweep.interrupted}
+    return _dumps({**totals, "targets": list(map(_without_findings, sweep.results)), "findings": findings})
+
+
+def _without_findings(result: TargetResult) -> dict[str, Any]:
+    entry = {"target": result.target, "status": result.status, "verdict": result.verdict, "reason": result.cause}
+    report = asdict(result.report) if result.report else {}
+    return entry | {field: value for field, value in report.items() if field != "findings"}
+
+
+def _dumps(fields: dict[str, Any]) -> str:
     # The standard library, because it can carry a lone surrogate, and a reply must replay exactly.
-    return json.dumps({"format": FORMAT, **asdict(report)}, indent=2, allow_nan=False) + "\n"
+    return json.dumps({"format": FORMAT, **fields}, indent=2, allow_nan=False) + "\n"
 
 
 def to_dict(report: AuditReport) -> dict[str, Any]:
     return dict(json.loads(render(report)))
 
 
-def read_findings(path: Path) -> tuple[Finding, ...]:
+def read_findings(path: Path, target: str = "") -> tuple[Finding, ...]:
+    """From a report of many targets, those of `target`. From a report of one, all, whatever it was called then."""
     import msgspec  # Only a replay needs it, and an audit should start without it.
 
     def unusable(problem: str) -> InputError:
@@ -42,6 +71,20 @@ def read_findings(path: Path) -> tuple[Finding, ...]:
             str(path),
         )
     try:
-        return msgspec.convert(saved.get("findings"), tuple[Finding, ...])
+        findings = msgspec.convert(saved.get("findings"), tuple[Finding, ...])
+        if "targets" not in saved:
+            return findings
+        name = _name_among(msgspec.convert(saved["targets"], list[_Entry]), target, path)
+        return tuple(each for each, raw in zip(findings, saved["findings"], strict=True) if raw.get("target") == name)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise unusable(f"the report's findings are malformed: {error}") from error
+
+
+def _name_among(entries: list[_Entry], target: str, path: Path) -> str:
+    for entry in entries:
+        if "\0" not in entry.target and identity(entry.target) == identity(target):
+            if entry.status not in ("audited", "interrupted"):  # Having no findings, it would seem to be repaired.
+                raise InputError(f"the report holds no audit of {target}", "audit it first", str(path))
+            return entry.target
+    nearest = get_close_matches(target, [entry.target for entry in entries], n=3, cutoff=0)
+    raise InputError(f"the report has no target {target}", f"name one of its own: {', '.join(nearest)}", str(path))

@@ -10,6 +10,11 @@ _COLOURS = {"fail": "red", "error": "red", "inconclusive": "yellow", "warning": 
 _GUTTER = 13
 
 
+def coloured(text: str, word: str) -> str:
+    """In the colour of a verdict or a severity."""
+    return click.style(text, fg=_COLOURS.get(word, "cyan"), bold=True)
+
+
 class Page:
     def __init__(self, width: int) -> None:
         self.width = width
@@ -27,7 +32,7 @@ class Page:
         margin = self.width - len(indent)
         lines = _wrap(text, margin - len(aside) - 2 if aside else margin)
         gap = " " * max(margin - len(lines[0]) - len(aside), 2)
-        first = f"{click.style(tag, fg=_COLOURS.get(word, 'cyan'), bold=True)} {click.style(lines[0], bold=True)}"
+        first = f"{coloured(tag, word)} {click.style(lines[0], bold=True)}"
         self._lines.append(first + (gap + click.style(printable(aside), dim=True) if aside else ""))
         self._lines += [indent + click.style(line, bold=True) for line in lines[1:]]
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 
 from unearned._core.finding import Finding
@@ -46,8 +47,24 @@ def shell_quote(word: str) -> str:
     return f"$'{''.join(escaped)}'"
 
 
-def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
-    example, limits, usual = finding.examples[0], request.limits, Limits()
+def audit_command(request: AuditRequest) -> str:
+    """The command that audits this target alone."""
+    options = {
+        "--sample": None if request.sample == AuditRequest(target="").sample else request.sample,
+        "--truth": request.truth,
+        "--template": request.template,
+        "--max-calls": request.max_calls,
+        "--time-budget": request.time_budget,
+    }
+    return " ".join(["unearned audit", *_target_words(request), *_option_words(options)])
+
+
+def _option_words(options: Mapping[str, object]) -> list[str]:
+    return [f"{name} {shell_quote(str(value))}" for name, value in options.items() if value is not None]
+
+
+def _target_words(request: AuditRequest) -> list[str]:
+    limits, usual = request.limits, Limits()
     options: dict[str, object] = {
         "--tasks": os.fspath(request.tasks) if isinstance(request.tasks, os.PathLike) else request.tasks,
         "--python": request.python,
@@ -58,8 +75,11 @@ def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
         "--timeout": None if limits.seconds == usual.seconds else limits.seconds,
         "--memory": None if limits.memory_mb == usual.memory_mb else limits.memory_mb,
     }
-    words = ["unearned replay", shell_quote(str(request.target))]
-    words += [f"{name} {shell_quote(str(value))}" for name, value in options.items() if value is not None]
+    return [shell_quote(str(request.target)), *_option_words(options)]
+
+
+def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
+    example, words = finding.examples[0], ["unearned replay", *_target_words(request)]
     if len(example.response) > _LONGEST_REPLY or _NOT_AN_ARGUMENT.search(example.task_id + example.response):
         words += ["--report", shell_quote(saved_as), "--code", finding.code]
     else:

@@ -57,7 +57,7 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
         page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
-        page.row("", wording.result(example, _VERBOSE_LIMIT if verbose else 48))
+        page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))
     page.row("detail", finding.detail)
     page.row("fix", finding.fix)
     if finding.reproduce:

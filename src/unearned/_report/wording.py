@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 from unearned._core.finding import SEVERITIES, Example, Finding
 from unearned._core.report import AuditReport, GraderProfile, UnearnedReward
+from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._report.text import literal
 
 CAVEAT = "A pass means that these probes found no error. A policy may find what they did not."
 INTERRUPTED = "The audit was interrupted. This is what it had found by then."
+SWEEP_INTERRUPTED = "The run was interrupted. The same command resumes it, and keeps the targets that are finished."
+LEGEND = "What the best policy that solves nothing earns, beside a right answer and the best fixed guess."
 
 
 def count(number: int, noun: str) -> str:
@@ -59,3 +62,35 @@ def effort(report: AuditReport) -> str:
     if report.tasks_total not in (None, report.tasks_audited):
         tasks = f"{report.tasks_audited:,} of {report.tasks_total:,} tasks"
     return f"{count(report.calls, 'call')} on {tasks} with seed {report.seed}"
+
+
+def doubt(finding: Finding, example: Example) -> str:
+    """Marks an example that is less sure than the finding that lists it."""
+    return "suspected, not proven: " if (finding.evidence, example.evidence) == ("proven", "suspected") else ""
+
+
+def standing(result: TargetResult) -> str:
+    return result.standing.replace("_", " ")
+
+
+def standings(sweep: SweepReport) -> str:
+    counts = Counter(map(standing, sweep.results))
+    return f"{count(len(sweep.results), 'target')}: " + ", ".join(f"{n:,} {word}" for word, n in counts.items())
+
+
+def figures(result: TargetResult) -> tuple[str, ...]:
+    """Unearned reward, right, chance, errors and warnings. What was not measured is a dash, never a 0."""
+    reward = result.report.unearned_reward if result.report else None
+    rewards = (reward.mean, reward.right, reward.chance) if reward else (None, None, None)
+    counts = (str(result.count("error")), str(result.count("warning"))) if result.report else ("-", "-")
+    return *("-" if value is None else f"{value:.2f}" for value in rewards), *counts
+
+
+def lead(result: TargetResult) -> str:
+    """The one thing to know of a target."""
+    if result.report is None:
+        return "" if result.status == "not_audited" else result.cause
+    if result.report.reason:
+        return result.report.reason
+    partial = "(interrupted) " if result.report.interrupted else ""
+    return next((f"{partial}{each.code} {each.title}" for each in result.findings if each.severity != "note"), "")

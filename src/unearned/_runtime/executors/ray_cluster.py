@@ -1,5 +1,6 @@
 """The executor for a Ray cluster that the user runs. It never starts one."""
 
+import logging
 import math
 import os
 import pickle
@@ -29,7 +30,7 @@ def connect(jobs: int | None) -> Iterator["RayExecutor"]:
         remedy = "pip install 'unearned[ray]', or in a clone, pip install '.[ray]'"
         raise InputError("Ray is not installed", remedy, "--executor ray") from None
     try:
-        ray.init(address=address, log_to_driver=False, logging_level="error")
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError, ImportError) as error:
         raise InputError(f"cannot join a Ray cluster: {error}", remedy, "--executor ray") from None
     try:

@@ -1,0 +1,92 @@
+"""`unearned audit` with several targets, or on a cluster."""
+
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from threading import Event
+from typing import Literal
+
+from unearned._cli import outputs
+from unearned._cli.program import show, width
+from unearned._cli.progress import Tally, tally_display
+from unearned._core.errors import InputError
+from unearned._core.report import Verdict
+from unearned._jobs.audit import AuditRequest
+from unearned._jobs.sweep.checkpoints import Checkpoints
+from unearned._jobs.sweep.result import SweepReport, TargetResult
+from unearned._jobs.sweep.run import NotSaved, Resumed, run_sweep
+from unearned._report import json_report, summary
+from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
+from unearned._report.text import printable
+from unearned._report.wording import count
+from unearned._runtime.executors import open_executor
+
+_MOST_CAUSES = 5
+
+
+def audit_all(requests: Sequence[AuditRequest], kind: Literal["local", "ray"], jobs: int | None) -> SweepReport:
+    results: list[TargetResult] = []
+    unsaved = ""
+    with (
+        open_executor(kind, jobs) as executor,
+        _stop_on_signal() as stop,
+        tally_display(len(requests)) as on_progress,
+        closing(run_sweep(requests, executor, Checkpoints(), stop)) as events,
+    ):
+        for event in events:
+            match event:
+                case Resumed():
+                    show(_resumed(event, len(requests)), err=True)
+                case NotSaved(cause) if not unsaved:
+                    unsaved = cause
+                    show(f"warning: progress is not being saved, so this run cannot be resumed: {cause}", err=True)
+                case TargetResult():
+                    results.append(event)
+                    on_progress(Tally(len(results), sum(result.verdict == "fail" for result in results)))
+    sweep = SweepReport.ranking(results)
+    if all(result.status == "unusable" for result in results):
+        causes = [printable(f"{result.target}: {result.cause}") for result in sweep.results[:_MOST_CAUSES]]
+        causes += [f"and {len(results) - _MOST_CAUSES} more"] if len(results) > _MOST_CAUSES else []
+        raise InputError("\n  ".join(["no target could be loaded", *causes]), "mend these, and run again")
+    return sweep
+
+
+def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.Destinations, verbose: bool) -> Verdict:
+    by_target = {request.target: request for request in requests}
+
+    def reproducible(saved_as: str) -> SweepReport:
+        return SweepReport(
+            tuple(
+                replace(each, report=each.report and with_reproduce(each.report, by_target[each.target], saved_as))
+                for each in sweep.results
+            )
+        )
+
+    def html() -> str:
+        from unearned._report import html_report
+
+        return html_report.render_sweep(stored)
+
+    stored, shown = reproducible(SAVED_REPORT), reproducible(to.saved_as or SAVED_REPORT)
+    command = audit_command(by_target[sweep.results[0].target])
+    text = summary.render(shown, command, width=width(), verbose=verbose, saved=bool(to.saved_as))
+    to.deliver(text, json=lambda: json_report.render_sweep(stored), html=html)
+    return sweep.verdict
+
+
+def _resumed(event: Resumed, total: int) -> str:
+    stale = f"; {count(event.stale, 'saved result')} no longer stood" if event.stale else ""
+    return f"resuming: reused {event.reused} of {count(total, 'target')} from {Checkpoints().folder}{stale}"
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[Event]:
+    """A KeyboardInterrupt could land anywhere, such as between a result's arrival and its being saved."""
+    stop = Event()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,54 @@
+"""The finished targets of a run that has not ended, one file for each. docs/many-targets.md describes the format."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import msgspec
+
+from unearned._core.report import AuditReport
+from unearned._jobs.audit import AuditRequest
+from unearned._jobs.sweep.inputs import options_digest
+
+FORMAT = 1
+FOLDER = Path(".unearned", "progress")
+
+
+class Checkpoints:
+    def __init__(self, folder: Path = FOLDER) -> None:
+        self.folder = folder
+
+    def has(self, request: AuditRequest) -> bool:
+        return os.path.lexists(self._path(request))
+
+    def load(self, request: AuditRequest, inputs: str) -> AuditReport | None:
+        """None unless a whole report was saved for these options and inputs."""
+        with suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
+            match json.loads(self._path(request).read_bytes()):
+                case {"format": format_, "inputs": saved, "report": report} if (format_, saved) == (FORMAT, inputs):
+                    return msgspec.convert(report, AuditReport)
+        return None
+
+    def save(self, request: AuditRequest, inputs: str, report: AuditReport) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / ".gitignore").write_text("*\n", encoding="ascii")
+        draft = self._path(request).with_suffix(f".{os.getpid()}.draft")
+        draft.write_text(json.dumps({"format": FORMAT, "inputs": inputs, "report": asdict(report)}), encoding="ascii")
+        draft.replace(self._path(request))
+
+    def discard(self, requests: Iterable[AuditRequest]) -> None:
+        """Leaves those of other runs, and the folder only if there are any."""
+        with suppress(OSError):
+            for request in requests:
+                for file in self.folder.glob(f"{options_digest(request)}.*"):
+                    file.unlink(missing_ok=True)
+            if [file.name for file in self.folder.iterdir()] == [".gitignore"]:
+                (self.folder / ".gitignore").unlink()
+                self.folder.rmdir()
+                self.folder.parent.rmdir()
+
+    def _path(self, request: AuditRequest) -> Path:
+        return self.folder / f"{options_digest(request)}.json"

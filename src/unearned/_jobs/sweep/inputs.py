@@ -1,0 +1,107 @@
+"""Digests of what an audit's result depends on, so that a result is reused only while all of it stands."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from unearned._jobs.audit import AuditRequest
+from unearned._jobs.sweep.targets import GYM
+from unearned._runtime.interpreter import find_python
+
+# Run by the grader's interpreter. It imports none of the user's code.
+_DESCRIBE = """
+import importlib.util, json, os, sys
+folders = [folder for folder in sys.path if os.path.isdir(folder)]
+packages = sorted(name for folder in folders for name in os.listdir(folder) if name.endswith("-info"))
+spec = importlib.util.find_spec(sys.argv[1]) if sys.argv[1] else None
+source = list(spec.submodule_search_locations or [spec.origin]) if spec else []
+print(json.dumps([sys.version, packages, source]))
+"""
+_DESCRIBE_SECONDS = 60
+
+
+def options_digest(request: AuditRequest) -> str:
+    return _digest(asdict(request))
+
+
+def named_inputs(request: AuditRequest) -> dict[str, str | None]:
+    """What must be the same wherever the audit runs: our version, and the digest of each file that the user named."""
+    files = [where for where in _sources(request) if where.endswith(".py")]
+    if isinstance(request.tasks, str | os.PathLike):
+        files.append(os.fspath(request.tasks))
+    return {"unearned": version("unearned"), **{name: _file_digest(Path(name).expanduser()) for name in files}}
+
+
+class Surroundings:
+    """Digests of the code around a grader. One is kept for a run, since most targets share most of it."""
+
+    def __init__(self) -> None:
+        self._code = cache(_code_digest)
+        self._describe = cache(_describe)
+
+    def digest(self, request: AuditRequest, named: dict[str, str | None]) -> str | None:
+        """None if the interpreter would not say what it has installed."""
+        python = find_python(request.python)
+        parts: list[object] = [named, python, sys.version, self._code(Path(__file__).parents[2])]
+        for where in _sources(request):
+            is_file = where.endswith(".py")
+            module = "" if is_file else "reasoning_gym" if where == GYM else where.partition(".")[0]
+            if (description := self._describe(python, module)) is None:
+                return None
+            *installed, source = description
+            places = [Path(where).expanduser().resolve()] if is_file else map(Path, source)
+            parts += [installed, [self._code(place if place.is_dir() else place.parent) for place in places]]
+        return _digest(parts)
+
+
+def _sources(request: AuditRequest) -> list[str]:
+    return [spec.rpartition(":")[0] for spec in (request.target, request.truth) if isinstance(spec, str)]
+
+
+def _describe(python: str, module: str) -> list[list[str]] | None:
+    try:
+        printed = subprocess.check_output(
+            [python, "-c", _DESCRIBE, module],
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_DESCRIBE_SECONDS,
+        )
+        return list(json.loads(printed.splitlines()[-1]))
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
+        return None
+
+
+def _code_digest(folder: Path) -> str:
+    return _digest([(str(file), _file_digest(file)) for file in sorted(_python_files(folder))])
+
+
+def _python_files(folder: Path) -> Iterator[Path]:
+    """Those that can be imported from the folder. An environment is left out: its versions stand for it."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = _importable(folders) if "pyvenv.cfg" not in files else []
+        yield from (Path(parent, name) for name in files if name.endswith(".py"))
+
+
+def _importable(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.isidentifier() and name not in ("__pycache__", "node_modules")]
+
+
+def _file_digest(path: Path) -> str | None:
+    try:
+        if not path.is_file():  # Reading a pipe would wait, or use it up.
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

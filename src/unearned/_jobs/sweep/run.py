@@ -1,0 +1,100 @@
+"""The course of a sweep: reuse what is finished, audit the rest, and save each result as it comes."""
+
+import os
+import socket
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from unearned._core.errors import InputError
+from unearned._jobs.audit import AuditRequest, run_audit
+from unearned._jobs.sweep.checkpoints import Checkpoints
+from unearned._jobs.sweep.inputs import Surroundings, named_inputs
+from unearned._jobs.sweep.result import TargetResult
+from unearned._runtime.executors import Executor, Failed
+
+
+@dataclass(frozen=True, slots=True)
+class Resumed:
+    reused: int
+    stale: int
+    """Saved results that no longer stand, or cannot be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class NotSaved:
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Assignment:
+    request: AuditRequest
+    named_inputs: dict[str, str | None]
+    key: str | None
+    """The digest of all its inputs. Without one, its result is neither saved nor reused."""
+
+    @property
+    def target(self) -> str:
+        return str(self.request.target)
+
+
+def run_sweep(
+    requests: Sequence[AuditRequest], executor: Executor, checkpoints: Checkpoints, stop: Event
+) -> Generator[TargetResult | Resumed | NotSaved, None, None]:
+    """Yields exactly one result for each request, even after `stop` is set."""
+    reused, assignments = [], []
+    for assignment in _assign(requests):
+        if assignment.key and (report := checkpoints.load(assignment.request, assignment.key)):
+            reused.append(TargetResult(assignment.target, "audited", report))
+        else:
+            assignments.append(assignment)
+    stale = sum(checkpoints.has(assignment.request) for assignment in assignments)
+    if reused or stale:
+        yield Resumed(len(reused), stale)
+    yield from reused
+
+    left = dict(enumerate(assignments))
+    with closing(executor.map(_audit, assignments, stop)) as finished:
+        for index, outcome in finished:
+            done = left.pop(index)
+            result = (
+                TargetResult(done.target, "broken", cause=outcome.cause) if isinstance(outcome, Failed) else outcome
+            )
+            if result.status == "audited" and result.report and done.key:
+                try:
+                    checkpoints.save(done.request, done.key, result.report)
+                except OSError as error:
+                    yield NotSaved(f"{checkpoints.folder}: {error.strerror}")
+            yield result
+    for assignment in left.values():
+        yield TargetResult(assignment.target, "not_audited", cause="the run was interrupted first")
+
+
+def _assign(requests: Sequence[AuditRequest]) -> list[_Assignment]:
+    for tasks in {Path(request.tasks) for request in requests if isinstance(request.tasks, str | os.PathLike)}:
+        if tasks.is_fifo():
+            raise InputError("a pipe can be read for only one target", "save the tasks to a file", str(tasks))
+    surroundings = Surroundings()
+    named = zip(requests, map(named_inputs, requests), strict=True)
+    return [_Assignment(request, inputs, surroundings.digest(request, inputs)) for request, inputs in named]
+
+
+def _audit(assignment: _Assignment) -> TargetResult:
+    """Runs in the executor, perhaps on another machine."""
+    try:
+        _check_inputs(assignment)
+        report = run_audit(assignment.request)
+    except InputError as error:
+        cause = str(error).removeprefix(f"{assignment.target}: ").replace("\n  fix: ", "; fix: ")
+        return TargetResult(assignment.target, "unusable", cause=cause)
+    return TargetResult(assignment.target, "interrupted" if report.interrupted else "audited", report)
+
+
+def _check_inputs(assignment: _Assignment) -> None:
+    for name, found in named_inputs(assignment.request).items():
+        if found != assignment.named_inputs[name]:
+            state = "is missing" if found is None else "differs from the one that the run began with"
+            remedy = "leave it unchanged during a run, and on a cluster give every node the same one at the same path"
+            raise InputError(f"on {socket.gethostname()}, {name} {state}", remedy)

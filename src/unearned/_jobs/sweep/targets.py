@@ -1,0 +1,67 @@
+"""From the names and patterns that a user typed to one request for each target."""
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from unearned._core.errors import InputError
+from unearned._jobs.audit import AuditRequest
+
+GYM = "reasoning-gym"
+
+
+def is_pattern(spec: str) -> bool:
+    where, _, name = spec.rpartition(":")
+    return _has_wildcard(name) if where == GYM else _has_wildcard(where) and not os.path.lexists(where)
+
+
+def identity(spec: str) -> str:
+    """Equal for two spellings of one target."""
+    where, _, name = spec.rpartition(":")
+    return f"{os.path.realpath(Path(where).expanduser())}:{name}" if where.endswith(".py") else spec
+
+
+def requests_for(specs: Sequence[str], shared: AuditRequest) -> list[AuditRequest]:
+    """Each has one worker: the targets run side by side instead."""
+    datasets: list[str] = []
+    if any(is_pattern(spec) and _makes_tasks(spec) for spec in specs):
+        from unearned._frameworks.reasoning_gym import dataset_names
+
+        datasets = [f"{GYM}:{name}" for name in dataset_names(shared.python)]
+    targets: dict[str, str] = {}
+    for spec in specs:
+        for target in _matches(spec, datasets) if is_pattern(spec) else [spec]:
+            targets.setdefault(identity(target), target)
+    if shared.tasks is not None and all(map(_makes_tasks, targets.values())):
+        raise InputError("all of these targets make their own tasks", "leave out --tasks")
+    return [
+        replace(shared, target=target, tasks=None if _makes_tasks(target) else shared.tasks, jobs=1)
+        for target in targets.values()
+    ]
+
+
+def _matches(pattern: str, datasets: Sequence[str]) -> list[str]:
+    where, _, name = pattern.rpartition(":")
+    if where == GYM:
+        found = [dataset for dataset in datasets if fnmatchcase(dataset, pattern)]
+        [nearest] = get_close_matches(pattern, datasets, n=1, cutoff=0) or [f"{GYM}:*"]
+        remedy = f"did you mean {nearest}? '{GYM}:*' names every dataset"
+    else:
+        files = glob.glob(str(Path(where).expanduser()), recursive=True)  # noqa: PTH207 (Path.glob takes no absolute path)
+        found = [f"{file}:{name}" for file in sorted(files) if file.endswith(".py")]
+        remedy = f"give a pattern of Python files from {Path.cwd()}, such as 'graders/*.py:grade'"
+    if not found:
+        raise InputError("this pattern matches no target", remedy, pattern)
+    return found
+
+
+def _makes_tasks(spec: str) -> bool:
+    return spec.startswith(f"{GYM}:")
+
+
+def _has_wildcard(text: str) -> bool:
+    return not set(text).isdisjoint("*?[")
