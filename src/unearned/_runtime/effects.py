@@ -32,11 +32,12 @@ class StrayFinder:
         self._worker = worker
         self.adopt_all()
 
-    def adopt_all(self) -> None:
-        """Takes whatever is running now for a helper."""
+    def adopt_all(self) -> bool:
+        """Takes whatever is running now for a helper. Says whether there is any."""
         self._helpers = self._worker.family.members()
         self._most_helpers = len(self._helpers)
         self._open_files = self._count_open_files()
+        return bool(self._helpers)
 
     def kill_strays(self) -> list[Effect]:
         members = self._worker.family.members()

@@ -22,6 +22,7 @@ class Experience:
         self._lock = threading.Lock()
         self.load_seconds = 0.0
         self.first_call_seconds: float | None = None
+        self.first_call_starts_helpers: bool | None = None
         self.warm_up: Call | None = None
         """A call that has been scored, to repeat on a new worker."""
         self.stalls: dict[Trail, str] = {}

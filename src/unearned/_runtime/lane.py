@@ -208,9 +208,10 @@ class Lane:
             effects.append(FLOOD)
         if isinstance(outcome, TimedOut):
             outcome = replace(outcome, limit=round(cutoff, 1)) if outcome.cut_short else outcome
-        elif self._cold:
-            self._strays.adopt_all()
-            outcome = replace(outcome, seconds=0.0)
+        elif self._cold and self._experience.first_call_starts_helpers is not False:
+            self._experience.first_call_starts_helpers = self._strays.adopt_all()
         elif report.get("spawned"):
             effects += self._strays.kill_strays()
+        if self._cold and not isinstance(outcome, TimedOut):
+            outcome = replace(outcome, seconds=0.0)
         return replace(outcome, effects=tuple(effects)) if effects else outcome
