@@ -18,7 +18,7 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Also needs git and Chromium.
+# Also needs git and Chromium, and for the Ray cluster's namespace, root on Linux and iproute2.
 test-integration: .venv/.installed $(GRADERS)/.installed
 	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
 
@@ -28,6 +28,7 @@ docs: .venv/.installed
 lock: .venv/.installed
 	$(COMPILE) pyproject.toml --all-extras --group dev --output-file requirements/dev.txt
 	$(COMPILE) --group graders --output-file requirements/graders.txt
+	$(COMPILE) requirements/peers.in --output-file requirements/peers.txt
 
 .venv/.installed: requirements/dev.txt pyproject.toml
 	@$(PYTHON) -c "import sys; sys.exit('unearned needs Python 3.11 or later' if sys.version_info < (3, 11) else 0)"
@@ -39,4 +40,32 @@ lock: .venv/.installed
 $(GRADERS)/.installed: requirements/graders.txt requirements/trainers.txt | .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(GRADERS)
 	$(BIN)/uv pip install --quiet --python $(GRADERS) --compile-bytecode --no-deps $(addprefix --requirement ,$^)
+	@touch $@
+
+# Benchmarks: see docs/benchmarks.md. TOOLS and ONLY narrow the corpus run, and PARTS the speed run.
+PEERS := .venv-peers
+BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unearned $(BIN)/unearned \
+	$(if $(TOOLS),--tools $(TOOLS)) $(if $(ONLY),--only $(ONLY))
+BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
+	$(if $(PARTS),--parts $(PARTS))
+
+.PHONY: bench bench-corpus bench-speed bench-docs
+
+# One recipe, so that `make -j` cannot let one part disturb the other's times.
+bench: $(PEERS)/.installed
+	@$(BENCH_CORPUS)
+	@$(BENCH_SPEED)
+
+bench-corpus: $(PEERS)/.installed
+	@$(BENCH_CORPUS)
+
+bench-speed: $(PEERS)/.installed
+	@$(BENCH_SPEED)
+
+bench-docs: .venv/.installed
+	@$(BIN)/python -m benchmarks.page
+
+$(PEERS)/.installed: requirements/peers.txt requirements/graders.txt requirements/trainers.txt | .venv/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PEERS)
+	$(BIN)/uv pip install --quiet --python $(PEERS) --compile-bytecode --no-deps $(addprefix --requirement ,$^)
 	@touch $@

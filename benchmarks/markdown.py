@@ -1,0 +1,17 @@
+"""Tables that read well in a terminal and paste into a page."""
+
+from collections.abc import Iterable, Sequence
+
+from benchmarks.results import Figures
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = list(rows)
+    widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+    lines = [header, ["-" * width for width in widths], *body]
+    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines)
+
+
+def provenance(*runs: Figures) -> str:
+    places = dict.fromkeys(f"on {run['date']} with {run['machine']}" for run in runs)
+    return f"Measured {'; and '.join(places)}."

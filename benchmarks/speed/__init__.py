@@ -1,0 +1,1 @@
+"""How fast the whole command is, and how much memory it takes."""

@@ -1,0 +1,55 @@
+"""The speed figures as Markdown, each beside its goal."""
+
+from collections.abc import Iterator
+
+from benchmarks import markdown
+from benchmarks.results import Figures
+
+HELP_SECONDS = 0.2
+VERDICT_SECONDS = 1.5
+TIMES_THE_PEER = 2
+TIMES_FOR_TENFOLD = 11
+MEGABYTES = 200
+
+
+def summary(figures: Figures) -> str:
+    parts = {"startup": _startup, "throughput": _throughput, "scaling": _scaling, "large_files": _large_files}
+    rows = [row for part, rows_of in parts.items() if part in figures for row in rows_of(figures[part])]
+    return f"{markdown.table(['Measure', 'Result', 'Goal', 'Met'], rows)}\n\n{markdown.provenance(figures)}"
+
+
+def _startup(seconds: Figures) -> Iterator[list[str]]:
+    for measure, value, goal in (
+        ("`unearned --help`", seconds["help"], HELP_SECONDS),
+        ("Verdict on 50 tasks", seconds["verdict"], VERDICT_SECONDS),
+    ):
+        yield _row(measure, f"{value:.2f} s", f"at most {goal} s", value <= goal)
+
+
+def _throughput(tools: Figures) -> Iterator[list[str]]:
+    rates = {name: run["distinct_calls"] / run["seconds"] for name, run in tools.items()}
+    for name, run in tools.items():
+        result = f"{rates[name]:,.0f} ({run['distinct_calls']:,} in {run['seconds']:.2f} s)"
+        yield [f"Distinct calls a second, `{name}`", result, "", ""]
+    ours = rates.pop("unearned")
+    for name, rate in rates.items():
+        goal = f"at least {TIMES_THE_PEER} times"
+        yield _row(f"That rate against `{name}`", f"{ours / rate:.2f} times", goal, ours >= TIMES_THE_PEER * rate)
+
+
+def _scaling(seconds: Figures) -> Iterator[list[str]]:
+    ratio = seconds["5000"] / seconds["500"]
+    result = f"{ratio:.1f} times ({seconds['5000']:.2f} s, {seconds['500']:.2f} s)"
+    yield _row(
+        "Time for 5,000 tasks against 500", result, f"at most {TIMES_FOR_TENFOLD} times", ratio <= TIMES_FOR_TENFOLD
+    )
+
+
+def _large_files(formats: Figures) -> Iterator[list[str]]:
+    for name, run in formats.items():
+        result = f"{run['megabytes']:.0f} MB, {run['seconds']:.1f} s"
+        yield _row(f"A million rows of {name}", result, f"under {MEGABYTES} MB", run["megabytes"] < MEGABYTES)
+
+
+def _row(measure: str, result: str, goal: str, met: bool) -> list[str]:
+    return [measure, result, goal, "yes" if met else "**no**"]
