@@ -180,7 +180,7 @@ def test_a_pool_that_is_reused_is_no_stray(first):
 
 
 def test_a_forked_child_never_answers(patient):
-    assert amid_others(patient, "fork") == Scored(1)
+    assert amid_others(patient, "fork") == amid_others(patient, "fork_and_fail") == Scored(1)
 
 
 @pytest.mark.parametrize(

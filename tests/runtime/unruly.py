@@ -190,6 +190,13 @@ def fork():
     return float(bool(child))
 
 
+def fork_and_fail():
+    child = os.fork()
+    if not child:
+        raise ValueError
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
 def pid():
     return os.getpid()
 
