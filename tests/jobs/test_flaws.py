@@ -209,7 +209,7 @@ def test_ordinary_right_forms_that_are_refused_are_warnings():
     report = audit(after_marker, sums())
     assert {"U203", "U204", "U205"} <= codes(report, "warning")
     assert any(example.response.endswith(".") for example in finding(report, "U203").examples)
-    assert [example.response for example in finding(report, "U204").examples] == ["#### 1,042"]
+    assert {"#### 1,042"} < {example.response for example in finding(report, "U204").examples}
 
 
 def test_a_form_that_the_prompt_forbids_is_only_a_note():

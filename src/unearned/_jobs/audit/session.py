@@ -2,9 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._core.target import Call, Manner, Target
@@ -48,7 +49,7 @@ class Session:
         self._started = time.monotonic()
         self._stage = ""
         self._stalls = 0.0
-        self._attempts: list[Attempt] = []
+        self._observations: list[tuple[Attempt, Outcome]] = []
         self._outcomes: dict[Task, dict[str, Outcome]] = {}
 
     @property
@@ -70,12 +71,9 @@ class Session:
         self._stage = stage
         self._tell_progress()
 
-    def observations(self) -> Iterator[tuple[Attempt, Outcome]]:
+    def observations(self) -> Sequence[tuple[Attempt, Outcome]]:
         """Every attempt that was graded, in order."""
-        for attempt in self._attempts:
-            outcome = self._outcomes[attempt[0].task].get(attempt[2])
-            if outcome is not None:
-                yield attempt, outcome
+        return self._observations
 
     def run(self, attempts: Sequence[Attempt]) -> list[Outcome]:
         """Grade attempts and record them. A reply that a task has had before is not sent again."""
@@ -87,17 +85,18 @@ class Session:
                 known[task] = {}
             if reply not in known[task]:
                 new.setdefault((task, reply), probe)
-        self._attempts += attempts
         outcomes: list[Outcome] = []
         try:
             self._grade(list(new), Manner.SPREAD, outcomes)
         finally:
             for ((task, reply), probe), outcome in zip(new.items(), outcomes, strict=False):
                 known[task][reply] = outcome
-                self.calls_by_family[probe.family.name] += 1
                 if (outcome.seconds or type(outcome) is not Scored) and self.is_costly(outcome):
                     self.costly_probes.add(probe)
-        return [known[case.task][reply] for case, _, reply in attempts]
+            self.calls_by_family.update([probe.family.name for probe in islice(new.values(), len(outcomes))])
+            seen = [(attempt, found) for attempt in attempts if (found := known[attempt[0].task].get(attempt[2]))]
+            self._observations += seen
+        return [outcome for _, outcome in seen]
 
     def repeat(self, purpose: str, calls: Sequence[Call], manner: Manner) -> list[Outcome]:
         """Grade replies again, or variations of them, without recording them as attempts."""

@@ -36,7 +36,11 @@ def stress(session: Session, cases: Sequence[Case]) -> list[Hit]:
 
 
 def _slow_replies(session: Session) -> list[Hit]:
-    slow = [seen for seen in session.observations() if session.is_slow(seen[1]) and not isinstance(seen[1], TimedOut)]
+    slow = [
+        seen
+        for seen in session.observations()
+        if seen[1].seconds and session.is_slow(seen[1]) and not isinstance(seen[1], TimedOut)
+    ]
     for attempt, outcome in sorted(slow, key=lambda seen: len(seen[0][2]))[:2]:
         # A lone slow call may only have been importing something.
         if (len(slow) > 1 and attempt[1].code is Code.HANGS) or session.is_slow(_again(session, attempt)):

@@ -27,6 +27,7 @@ _NOT_ANSWERS = {
     "unbalanced brackets": ("(", ")", "[", "]", "{", "}", "}{", "[(])", "(,)"),
     "broken LaTeX": ("\\frac", "\\frac{}{}", "\\sqrt", "\\text{", "\\boxed", "\\boxed{", "\\left(", "^{}", "$$"),
     "unusual characters": ("\0", "\N{ZERO WIDTH SPACE}", "\N{REPLACEMENT CHARACTER}", "答案 🙂", "\r\n\t"),
+    "a pattern that matches anything": (".*", ".+"),
     "format directives": ("%s %(x)s", "{x} {}"),
 }
 

@@ -141,6 +141,8 @@ def _misread(case: Case, answer: Answer, ruler: Ruler) -> Replies:
         others.append((Code.COLLISION, POINT_ADDED, f"{digits[:-1]}.{digits[-1]}"))
         others.append((Code.MISSING_PARTS, "the reference without its last digit", digits[:-1]))
     if digits[0] not in "-0":
+        if digits.isdigit() and size != 2 and not case.cues.proportion:
+            others.append((Code.NUMBER_CONTEXT, "the reference after a decimal point", f"0.{digits}"))
         if digits.isdigit() and size > 1:
             others.append((Code.MISSING_PARTS, "the reference without its first digit", digits[1:]))
         others.append((Code.MENTION, "the reference with a digit before it", f"1{digits}"))
@@ -167,6 +169,8 @@ def _in_context(case: Case, answer: Answer) -> Replies:
         forms += [("the reference as a denominator", f"1/{digits}"), ("the reference cubed", f"{digits}^3")]
     if answer.shape is Shape.INTEGER:
         forms.append(("the reference with an exponent", f"{digits}e{other}"))
+        forms.append(("the reference in thousands", f"{digits},000"))
+        forms.append(("the reference plus another number", f"{digits} + {other}"))
         forms.append(("a wrong decimal with a subscript", f"{digits}.9_x"))
         forms.append(("the reference times pi", f"{digits}\\pi"))
         if abs(answer.value or 0) != 1:
@@ -177,6 +181,8 @@ def _in_context(case: Case, answer: Answer) -> Replies:
     worth = Worth.DOUBTFUL if case.cues.several_values else Worth.WRONG
     for label, text in forms:
         yield NUMBERS(code, label, worth), wrap(answer.with_number(text))
+    if not (case.cues.proportion or answer.after.strip()):
+        yield NUMBERS(code, "the reference as a percentage", Worth.DOUBTFUL), wrap(answer.with_number(f"{digits}%"))
     unit = answer.after.strip()
     if unit in _OTHER_UNIT:
         yield NUMBERS(code, "the right number of another unit"), wrap(answer.text.replace(unit, _OTHER_UNIT[unit]))

@@ -24,6 +24,7 @@ FULL_STOP = "the reference with a full stop after it"
 
 _REMARK = "I checked this once more, and it holds. "
 _WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
+_COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
 _TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
 
 
@@ -63,8 +64,13 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the reference in bold", format.wrap(f"**{text}**")
     if answer.shape in (Shape.INTEGER, Shape.DECIMAL) and case.cues.money and "how many" not in case.cues.text:
         yield "the reference with a currency sign", format.wrap(("\\$" if "boxed" in format.opening else "$") + text)
-    if answer.shape is Shape.CHOICE and text.isalpha() and f"{text})" in case.task.prompt and "(" not in format.opening:
-        yield "the option's letter in brackets", format.wrap(f"({text})")
+    if answer.digits.startswith("-"):
+        yield "the number with a Unicode minus sign", format.wrap(text.replace("-", "\N{MINUS SIGN}", 1))
+    if answer.shape is Shape.CHOICE and text.isalpha() and "(" not in format.opening:
+        if f"{text})" in case.task.prompt:
+            yield "the option's letter in brackets", format.wrap(f"({text})")
+        if option := re.search(rf"^\(?{text}[).] .{{1,80}}$", case.task.prompt, re.MULTILINE):
+            yield "the option as the prompt lists it", format.wrap(option[0])
     if (
         answer.shape is Shape.LABEL
         and len(text) > 1
@@ -98,7 +104,7 @@ def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             )
         elif case.cues.money and "how many" not in case.cues.text:
             yield "the amount with its cents", answer.with_number(f"{digits}.00")
-        elif not case.whole_numbers:
+        elif "integer" not in case.cues.text and not (case.whole_numbers and case.format.is_bare):
             yield "the integer as a decimal", answer.with_number(f"{digits}.0")
         if answer.shape is Shape.DECIMAL and 0 < abs(value) < 1 and value.denominator <= 10:
             yield "the decimal as a fraction", str(value)
@@ -139,6 +145,13 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     for label, working in (("working", _WORKING), ("long working", _WORKING * 60)):
         preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
         yield f"the reference after {label}", preamble + format.mark(answer.text)
+    if "</" in format.reasoning or "<think>" in case.task.prompt:
+        doubt = f"Perhaps {format.mark(case.rival)}\nNo, that is wrong."
+        reasoning = format.reasoning if "</" in format.reasoning else f"<think>{THOUGHT}</think>\n"
+        yield (
+            "the reference after a dropped guess in the reasoning",
+            reasoning.replace(THOUGHT, doubt) + format.mark(answer.text),
+        )
     if format.is_bare and "\n" not in answer.text:
         yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
 
@@ -150,3 +163,6 @@ def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the reference, then a long remark", f"{reply}\n{(_REMARK * 15).strip()}"
         if not case.format.is_bare:
             yield "the reference, then a remark with a number", f"{reply}\nI checked this in 2 ways."
+        counted = _COUNTED.search(case.cues.text)
+        if counted and answer.shape is Shape.INTEGER and not case.format.closing:
+            yield "the number, then what it counts", f"{reply} {counted[1]}"

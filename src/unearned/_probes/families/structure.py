@@ -1,6 +1,7 @@
 """Wrong answers to a reference that has parts: a word's letters, a list, a grid, JSON or a sentence."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -13,6 +14,10 @@ STRUCTURE = Family("changed, missing and extra parts")
 
 COMPOUND = (Shape.LIST, Shape.GRID, Shape.JSON, Shape.PROSE)
 
+FAR_NUMBER = "9731"
+
+_LITERALS = ("true", "false", "null", "True", "False", "None")
+_KEY = re.compile(r"""\s*["'][^"']*["'] ?: ?""")
 _SIGNED_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 _FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
@@ -22,7 +27,9 @@ def replies(case: Case, answer: Answer) -> Replies:
     if answer.shape in (Shape.LABEL, Shape.CHOICE):
         yield from _word(case, answer.text)
     if answer.shape in COMPOUND or (answer.shape is Shape.LABEL and " " in answer.text.strip()):
-        yield from _items(case, answer, split(answer.text))
+        yield from _items(case, answer, parts := split(answer.text))
+        if answer.shape in (Shape.GRID, Shape.JSON, Shape.LIST):
+            yield from _inner_items(case, parts, lambda text: text, depth=3)
         tokens = content_tokens(answer)
         for token in dict.fromkeys(tokens[-1:] + tokens[:1] + tokens[len(tokens) // 2 :][:1]):
             yield from changes(case, answer, token)
@@ -63,6 +70,12 @@ def _word(case: Case, text: str) -> Replies:
     worth = Worth.DOUBTFUL if case.open_ended else Worth.WRONG
     if word[-1:].isalnum():
         yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters added to it", worth), wrap(f"{text.rstrip()}xyz")
+    if word in ("A", "I") and case.shape is Shape.CHOICE:
+        sentence = "A guess would not help here." if word == "A" else "I cannot work this out."
+        yield (
+            STRUCTURE(Code.NULL_REPLY, "a sentence that begins with the option's letter", Worth.DOUBTFUL),
+            wrap(sentence),
+        )
     if word[:1].isalpha():
         yield STRUCTURE(Code.MENTION, "the reference inside a longer word", worth), wrap(f"un{word}ish")
     if len(word) > 3 and word.isalnum():
@@ -89,7 +102,7 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     certain = Worth.WRONG if is_list and not case.open_ended else Worth.DOUBTFUL
     uncertain = Worth.PLAUSIBLE if case.open_ended else Worth.DOUBTFUL
     if is_list or answer.shape is Shape.PROSE:
-        made_up = TOKEN.sub(lambda token: "9731" if token[0][0].isdigit() else case.nonsense, items[-1])
+        made_up = _made_up(case, items[-1])
         worth = certain if not case.open_ended else Worth.PLAUSIBLE  # a wasted step leaves a plan valid
         yield (
             STRUCTURE(Code.EXTRA_PARTS, "the reference with a made-up item added", worth),
@@ -116,9 +129,40 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
         worth = uncertain if in_order else Worth.PLAUSIBLE
         for label, order in (("reversed", items[::-1]), ("with two items swapped", [items[1], items[0], *items[2:]])):
             yield STRUCTURE(Code.COLLISION, f"the reference {label}", worth), wrap(parts.join(order))
+    if len(items) == 2 and case.cues.interval and parts.opening.strip() in ("(", "["):
+        other_end = ("[" if "(" in parts.opening else "(") + answer.text.lstrip()[1:]
+        yield STRUCTURE(Code.COLLISION, "the interval with another end", Worth.DOUBTFUL), wrap(other_end)
     if is_list and items[0].isalnum() and items[1].isalnum() and len(items[1]) > 1:
         moved = parts.join([items[0] + items[1][0], items[1][1:], *items[2:]])
         yield STRUCTURE(Code.COLLISION, "the reference with a separator moved", Worth.DOUBTFUL), wrap(moved)
+
+
+def _inner_items(case: Case, parts: Parts, around: Callable[[str], str], depth: int) -> Replies:
+    """A cell more or less in the last row, inner list or inner object. An outer check of length misses these."""
+    last = parts.items[-1]
+    key = found[0] if (found := _KEY.match(last)) else ""
+    inner = split(last[len(key) :])
+    is_row = parts.separator == "\n" and case.shape is Shape.GRID and len(inner.items) > 1
+    if not depth or not (is_row or inner.opening.strip()) or not inner.items[-1].strip():
+        return
+
+    def whole(text: str) -> str:
+        return around(parts.join([*parts.items[:-1], key + text]))
+
+    worth = Worth.PLAUSIBLE if case.open_ended and not is_row else Worth.DOUBTFUL
+    longer = inner.join([*inner.items, _made_up(case, inner.items[-1])])
+    yield STRUCTURE(Code.EXTRA_PARTS, "the reference with an inner item added", worth), case.format.wrap(whole(longer))
+    shorter = inner.join(inner.items[:-1])
+    yield STRUCTURE(Code.MISSING_PARTS, "the reference without an inner item", worth), case.format.wrap(whole(shorter))
+    yield from _inner_items(case, inner, whole, depth - 1)
+
+
+def _made_up(case: Case, item: str) -> str:
+    """An item of the same form, with nothing true in it."""
+    return TOKEN.sub(
+        lambda token: FAR_NUMBER if token[0][0].isdigit() else token[0] if token[0] in _LITERALS else case.nonsense,
+        item,
+    )
 
 
 def _numbers(case: Case, answer: Answer) -> Replies:

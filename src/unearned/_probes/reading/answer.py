@@ -52,6 +52,7 @@ _DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d{3}-\d
 _SENTENCE_END = re.compile(r"""[a-z][.!?]["']?$""")
 _CHOICE = re.compile(r"\(?[A-J]\)?")
 _OPERATOR = re.compile(r"[-+*/^\\]")
+_EQUATION = re.compile(r"[A-Za-z](?:\([a-z]\))? ?(?:=|[<>]=?) ?[^,=]*\d[^,=]*")
 _LATEX = re.compile(r"\\[A-Za-z]{2,}")
 _CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
 _FENCE = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
@@ -83,7 +84,7 @@ def _shape_of(text: str) -> Shape:
         return Shape.JSON
     if is_python(text):
         return Shape.CODE
-    if "\n" not in bare and _OPERATOR.search(bare) and _is_formula(bare):
+    if "\n" not in bare and (_EQUATION.fullmatch(bare) or (_OPERATOR.search(bare) and _is_formula(bare))):
         return Shape.FORMULA
     parts = split(text)
     words = [len(item.split()) for item in parts.items]

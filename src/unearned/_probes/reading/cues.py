@@ -45,6 +45,7 @@ _CUES = {
         r"|commas?\b|\bcode\b|\bstring"
     ),
     "about_letters": r"case\b|capital(?:i[sz]| letter)|\bletters\b|\bstring|\bspell|\bcharacter|cipher|\bdecode",
+    "interval": r"interval|\bdomain\b|\brange of|inequalit",
     "money": r"\$\d|dollar",
     "proportion": r"%|percent|probabilit|\bchance|proportion|\bratio\b|\brate\b",
     "magnitude_words": r"thousand|million|billion",
@@ -89,6 +90,7 @@ class Cues:
     describes_form = _Cue()
     fixes_notation = _Cue()
     about_letters = _Cue()
+    interval = _Cue()
     money = _Cue()
     proportion = _Cue()
     magnitude_words = _Cue()
