@@ -8,6 +8,7 @@ import time
 import pytest
 from auditing import audit, codes, finding, sums
 
+from unearned._core.errors import InputError
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
@@ -133,3 +134,19 @@ def test_examples_replay():
     examples = finding(audit(unsigned), "U107").examples
     outcomes = replay(AuditRequest(target=unsigned, tasks=sums()), [(e.task_id, e.response) for e in examples])
     assert [outcome.value for outcome in outcomes] == [example.score for example in examples] == [1, 1, 1]
+
+
+def test_a_grader_that_fails_on_everything_is_told_to_check_its_set_up():
+    assert "the references too" in finding(audit(lambda response, task: task["tests"]), "U301").detail
+
+
+def test_a_grader_file_that_audits_itself_on_import_is_bad_input(tmp_path):
+    file = tmp_path / "grader.py"
+    file.write_text(
+        "import os, unearned\n"
+        "def grade(response, task): return 0\n"
+        "os.environ['DEPTH'] = os.environ.get('DEPTH', '') + '.'\n"
+        "if len(os.environ['DEPTH']) < 3: unearned.audit(__file__ + ':grade', [{'prompt': '?'}], max_calls=1)\n"
+    )
+    with pytest.raises(InputError, match="starts another audit"):
+        audit(f"{file}:grade")

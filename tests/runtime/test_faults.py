@@ -61,7 +61,7 @@ def hasty():
         ("segfault", "died", "killed by SIGSEGV", "segfault"),
         ("hog", "memory", "used more than 150 MB", "hog"),
         ("hog_in_child", "memory", "used more than 150 MB", "hog_in_child"),
-        ("allocate", "memory", "MemoryError", "allocate"),
+        ("allocate", "raised", "MemoryError", "allocate"),
         ("endless_output", "flood", "printed more than 32 MB", None),
     ],
 )

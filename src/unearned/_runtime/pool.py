@@ -4,6 +4,7 @@ Each worker is driven by a thread of its own, and one more thread watches them a
 is busy elsewhere, a run may start while another is suspended, and nothing depends on the main thread or its signals.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome
 from unearned._core.target import Call, Manner
 from unearned._runtime.experience import Experience
+from unearned._runtime.family import TAG
 from unearned._runtime.interpreter import import_path
 from unearned._runtime.lane import Lane, Recipe
 from unearned._runtime.run import Run
@@ -60,6 +62,11 @@ class WorkerPool:
 
     def start(self) -> dict[str, Any]:
         """Starts the first worker, and gives what it says of the grader."""
+        if TAG in os.environ:  # each worker would import the same file and start another, without end
+            raise InputError(
+                "importing the grader starts another audit",
+                'move the call to unearned under `if __name__ == "__main__":`',
+            )
         try:
             self._root = Path(tempfile.mkdtemp(prefix="unearned-"))
             self._guardian = subprocess.Popen(

@@ -1,7 +1,7 @@
 """Hits that any reply can make, whatever it is worth: crashes, hangs and side effects."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
@@ -21,9 +21,14 @@ _EFFECTS: dict[str, tuple[Code, Weight]] = {
     "flood": (Code.FLOOD, "warning"),
     "stray": (Code.STRAY_PROCESS, "warning"),
 }
+_NEVER_ANSWERS = (
+    "it failed on every reply, the references too, so check first that it has the columns, packages and keys that it "
+    "needs, and that it opens files by absolute paths: calls are made in a scratch folder"
+)
 
 
-def failures(observations: Iterable[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
+def failures(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
+    detail = _NEVER_ANSWERS if all(isinstance(outcome, Crashed) for _, outcome in observations) else ""
     for attempt, outcome in observations:
         for effect in outcome.effects:
             yield Hit.of(*_EFFECTS[effect.kind], attempt, outcome, observed=effect.detail)
@@ -31,7 +36,7 @@ def failures(observations: Iterable[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
             continue
         if isinstance(outcome, Crashed):
             cause = _function_of(outcome.site) if outcome.how == "raised" else ""
-            yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause)
+            yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=detail)
         elif isinstance(outcome, TimedOut) and not outcome.cut_short:
             yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=_function_of(outcome.site))
 

@@ -143,6 +143,7 @@ def timed(result: Any, seconds: float) -> Any:
 def failure(error: BaseException) -> tuple[str, str, str, str]:
     if isinstance(error, BadScoreError):
         return "crashed", "bad_score", str(error), ""
-    how = "exited" if isinstance(error, SystemExit) else "memory" if isinstance(error, MemoryError) else "raised"
+    # MemoryError is an exception like any other: Python's parser raises it for a reply that merely nests too deep.
+    how = "exited" if isinstance(error, SystemExit) else "raised"
     frame = raised_at(error)
     return "crashed", how, describe_error(error), frame.site if frame else ""

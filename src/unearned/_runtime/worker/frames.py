@@ -51,7 +51,7 @@ def is_ours(file: str) -> bool:
 def is_graders(file: str, stdlib: str = STDLIB) -> bool:
     """Whether a fault in this file is the grader's to mend."""
     if file.startswith("<"):
-        return file.startswith(("<ipython", "<stdin", "<python-input"))
+        return file.startswith(("<ipython", "<stdin", "<python-input", "<dynamic-code"))
     if is_ours(file):
         return False
     installed = _INSTALLED.search(file)
