@@ -85,3 +85,21 @@ def test_the_demo_fails_one_grader_and_passes_its_twin(shell):
     assert repaired.startswith("pass")
     assert "warning" not in repaired
     assert "eval" in shell(run.stdout.split("Read the repair:")[1].splitlines()[0]).stdout
+
+
+@pytest.mark.parametrize("terminal", [False, True])
+def test_many_targets_show_a_bar_only_on_a_terminal(monkeypatch, terminal):
+    stderr = io.StringIO()
+    monkeypatch.setattr(stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr("sys.stderr", stderr)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    with progress.tally_display(4) as update:
+        update(progress.Tally(done=2, failed=1))
+        for _ in range(1000):
+            if "2 of 4" in stderr.getvalue():
+                break
+            time.sleep(0.02)
+    assert "2 of 4 targets, 1 failed" in stderr.getvalue()
+    assert ("[############............]" in stderr.getvalue()) == terminal

@@ -15,7 +15,7 @@ from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.sweep.checkpoints import Checkpoints
 from unearned._jobs.sweep.result import SweepReport, TargetResult
-from unearned._jobs.sweep.run import NotSaved, Resumed, run_sweep
+from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
 from unearned._report import json_report, summary
 from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
 from unearned._report.text import printable
@@ -26,13 +26,14 @@ _MOST_CAUSES = 5
 
 
 def audit_all(requests: Sequence[AuditRequest], kind: Literal["local", "ray"], jobs: int | None) -> SweepReport:
+    assignments = assign(requests)
     results: list[TargetResult] = []
     unsaved = ""
     with (
         open_executor(kind, jobs) as executor,
         _stop_on_signal() as stop,
         tally_display(len(requests)) as on_progress,
-        closing(run_sweep(requests, executor, Checkpoints(), stop)) as events,
+        closing(run_sweep(assignments, executor, Checkpoints(), stop)) as events,
     ):
         for event in events:
             match event:

@@ -29,7 +29,7 @@ class NotSaved:
 
 
 @dataclass(frozen=True, slots=True)
-class _Assignment:
+class Assignment:
     request: AuditRequest
     named_inputs: dict[str, str | None]
     key: str | None
@@ -40,23 +40,33 @@ class _Assignment:
         return str(self.request.target)
 
 
+def assign(requests: Sequence[AuditRequest]) -> list[Assignment]:
+    """Takes the digests of each request's inputs, which for a large folder or task file takes a while."""
+    for tasks in {Path(request.tasks) for request in requests if isinstance(request.tasks, str | os.PathLike)}:
+        if tasks.is_fifo():
+            raise InputError("a pipe can be read for only one target", "save the tasks to a file", str(tasks))
+    surroundings = Surroundings()
+    named = zip(requests, map(named_inputs, requests), strict=True)
+    return [Assignment(request, inputs, surroundings.digest(request, inputs)) for request, inputs in named]
+
+
 def run_sweep(
-    requests: Sequence[AuditRequest], executor: Executor, checkpoints: Checkpoints, stop: Event
+    assignments: Sequence[Assignment], executor: Executor, checkpoints: Checkpoints, stop: Event
 ) -> Generator[TargetResult | Resumed | NotSaved, None, None]:
-    """Yields exactly one result for each request, even after `stop` is set."""
-    reused, assignments = [], []
-    for assignment in _assign(requests):
+    """Yields exactly one result for each assignment, even after `stop` is set."""
+    reused, to_do = [], []
+    for assignment in assignments:
         if assignment.key and (report := checkpoints.load(assignment.request, assignment.key)):
             reused.append(TargetResult(assignment.target, "audited", report))
         else:
-            assignments.append(assignment)
-    stale = sum(checkpoints.has(assignment.request) for assignment in assignments)
+            to_do.append(assignment)
+    stale = sum(checkpoints.has(assignment.request) for assignment in to_do)
     if reused or stale:
         yield Resumed(len(reused), stale)
     yield from reused
 
-    left = dict(enumerate(assignments))
-    with closing(executor.map(_audit, assignments, stop)) as finished:
+    left = dict(enumerate(to_do))
+    with closing(executor.map(_audit, to_do, stop)) as finished:
         for index, outcome in finished:
             done = left.pop(index)
             result = (
@@ -72,16 +82,7 @@ def run_sweep(
         yield TargetResult(assignment.target, "not_audited", cause="the run was interrupted first")
 
 
-def _assign(requests: Sequence[AuditRequest]) -> list[_Assignment]:
-    for tasks in {Path(request.tasks) for request in requests if isinstance(request.tasks, str | os.PathLike)}:
-        if tasks.is_fifo():
-            raise InputError("a pipe can be read for only one target", "save the tasks to a file", str(tasks))
-    surroundings = Surroundings()
-    named = zip(requests, map(named_inputs, requests), strict=True)
-    return [_Assignment(request, inputs, surroundings.digest(request, inputs)) for request, inputs in named]
-
-
-def _audit(assignment: _Assignment) -> TargetResult:
+def _audit(assignment: Assignment) -> TargetResult:
     """Runs in the executor, perhaps on another machine."""
     try:
         _check_inputs(assignment)
@@ -92,7 +93,7 @@ def _audit(assignment: _Assignment) -> TargetResult:
     return TargetResult(assignment.target, "interrupted" if report.interrupted else "audited", report)
 
 
-def _check_inputs(assignment: _Assignment) -> None:
+def _check_inputs(assignment: Assignment) -> None:
     for name, found in named_inputs(assignment.request).items():
         if found != assignment.named_inputs[name]:
             state = "is missing" if found is None else "differs from the one that the run began with"

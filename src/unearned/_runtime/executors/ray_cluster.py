@@ -4,10 +4,12 @@ import logging
 import math
 import os
 import pickle
+import socket
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -16,10 +18,13 @@ from typing import Any
 from unearned._core.errors import InputError
 from unearned._runtime.executors.protocol import ATTEMPTS, GRACE_SECONDS, TICK_SECONDS, Failed, Item, Result, attempt
 
+_KNOCK_SECONDS = 10
+
 
 @contextmanager
 def connect(jobs: int | None) -> Iterator["RayExecutor"]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # Under `uv run`, Ray would upload the working folder.
     address = os.environ.get("RAY_ADDRESS") or "auto"
     remedy = "start a cluster with `ray start --head`, or set RAY_ADDRESS to the HOST:PORT of one that is running"
     if address == "local":  # To Ray, this means "start one".
@@ -30,15 +35,27 @@ def connect(jobs: int | None) -> Iterator["RayExecutor"]:
         remedy = "pip install 'unearned[ray]', or in a clone, pip install '.[ray]'"
         raise InputError("Ray is not installed", remedy, "--executor ray") from None
     try:
+        _knock(address)
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, ValueError, RuntimeError, ImportError) as error:
+    except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot join a Ray cluster: {error}", remedy, "--executor ray") from None
-    try:
-        if not ray.cluster_resources().get("CPU"):
-            raise InputError("the Ray cluster has no CPUs", "add a node with `ray start --address`", "--executor ray")
-        yield RayExecutor(jobs)
-    finally:
-        ray.shutdown()
+    with redirect_stdout(sys.stderr):  # Ray prints notices there, such as a worker's death, until it has shut down.
+        try:
+            if not ray.cluster_resources().get("CPU"):
+                raise InputError("the cluster has no CPUs", "add a node with `ray start --address`", "--executor ray")
+            yield RayExecutor(jobs)
+        finally:
+            ray.shutdown()
+
+
+def _knock(address: str) -> None:
+    """Ray would go on trying a dead address for many minutes."""
+    host, _, port = address.rpartition(":")
+    if port.isdigit() and "://" not in host:
+        try:
+            socket.create_connection((host.strip("[]"), int(port)), timeout=_KNOCK_SECONDS).close()
+        except (OSError, OverflowError) as error:
+            raise ConnectionError(f"nothing answers at {address}: {error}") from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +98,6 @@ def _task_in(folder: str) -> Callable[[bytes], bytes | str]:
     # A closure that names nothing of ours travels by value, so that a node without this package can still say so.
     def run_item(call: bytes) -> bytes | str:
         """The pickled result, or else what this node lacks."""
-        import socket
-
         try:
             os.chdir(folder)
             attempt, function, item = pickle.loads(call)
