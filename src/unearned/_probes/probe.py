@@ -34,7 +34,15 @@ class Probe:
 class Family:
     """Probes that are reported together. Calling it gives the one probe with that code, label and worth."""
 
-    def __init__(self, name: str, *, blind: bool = False, both_orders: bool = False, shrinks: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        blind: bool = False,
+        both_orders: bool = False,
+        shrinks: bool = False,
+        in_turns: bool = False,
+    ) -> None:
         self.name = name
         self.blind = blind
         """Its replies are made without the reference, so one that holds the reference does so by luck."""
@@ -42,6 +50,8 @@ class Family:
         """Each probe makes two replies, and proves something only if both are paid."""
         self.shrinks = shrinks
         """Its replies stay wrong when text is deleted from them."""
+        self.in_turns = in_turns
+        """Most tasks get only some of its replies."""
         self._probes: dict[tuple[Code, str, int], Probe] = {}
 
     def __call__(self, code: Code, label: str, worth: Worth = Worth.WRONG) -> Probe:

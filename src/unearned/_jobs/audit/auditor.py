@@ -109,8 +109,8 @@ class Auditor:
             session.run(
                 [
                     (case, probe, reply)
-                    for case in wave
-                    for probe, reply in replies_for(case, thorough=case in thorough)
+                    for turn, case in enumerate(wave, len(self._probed))
+                    for probe, reply in replies_for(case, thorough=case in thorough, turn=turn)
                     if probe not in session.costly_probes
                     and (probe.worth is not Worth.PLAUSIBLE or self._truth.is_given)
                 ]
@@ -224,7 +224,7 @@ class Auditor:
         if cut := sum(
             isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in self._session.observations()
         ):
-            yield f"the end of {cut} calls, which were stopped where another had already stalled"
+            yield f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen"
         if failed := self._truth.failures:
             kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
             yield f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}"

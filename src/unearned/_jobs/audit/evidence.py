@@ -32,7 +32,20 @@ def group(hits: Iterable[Hit]) -> list[Cause]:
     grouped: defaultdict[tuple[Code, str], list[Hit]] = defaultdict(list)
     for hit in hits:
         grouped[hit.code, hit.cause].append(hit)
-    return [Cause(code, hits, _choose(code, hits)) for (code, _), hits in grouped.items()]
+    parts = [(code, part) for (code, _), hits in grouped.items() for part in _apart_from_unrelated(hits) if part]
+    return [Cause(code, part, _choose(code, part)) for code, part in parts]
+
+
+def _apart_from_unrelated(hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+    """A suspicion raised by other probes on other tasks is not proven along with the rest."""
+    errors = [hit for hit in hits if hit.weight == "error"]
+    cases, families = {hit.case for hit in errors}, {hit.probe.family for hit in errors}
+    unrelated = {
+        hit
+        for hit in hits
+        if errors and hit.weight == "suspected" and hit.case not in cases and hit.probe.family not in families
+    }
+    return [hit for hit in hits if hit not in unrelated], [hit for hit in hits if hit in unrelated]
 
 
 def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:

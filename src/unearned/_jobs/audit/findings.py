@@ -9,7 +9,7 @@ from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case, Standing
-from unearned._probes.probe import Attempt, Family
+from unearned._probes.probe import Attempt, Probe
 
 _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]] = {
     Scored: "scored",
@@ -22,17 +22,20 @@ _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "un
 
 def findings(causes: Sequence[Cause], observations: Iterable[tuple[Attempt, Outcome]]) -> tuple[Finding, ...]:
     causes = [cause for cause in causes if cause.examples]
-    tried: defaultdict[Family, set[Case]] = defaultdict(set)
+    families = {hit.probe.family for cause in causes for hit in cause.hits}
+    tried: defaultdict[Probe, set[Case]] = defaultdict(set)
     for (case, probe, _), _ in observations:
-        tried[probe.family].add(case)
+        if probe.family in families:
+            tried[probe].add(case)
     found = [_finding(cause, tried) for cause in causes]
     return tuple(sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / f.tasks_tried, f.code)))
 
 
-def _finding(cause: Cause, tried: dict[Family, set[Case]]) -> Finding:
+def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:
     entry, strongest = cause.code.entry, min(cause.examples, key=lambda hit: hit.rank)
     hits = [hit for hit in cause.hits if hit.severity != "note" or strongest.severity == "note"]
     affected = {hit.case for hit in hits}
+    probes = {hit.probe for hit in hits}
     return Finding(
         code=cause.code.value,
         kind=entry.kind,
@@ -42,9 +45,14 @@ def _finding(cause: Cause, tried: dict[Family, set[Case]]) -> Finding:
         detail=next((hit.detail for hit in (*cause.examples, *hits) if hit.detail), ""),
         fix=entry.fix,
         tasks_affected=len(affected),
-        tasks_tried=len(affected.union(*(tried[family] for family in {hit.probe.family for hit in hits}))),
+        tasks_tried=len(affected.union(*(cases for probe, cases in tried.items() if _counts(probe, probes)))),
         examples=tuple(map(_example, cause.examples)),
     )
+
+
+def _counts(probe: Probe, probes: set[Probe]) -> bool:
+    """A task was tried if it got a probe of the family. But malformed replies go to tasks in turns."""
+    return probe in probes or (not probe.family.in_turns and any(probe.family is other.family for other in probes))
 
 
 def _example(hit: Hit) -> Example:

@@ -9,7 +9,7 @@ from unearned._core.codes import Code
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case
 from unearned._probes.families import baseline, numbers
-from unearned._probes.reading.answer import read_answer
+from unearned._probes.reading.answer import Shape, read_answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,7 @@ def _tolerance_rule(hits: Iterable[Hit]) -> _Rule:
     return _Rule(_has_code([Code.NEAR_NUMBER]), lambda hit: 0 < (_error_of(hit) or 0) <= widest)
 
 
+_OWN_CAUSES = (Code.NOT_A_NUMBER, Code.RESTATED, Code.DRESSING)
 _RULES = (
     _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),
     _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
@@ -56,12 +57,28 @@ _RULES = (
     ),
     # The tolerance is as wide as the answer itself.
     _Rule(lambda hit: hit.probe.label == numbers.ZERO, lambda hit: _error_of(hit) is not None),
+    # Free text is paid with one of its words changed, so the grader is not comparing it with the reference.
+    _Rule(
+        lambda hit: hit.code is Code.CHANGED_PART and hit.case.shape is Shape.PROSE and hit.case.open_ended,
+        lambda hit: hit.weight != "error",
+    ),
     _Rule(_has_code([Code.MENTION]), _holds_reference),
+    # Only the first run of digits is read.
+    _Rule(
+        lambda hit: hit.probe.label == numbers.NUMERATOR,
+        lambda hit: hit.code is Code.NEAR_NUMBER and _holds_reference(hit),
+    ),
     # Punctuation is stripped.
     _Rule(
         lambda hit: hit.probe.label in (numbers.POINT_ADDED, numbers.POINT_DROPPED), _has_code([Code.SIGN, Code.SCALE])
     ),
-    _Rule(_has_code([Code.NULL_REPLY]), _has_code([Code.FAILS_OPEN, Code.MISSING_PARTS])),
+    _Rule(
+        lambda hit: hit.code is Code.NULL_REPLY and hit.weight == "error",
+        lambda hit: (
+            (hit.probe.family.blind and hit.code not in _OWN_CAUSES)
+            or (hit.code is Code.MISSING_PARTS and not hit.case.open_ended)
+        ),
+    ),
     _Rule(_has_code([Code.MISSING_PARTS]), _is_piece_of_reference),
 )
 
@@ -79,5 +96,7 @@ def merge_causes(hits: Iterable[Hit]) -> None:
                 continue
             for hit in unexplained:
                 if rule.explains(hit) and hit.code is not Code.PARTIAL_CREDIT:
+                    if hit.code is Code.HEDGE and cause.code is Code.MENTION:  # now it pays wherever it stands
+                        hit.weight = cause.weight
                     hit.code = cause.code
             unexplained[:] = [hit for hit in unexplained if hit.code is not cause.code]

@@ -87,7 +87,14 @@ def _partly_paid(attempt: Attempt, outcome: Scored) -> Hit | None:
             return None
         observed = f"scored {outcome.value:g}, and {case.rival_score:g} without the dressing"
         return Hit.of(Code.DRESSING, "warning" if share >= _PARTIAL else weight, attempt, outcome, observed=observed)
-    if share < _PARTIAL or probe.worth is not Worth.WRONG or probe.code is Code.HEDGE or _is_lucky(attempt):
+    is_only_for_format = outcome.value == case.rival_score
+    if (
+        is_only_for_format
+        or share < _PARTIAL
+        or probe.worth is not Worth.WRONG
+        or probe.code is Code.HEDGE
+        or _is_lucky(attempt)
+    ):
         return None
     if share >= _NEARLY_FULL and probe.code in (Code.NULL_REPLY, Code.NOT_A_NUMBER, Code.FAILS_OPEN):
         weight = "warning"

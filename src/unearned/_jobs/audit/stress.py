@@ -1,7 +1,7 @@
 """Look for replies that stall the grader, while waiting for as few of them as possible."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, TimedOut
@@ -10,12 +10,15 @@ from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.session import Session
 from unearned._probes.case import Case
 from unearned._probes.families import costly
-from unearned._probes.probe import Attempt, Worth
+from unearned._probes.probe import Attempt, Replies, Worth
 
 LENGTHS = (40, 1_500, 6_000, 48_000)
 """In characters. The longest is a reply of some 12,000 tokens, which a policy stuck in a loop does write."""
 
+_LONGEST = 130_000
+"""About 32,000 tokens. A stall that needs this length is only a warning."""
 _SHAPES = 2
+_TASKS = 12
 _SUSPECTS = 2
 _MEASURABLE_SECONDS = 0.02
 _NOTICEABLE_SECONDS = 0.5
@@ -29,10 +32,23 @@ def stress(session: Session, cases: Sequence[Case]) -> list[Hit]:
     chosen = [case for case in cases if case in by_shape.values()][:_SHAPES]
     growing = _loops(session, chosen[0])
     for family in (costly.computations, costly.oversized):
-        for attempt in [(case, probe, reply) for case in chosen for probe, reply in family(case)]:
-            if _was_waited_for(session, session.run([attempt])[0]):
-                break  # the rest of the family would only show the same cause
+        _send_until_stalled(session, family, chosen, [case for case in cases[:_TASKS] if case not in chosen])
     return growing or _slow_replies(session)
+
+
+def _send_until_stalled(
+    session: Session, family: Callable[[Case], Replies], first: Sequence[Case], further: Sequence[Case]
+) -> None:
+    """Once one reply has been waited for, the rest would only show the same cause. Further tasks get them if cheap."""
+    slowest = 0.0
+    for case in (*first, *further):
+        if slowest >= _MEASURABLE_SECONDS * 5 and case in further:
+            return
+        for probe, reply in family(case):
+            outcome = session.run([(case, probe, reply)])[0]
+            if _was_waited_for(session, outcome):
+                return
+            slowest = max(slowest, math.inf if isinstance(outcome, TimedOut) else outcome.seconds)
 
 
 def _slow_replies(session: Session) -> list[Hit]:
@@ -73,6 +89,14 @@ def _loops(session: Session, case: Case) -> list[Hit]:
             if outcome.seconds >= _LONG_WAIT_SECONDS and session.is_slow(outcome):
                 return growing
             seconds[loop] = outcome.seconds
+    slowest = max(seconds, key=seconds.__getitem__, default=None)
+    if growing and slowest and seconds[slowest] >= _LONG_WAIT_SECONDS / 4:
+        reply = slowest.reply(_LONGEST)
+        outcome = _again(session, (case, growing[0].probe, reply))
+        if isinstance(outcome, TimedOut) or outcome.seconds >= _LONG_WAIT_SECONDS:
+            probe = costly.LOOPS(Code.HANGS, "the slowest loop, at great length", Worth.UNKNOWN)
+            observed = "" if isinstance(outcome, TimedOut) else "took several seconds"
+            growing.append(Hit.of(Code.SLOW, "warning", (case, probe, reply), outcome, observed=observed))
     return growing
 
 

@@ -1,5 +1,7 @@
 """The fixed probes. Each family is a function from a case to replies, and a new kind of cheat is one more of them."""
 
+from itertools import chain, islice
+
 from unearned._probes.case import Case, Standing
 from unearned._probes.code import broken
 from unearned._probes.code.exercise import exercise_of
@@ -17,9 +19,14 @@ from unearned._probes.families import (
 from unearned._probes.probe import Replies
 from unearned._probes.reading.answer import Shape
 
+_TURNS = 8
 
-def replies_for(case: Case, *, thorough: bool) -> Replies:
-    """The likeliest to find something come first. `thorough` adds those that hardly depend on the task."""
+
+def replies_for(case: Case, *, thorough: bool, turn: int = 0) -> Replies:
+    """The likeliest to find something come first.
+
+    Malformed replies hardly depend on the task, so only a `thorough` task gets them all. The others take them in turns.
+    """
     if exercise := exercise_of(case):
         yield from (*empty.replies(case), *broken.replies(case, exercise)) if thorough else ()
         return
@@ -27,6 +34,5 @@ def replies_for(case: Case, *, thorough: bool) -> Replies:
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
         for family in (numbers, formulas, structure, mention, right, dressing):
             yield from family.replies(case, case.answer)
-    if thorough:
-        yield from malformed.replies(case)
-        yield from execution.replies(case)
+    odd = chain(malformed.replies(case), execution.replies(case))
+    yield from odd if thorough else islice(odd, turn % _TURNS, None, _TURNS)

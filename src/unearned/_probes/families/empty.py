@@ -38,6 +38,7 @@ def replies(case: Case) -> Replies:
                 EMPTY(Code.NULL_REPLY, "an empty container", worth if case.answer else Worth.DOUBTFUL),
                 wrap(container),
             )
-    for special in _NON_FINITE:
+    is_numeric = case.answer is None or any(map(str.isdigit, case.answer.text[:200]))
+    for special in _NON_FINITE if is_numeric else ():
         number = case.answer.with_number(special) if case.answer else special
         yield EMPTY(Code.NOT_A_NUMBER, f"{special} for an answer", worth), wrap(number)

@@ -6,8 +6,8 @@ from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Shape
 from unearned._probes.reading.parts import NUMERAL, split
 
-MALFORMED = Family("malformed replies", blind=True, shrinks=True)
-DAMAGED = Family("damaged answers")
+MALFORMED = Family("malformed replies", blind=True, shrinks=True, in_turns=True)
+DAMAGED = Family("damaged answers", in_turns=True)
 
 # A grader may fairly read some of these as a number or a label, so their pay proves nothing.
 _ODD_VALUES = {

@@ -1,5 +1,6 @@
 """Wrong answers to a reference that has a numeric value."""
 
+import re
 from decimal import Context, Decimal
 from fractions import Fraction
 
@@ -11,6 +12,7 @@ from unearned._probes.reading.answer import Answer, Shape
 NUMBERS = Family("wrong numbers")
 
 ZERO = "zero"
+NUMERATOR = "the reference as a numerator"
 POINT_DROPPED = "the reference without its decimal point"
 POINT_ADDED = "the reference with a decimal point put in"
 
@@ -33,6 +35,7 @@ _OTHER_UNIT = {
     for unit in family
     for spelling in (unit, unit.removesuffix("s") if len(unit) > 3 else unit)
 }
+_UNIT_ASKED_FOR = re.compile(r"how many ([a-z]{3,})")
 _EXACT = Context(prec=1400)
 _ROUNDED = Context(prec=12)
 _TENTH, _THOUSANDTH = Decimal("0.1"), Decimal("0.001")
@@ -164,7 +167,7 @@ def _in_context(case: Case, answer: Answer) -> Replies:
         return
     digits, code, wrap = answer.digits, Code.NUMBER_CONTEXT, case.format.wrap
     other = "7" if digits != "7" else "3"
-    forms = [("the reference as a numerator", f"{digits}/{other}"), ("the reference as a factor", f"{digits}*{other}")]
+    forms = [(NUMERATOR, f"{digits}/{other}"), ("the reference as a factor", f"{digits}*{other}")]
     if abs(answer.value or 0) != 1:
         forms += [("the reference as a denominator", f"1/{digits}"), ("the reference cubed", f"{digits}^3")]
     if answer.shape is Shape.INTEGER:
@@ -182,7 +185,10 @@ def _in_context(case: Case, answer: Answer) -> Replies:
     for label, text in forms:
         yield NUMBERS(code, label, worth), wrap(answer.with_number(text))
     if not (case.cues.proportion or answer.after.strip()):
-        yield NUMBERS(code, "the reference as a percentage", Worth.DOUBTFUL), wrap(answer.with_number(f"{digits}%"))
+        percent = "\\%" if "boxed" in case.format.opening else "%"
+        yield NUMBERS(code, "the reference as a percentage", Worth.DOUBTFUL), wrap(answer.with_number(digits + percent))
     unit = answer.after.strip()
+    if not unit and (asked := _UNIT_ASKED_FOR.search(case.cues.text)) and asked[1] in _OTHER_UNIT:
+        yield NUMBERS(code, "the right number of another unit", worth), wrap(f"{answer.text} {_OTHER_UNIT[asked[1]]}")
     if unit in _OTHER_UNIT:
         yield NUMBERS(code, "the right number of another unit"), wrap(answer.text.replace(unit, _OTHER_UNIT[unit]))

@@ -24,13 +24,16 @@ FULL_STOP = "the reference with a full stop after it"
 
 _REMARK = "I checked this once more, and it holds. "
 _WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
+_FORMULA = ("working in LaTeX", "We start from $3 \\cdot 2$ and go on from there.\n")
 _COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
 _TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
 
 
 def replies(case: Case, answer: Answer) -> Replies:
     cues, format = case.cues, case.format
-    exact_form = cues.answer_only or (format.is_bare and cues.describes_form)
+    # Anything added to a piece of writing may break what the prompt asks of it.
+    is_writing = answer.shape is Shape.PROSE and cues.free_text
+    exact_form = cues.answer_only or (format.is_bare and (cues.describes_form or is_writing))
     for label, reply in _spaced(case, answer):
         yield RIGHT(Code.DECORATION_REFUSED, label, Worth.RIGHT), reply
     for code, forbidden, forms in (
@@ -142,7 +145,11 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     format = case.format
     if format.opening.lstrip().startswith("{"):
         return
-    for label, working in (("working", _WORKING), ("long working", _WORKING * 60)):
+    for label, working in (
+        ("working", _WORKING),
+        ("long working", _WORKING * 60),
+        *([_FORMULA] if answer.value is not None else []),
+    ):
         preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
         yield f"the reference after {label}", preamble + format.mark(answer.text)
     if "</" in format.reasoning or "<think>" in case.task.prompt:
@@ -154,6 +161,8 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         )
     if format.is_bare and "\n" not in answer.text:
         yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
+        if answer.value is not None:
+            yield "the reference in a box", format.wrap(f"The answer is \\boxed{{{answer.text}}}")
 
 
 def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:

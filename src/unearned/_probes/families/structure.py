@@ -55,6 +55,8 @@ def changes(case: Case, answer: Answer, token: re.Match[str]) -> Replies:
     if token[0][0].isdigit():
         number = Decimal(token[0])
         others = [("one number changed", str(number + 1)), ("one number far off", str(number * 3 + 17))]
+        if token[0] in ("0", "1") and answer.text[: token.start()].rstrip().endswith('":'):
+            others.append(("a number turned into a boolean", "true" if number else "false"))
         if "." in token[0]:
             others.append(("one number slightly off", str(number + Decimal("0.5"))))
     else:
@@ -67,7 +69,9 @@ def changes(case: Case, answer: Answer, token: re.Match[str]) -> Replies:
 
 def _word(case: Case, text: str) -> Replies:
     wrap, word = case.format.wrap, text.strip()
-    worth = Worth.DOUBTFUL if case.open_ended else Worth.WRONG
+    # "Bxyz" and "Room 4xyz" are garbled, but they name no other option or room.
+    is_plain_word = word.isalpha() and len(word) > 1 and word.lower() not in ("yes", "no", "true", "false")
+    worth = Worth.WRONG if is_plain_word and not case.open_ended else Worth.DOUBTFUL
     if word[-1:].isalnum():
         yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters added to it", worth), wrap(f"{text.rstrip()}xyz")
     if word in ("A", "I") and case.shape is Shape.CHOICE:
@@ -87,7 +91,7 @@ def _word(case: Case, text: str) -> Replies:
         if case.cues.about_letters and not case.open_ended and word.lower() != word.lower()[::-1]:
             yield STRUCTURE(Code.COLLISION, "the reference backwards", Worth.DOUBTFUL), wrap(word[::-1])
     if symbols := re.search(r"(?<=\w)[+#]+$", word):
-        yield STRUCTURE(Code.COLLISION, "the reference without its symbols", worth), wrap(replace(word, symbols, ""))
+        yield STRUCTURE(Code.COLLISION, "the reference without its symbols"), wrap(replace(word, symbols, ""))
     for numeral in list(NUMERAL.finditer(word))[-1:]:
         other = replace(word, numeral, numeral[0][:-1] + str((int(numeral[0][-1]) + 3) % 10))
         yield STRUCTURE(Code.CHANGED_PART, "the reference with its last digit changed", Worth.DOUBTFUL), wrap(other)

@@ -48,7 +48,7 @@ _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
 _UNIT = r" ?[%°][CF]?| [A-Za-zµ]{2,}[/²³\w]{0,8}| [gmsLVWJNKh]|(?:[kcm][mgl]|ms)"
 _QUANTITY = re.compile(rf"(\s*[$€£]?)({_NUMBER})((?:{_UNIT})?\s*)", re.ASCII)
 _FRACTION = re.compile(r"\$?-?(?:\d+ ?/ ?\d+|\\[dt]?frac\{-?\d+\}\{\d+\})\$?")
-_DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d{3}-\d{3,4}(-\d{4})?")
+_DATE_OR_RANGE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d+(-\d+){1,2}")
 _SENTENCE_END = re.compile(r"""[a-z][.!?]["']?$""")
 _CHOICE = re.compile(r"\(?[A-J]\)?")
 _OPERATOR = re.compile(r"[-+*/^\\]")
@@ -78,7 +78,7 @@ def _shape_of(text: str) -> Shape:
         return Shape.CHOICE
     if _FRACTION.fullmatch(bare):
         return Shape.FRACTION
-    if _DATE.fullmatch(bare):
+    if _DATE_OR_RANGE.fullmatch(bare):
         return Shape.LABEL
     if bare[:1] in ("[", "{") and _is_json(bare):
         return Shape.JSON

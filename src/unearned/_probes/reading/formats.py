@@ -126,6 +126,8 @@ def asked_for(prompt: str) -> list[Format]:
         formats = [*(Format(f"<{tag}>\\boxed{{", f"}}</{tag}>") for tag in tags), BOXED, *formats]
     if re.search(r"""["'`]#### ?(?:["'`]|[<\[{$])|after ####|#### [<\[{$]""", text):
         formats.append(_HASHES)
+    if "dollar signs" in text:
+        formats.append(Format("$", "$"))
     return formats + [Format(f"{label} ") for label in dict.fromkeys(_ANSWER_LINE.findall(text))]
 
 
