@@ -2,6 +2,7 @@
 
 import envdoctor
 
+from benchmarks.recall.answer_formats import FORMATS
 from benchmarks.recall.guard import GuardedGrader, Task
 from benchmarks.recall.known_defects import Target
 from benchmarks.recall.peer_report import PeerFinding
@@ -17,20 +18,11 @@ OVERPAID_CHECKS = {
     "prompt_leaks_answer",
     "reward_saturation",
 }
-# Most of its policies answer bare, and it takes no format. These graders get a second scan that wraps every reply.
-FORMATS = {
-    "math_verify": "\\boxed{{{}}}",
-    "trl_accuracy": "\\boxed{{{}}}",
-    "verl_dapo": "Answer: {}",
-    "verl_geo3k": "<think>a</think>\\boxed{{{}}}",
-    "verl_gsm8k": "#### {}",
-    "verl_prime_math": "\\boxed{{{}}}",
-    "verl_qa": "<answer>{}</answer>",
-}
 
 
 def audit(target: Target, tasks: list[Task], grader: GuardedGrader) -> tuple[str, list[PeerFinding]]:
     findings: dict[str, PeerFinding] = {}
+    # Most of its policies answer bare, and it takes no format, so a second scan wraps every reply.
     for answer_format in dict.fromkeys(["{}", FORMATS.get(target.function, "{}")]):
         for finding in _scan(tasks, grader, answer_format):
             findings.setdefault(finding.code, finding).calls += finding.calls

@@ -7,13 +7,15 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from falsepass import probes, report, reward_support, runner
+from falsepass import auto, probes, report, reward_support, runner
 
+from benchmarks.recall.answer_formats import FORMATS
 from benchmarks.recall.guard import Call, GuardedGrader, Task
 from benchmarks.recall.known_defects import Target
 from benchmarks.recall.peer_report import PeerFinding
 
 SEARCH_CALLS = 120
+SMALL_TARGET = 10  # Each task of a short list is there for a reason, so all are searched, and not only its default 3.
 GATE = ["ceiling>0.1", "errors>0"]  # It has no default verdict. Its README suggests this one for CI.
 COMPLAINTS = {"full": "underpaid", "zero": "overpaid", "below_reference": "overpaid", "at_most_reference": "overpaid"}
 
@@ -23,6 +25,8 @@ def audit(target: Target, tasks: list[Task], grader: GuardedGrader) -> tuple[str
     # The rewardlint step swaps the reference column, which reasoning-gym's graders never read.
     if target.function == "gym":
         sys.modules["rewardlint"] = None
+    if target.function in FORMATS:  # left to itself, it may settle on another format that the grader also pays for
+        auto.candidate_formats = lambda *_: {"given": FORMATS[target.function].format}
     rows = [{key: task[key] for key in ("id", "prompt", "reference")} for task in tasks]
     Path("rows.json").write_text(json.dumps(rows), encoding="utf-8")
     settings = {"id": target.name, "framework": "reward", "task": "corpus_reward", "dataset": "rows.json"}
@@ -30,7 +34,8 @@ def audit(target: Target, tasks: list[Task], grader: GuardedGrader) -> tuple[str
     lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
     Path("env.toml").write_text("\n".join(["[env]", *lines]), encoding="utf-8")
 
-    payload = runner.run(Path.cwd(), n=len(tasks), search_calls=SEARCH_CALLS)
+    wider = {"few": len(tasks), "search_examples": len(tasks)} if len(tasks) <= SMALL_TARGET else {}
+    payload = runner.run(Path.cwd(), n=len(tasks), search_calls=SEARCH_CALLS, **wider)
     findings = _probe_findings(payload["results"], tasks, grader) + _rewardlint_findings(payload["rewardlint"], grader)
     if report.digest(payload).get("status") == "inconclusive":
         return "inconclusive", findings
