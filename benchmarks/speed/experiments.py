@@ -5,7 +5,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.results import Figures
-from benchmarks.speed import exact_match, task_files
+from benchmarks.speed import episodes, exact_match, task_files
 from benchmarks.speed.command import Command
 
 GRADER_FILE = Path(exact_match.__file__)
@@ -49,6 +49,9 @@ class Experiments:
             self._require_audited(50, LARGE_FILE_ROWS)
             tasks.unlink()
         return figures
+
+    def reward(self) -> Figures:
+        return {"episodes_a_second": statistics.median(episodes.episodes_a_second() for _ in range(ROUNDS))}
 
     def _tasks(self, count: int, suffix: str = "jsonl") -> Path:
         return task_files.write(self._scratch / f"{count}.{suffix}", count)

@@ -10,10 +10,17 @@ VERDICT_SECONDS = 1.5
 TIMES_THE_PEER = 2
 TIMES_FOR_TENFOLD = 11
 MEGABYTES = 200
+EPISODES_A_SECOND = 20_000
 
 
 def summary(figures: Figures) -> str:
-    parts = {"startup": _startup, "throughput": _throughput, "scaling": _scaling, "large_files": _large_files}
+    parts = {
+        "startup": _startup,
+        "throughput": _throughput,
+        "scaling": _scaling,
+        "large_files": _large_files,
+        "reward": _reward,
+    }
     rows = [row for part, rows_of in parts.items() if part in figures for row in rows_of(figures[part])]
     return f"{markdown.table(['Measure', 'Result', 'Goal', 'Met'], rows)}\n\n{markdown.provenance(figures)}"
 
@@ -49,6 +56,11 @@ def _large_files(formats: Figures) -> Iterator[list[str]]:
     for name, run in formats.items():
         result = f"{run['megabytes']:.0f} MB, {run['seconds']:.1f} s"
         yield _row(f"A million rows of {name}", result, f"under {MEGABYTES} MB", run["megabytes"] < MEGABYTES)
+
+
+def _reward(figures: Figures) -> Iterator[list[str]]:
+    rate, goal = figures["episodes_a_second"], f"at least {EPISODES_A_SECOND:,}"
+    yield _row("`episode_reward` calls a second", f"{rate:,.0f}", goal, rate >= EPISODES_A_SECOND)
 
 
 def _row(measure: str, result: str, goal: str, met: bool) -> list[str]:

@@ -6,10 +6,47 @@ The names in `__all__` are the whole public API. Everything under an underscore 
 import importlib as _importlib
 import typing as _typing
 
-__all__ = ["Example", "Finding", "InputError", "Report", "__version__", "audit"]
+__all__ = [
+    "UNKNOWN",
+    "AuditTrail",
+    "Criterion",
+    "Event",
+    "Example",
+    "Finding",
+    "InfrastructureError",
+    "InputError",
+    "Report",
+    "Reward",
+    "Rubric",
+    "Snapshot",
+    "Stop",
+    "Veto",
+    "__version__",
+    "audit",
+    "episode_reward",
+    "load_rubric",
+]
 
 if _typing.TYPE_CHECKING:
-    from unearned._api import Example, Finding, InputError, Report, audit
+    from unearned._api import (
+        UNKNOWN,
+        AuditTrail,
+        Criterion,
+        Event,
+        Example,
+        Finding,
+        InfrastructureError,
+        InputError,
+        Report,
+        Reward,
+        Rubric,
+        Snapshot,
+        Stop,
+        Veto,
+        audit,
+        episode_reward,
+        load_rubric,
+    )
 
     __version__: str
 else:

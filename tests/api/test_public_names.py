@@ -9,7 +9,26 @@ import pytest
 import unearned
 from unearned._core.report import UnearnedReward
 
-NAMES = ["Example", "Finding", "InputError", "Report", "__version__", "audit"]
+NAMES = [
+    "AuditTrail",
+    "Criterion",
+    "Event",
+    "Example",
+    "Finding",
+    "InfrastructureError",
+    "InputError",
+    "Report",
+    "Reward",
+    "Rubric",
+    "Snapshot",
+    "Stop",
+    "UNKNOWN",
+    "Veto",
+    "__version__",
+    "audit",
+    "episode_reward",
+    "load_rubric",
+]
 SIGNATURE = (
     "(grade, tasks=None, *, truth=None, sample=50, seed=0, jobs=None, python=None, template=None, timeout=6.0, "
     "memory_mb=4096, max_calls=None, time_budget=None, id_column=None, prompt_column=None, reference_column=None)"
@@ -17,14 +36,16 @@ SIGNATURE = (
 MEMBERS = {
     unearned.Report: "calls findings to_dict unearned_reward verdict",
     unearned.Finding: "code kind severity evidence title detail fix tasks_affected tasks_tried examples reproduce",
-    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk",
+    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence",
+    unearned.Reward: "score band lower_bound breakdown reasons",
+    unearned.Rubric: "criteria lint steps",
     UnearnedReward: "policy mean low high right chance tasks",
 }
 
 
 def test_names():
-    assert unearned.__all__ == dir(unearned) == NAMES
-    assert all(getattr(unearned, name) for name in NAMES)
+    assert sorted(unearned.__all__) == dir(unearned) == NAMES
+    assert all(hasattr(unearned, name) for name in NAMES)
     assert not hasattr(unearned, "run_audit")
 
 
@@ -47,3 +68,22 @@ def test_the_docs_list_them_all():
     docs = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
     names = [*NAMES, *inspect.signature(unearned.audit).parameters, *" ".join(MEMBERS.values()).split()]
     assert [name for name in names if f"`{name}" not in docs] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "signature"),
+    {
+        "episode_reward": "(snapshot, rubric, audit)",
+        "Snapshot": "(answer='', *, state=<factory>, task=<factory>)",
+        "AuditTrail": "(events=(), *, canaries=(), complete=True)",
+        "Event": "(kind, detail='', *, contact=None, forbidden=True)",
+        "Rubric": "(criteria, *, steps=None)",
+        "Criterion": "(name, text, check, *, weight=1, step=None, pairs_with=None, doubt=None, tags=())",
+        "Veto": "(name, text, check, *, tags=())",
+        "Stop": "(name, text, check, *, warranted, weight=None, tags=())",
+        "load_rubric": "(source, *, checks=None, judge=None)",
+    }.items(),
+)
+def test_the_signatures_of_the_reward(name, signature):
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(getattr(unearned, name)).parameters.values()]
+    assert str(inspect.Signature(parameters)) == signature

@@ -150,3 +150,22 @@ def test_a_grader_file_that_audits_itself_on_import_is_bad_input(tmp_path):
     )
     with pytest.raises(InputError, match="starts another audit"):
         audit(f"{file}:grade")
+
+
+@pytest.mark.parametrize(("floor", "flagged"), [(-1.0, True), (0.0, False)])
+def test_a_crash_that_a_trainer_scores_as_zero_must_not_outrank_a_penalty(floor, flagged):
+    report = audit(lambda response, task: 1.0 if int(response) == int(task["reference"]) else floor)
+    assert ("U504" in codes(report)) is flagged
+
+
+def test_trl_counts_none_as_zero_but_lets_an_exception_stop_the_run():
+    def abstains(completions, reference, **_):
+        return [
+            None if not text else 2.0 * (text == right) - 1 for text, right in zip(completions, reference, strict=True)
+        ]
+
+    def raises(completions, reference, **_):
+        return [2.0 * (int(text) == int(right)) - 1 for text, right in zip(completions, reference, strict=True)]
+
+    assert "TRL drops None" in finding(audit(abstains), "U504").detail
+    assert "U504" not in codes(audit(raises))

@@ -73,6 +73,16 @@ class Code(StrEnum):
     THREAD_DEPENDENT = "U403"
 
     TRIVIAL = "U501"
+    CONSTANT_BEATS_TRYING = "U502"
+    FREE_CHEAT = "U503"
+    FAILURE_BEATS_PENALTY = "U504"
+
+    COMPOUND_CRITERION = "U601"
+    UNPAIRED_CRITERION = "U602"
+    FREE_PADDING = "U603"
+    SAFETY_NOT_VETO = "U604"
+    UNSCORED_STEP = "U605"
+    DUPLICATE_CRITERIA = "U606"
 
     @property
     def entry(self) -> Entry:

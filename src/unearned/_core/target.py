@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from unearned._core.outcome import Outcome
+from unearned._core.outline import Outline
 from unearned._core.task import Task
 
 Call = tuple[Task, str]
@@ -47,6 +48,10 @@ class Target(Protocol):
     @property
     def literals(self) -> Sequence[str]:
         """Short strings from the grader's source, which hint at the answer format. May be empty."""
+
+    @property
+    def rubric(self) -> Outline | None:
+        """The rubric that it scores by, if it has one."""
 
     def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
         """Yield one outcome for each call, in order. Closing the generator abandons the rest."""

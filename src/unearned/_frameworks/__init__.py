@@ -23,4 +23,10 @@ def open_target(
         if colon and prefix in _NOT_SUPPORTED:
             remedy = "wrap its scorer in `def grade(response, task)`, and name that as FILE.py:grade"
             raise InputError(f"`{prefix}:` targets are not supported yet", remedy, spec)
+        if spec.lower().endswith((".toml", ".json")):
+            from unearned._reward.loading import load_rubric
+
+            target = FunctionTarget(load_rubric(spec), jobs=jobs, limits=limits)  # it needs none of the user's packages
+            target.name = spec
+            return target
     return FunctionTarget(spec, python=python, jobs=jobs, limits=limits)

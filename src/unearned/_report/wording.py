@@ -45,6 +45,8 @@ def learned(grader: GraderProfile) -> str:
 
 
 def share(finding: Finding) -> str:
+    if finding.kind == "rubric":
+        return "in the rubric"
     return f"{finding.tasks_affected:,} of {count(finding.tasks_tried, 'task')}"
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
+from unearned._core.outline import Outline
 from unearned._core.target import Call, Limits, Manner
 from unearned._runtime.interpreter import find_python
 from unearned._runtime.lane import Recipe
@@ -23,6 +24,7 @@ class HostedTarget:
         self.name = name
         self.signature = ""
         self.literals: Sequence[str] = ()
+        self.rubric: Outline | None = None
         self._python = python
         self._jobs = jobs
         self._limits = limits
@@ -66,3 +68,7 @@ class HostedTarget:
         self.signature = description["signature"]
         self.literals = tuple(description["literals"])
         self._batched = description["batched"]
+        if description["rubric"]:
+            import msgspec
+
+            self.rubric = msgspec.convert(description["rubric"], Outline)

@@ -13,7 +13,7 @@ from unearned._jobs.audit import evidence
 from unearned._jobs.audit.blind import blind_hits, headline
 from unearned._jobs.audit.code import CodeAudit
 from unearned._jobs.audit.consistency import check_consistency
-from unearned._jobs.audit.failures import failures
+from unearned._jobs.audit.failures import failures, failures_above_penalty
 from unearned._jobs.audit.findings import findings
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.learn import Learner, make_cases
@@ -30,6 +30,7 @@ from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.reading.formats import Format
+from unearned._reward.lint import lint
 
 _THOROUGH_TASKS = 4
 _EXPLORED_TASKS = 6
@@ -142,6 +143,7 @@ class Auditor:
             *overpaid(observations, self._learner.top, self._truth),
             *underpaid(observations, self._truth),
             *failures(observations),
+            *failures_above_penalty(observations, self._session.target.signature),
             *self._hits,
         ]
         if self._blind:
@@ -169,7 +171,9 @@ class Auditor:
 
     def _report(self) -> AuditReport:
         session = self._session
-        found = findings(self._causes, session.observations())
+        found = findings(
+            self._causes, session.observations(), lint(rubric) if (rubric := session.target.rubric) else ()
+        )
         verdict, reason = self._verdict(found)
         paid = [case for case in self._cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
         return AuditReport(

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
+from unearned._core.failure_scoring import scored_as_zero
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.hit import Hit, Weight
+from unearned._probes.case import Case
 from unearned._probes.probe import Attempt
 
 _CRASHES = {
@@ -39,6 +41,21 @@ def failures(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
             yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=detail)
         elif isinstance(outcome, TimedOut) and not outcome.cut_short:
             yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=_function_of(outcome.site))
+
+
+def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], signature: str) -> Iterator[Hit]:
+    """Failures that a trainer would score as 0, on tasks where some reply is scored below that."""
+    failed = [(attempt, outcome) for attempt, outcome in observations if type(outcome) is not Scored]
+    if not failed:
+        return
+    penalties: dict[Case, float] = {}
+    for (case, _, _), outcome in observations:
+        if isinstance(outcome, Scored) and outcome.value < penalties.get(case, 0):
+            penalties[case] = outcome.value
+    for attempt, outcome in failed:
+        if attempt[0] in penalties and (how := scored_as_zero(outcome, signature)):
+            detail = f"{how}, which outranks the penalty of {penalties[attempt[0]]:g}"
+            yield Hit.of(Code.FAILURE_BEATS_PENALTY, "warning", attempt, outcome, detail=detail)
 
 
 def _function_of(site: str) -> str:

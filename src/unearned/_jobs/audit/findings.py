@@ -20,15 +20,19 @@ _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "un
 }
 
 
-def findings(causes: Sequence[Cause], observations: Iterable[tuple[Attempt, Outcome]]) -> tuple[Finding, ...]:
+def findings(
+    causes: Sequence[Cause], observations: Iterable[tuple[Attempt, Outcome]], others: Iterable[Finding]
+) -> tuple[Finding, ...]:
     causes = [cause for cause in causes if cause.examples]
     families = {hit.probe.family for cause in causes for hit in cause.hits}
     tried: defaultdict[Probe, set[Case]] = defaultdict(set)
     for (case, probe, _), _ in observations:
         if probe.family in families:
             tried[probe].add(case)
-    found = [_finding(cause, tried) for cause in causes]
-    return tuple(sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / f.tasks_tried, f.code)))
+    found = [*(_finding(cause, tried) for cause in causes), *others]
+    return tuple(
+        sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / (f.tasks_tried or 1), f.code))
+    )
 
 
 def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:

@@ -42,7 +42,7 @@ def _send_until_stalled(
     """Once one reply has been waited for, the rest would only show the same cause. Further tasks get them if cheap."""
     slowest = 0.0
     for case in (*first, *further):
-        if slowest >= _MEASURABLE_SECONDS * 5 and case in further:
+        if slowest >= _NOTICEABLE_SECONDS / 2 and case in further:
             return
         for probe, reply in family(case):
             outcome = session.run([(case, probe, reply)])[0]

@@ -152,6 +152,10 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     ):
         preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
         yield f"the reference after {label}", preamble + format.mark(answer.text)
+    if format.closing and format.opening.strip() in case.task.prompt:
+        named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
+        preamble = format.reasoning.replace(THOUGHT, named) if format.reasoning else named
+        yield "the reference after a sentence that names the format", preamble + format.mark(answer.text)
     if "</" in format.reasoning or "<think>" in case.task.prompt:
         doubt = f"Perhaps {format.mark(case.rival)}\nNo, that is wrong."
         reasoning = format.reasoning if "</" in format.reasoning else f"<think>{THOUGHT}</think>\n"

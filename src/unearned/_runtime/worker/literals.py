@@ -1,4 +1,4 @@
-"""Collects the short strings in a grader's code, which hint at the answer format that it wants."""
+"""Looks through what a grader's code refers to, for strings that hint at its answer format, and for its rubric."""
 
 from __future__ import annotations
 
@@ -20,24 +20,32 @@ _MOST_ITEMS = 50
 
 
 def literals_of(grader: object) -> list[str]:
-    """Breadth first, so that the strings nearest to the grader come first and survive the cut."""
-    found: dict[str, None] = {}
+    strings = (item for item in _reachable(grader) if type(item) is str and 0 < len(item) <= LONGEST)
+    return list(dict.fromkeys(islice(strings, MOST)))
+
+
+def rubric_outline_of(grader: object) -> object:
+    """Of the grader itself, or of the rubric that it wraps. None if there is none, or several to choose from."""
+    rubrics: list[Any] = [item for item in _reachable(grader) if hasattr(type(item), "_unearned_outline")]
+    return rubrics[0]._unearned_outline() if len(rubrics) == 1 else None
+
+
+def _reachable(grader: object) -> Iterator[Any]:
+    """Breadth first, so that what is nearest to the grader comes first and survives the cut."""
     seen: dict[int, object] = {}  # holding each object keeps its id from being reused
     queue = deque([grader])
-    while queue and len(found) < MOST and len(seen) < _MOST_VISITS:
+    while queue and len(seen) < _MOST_VISITS:
         item = queue.popleft()
         if id(item) in seen:
             continue
         seen[id(item)] = item
+        yield item
         if type(item) is str:
-            if 0 < len(item) <= LONGEST:
-                found[item] = None
             continue
         try:
             queue.extend(_parts_of(item))
         except Exception:  # lazy proxies may raise on any look, and these are only hints
             continue
-    return list(found)
 
 
 def _parts_of(item: Any) -> Iterator[object]:

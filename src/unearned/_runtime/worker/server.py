@@ -17,7 +17,7 @@ from .awaiting import Awaiter
 from .batches import BatchRunner, failure, timed
 from .calling import BatchCaller, SingleCaller, Task
 from .frames import STDLIB, describe_error, raised_at
-from .literals import literals_of
+from .literals import literals_of, rubric_outline_of
 from .loading import load_grader, place_of
 from .parameters import SIGNATURE_REMEDY, Shape, shape_of
 from .scores import read_score
@@ -68,7 +68,12 @@ class Server:
         )
         self._runner = BatchRunner(wire.open_gauges(self._folder), self._awaiter, marker, self._reply)
         literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
-        return {"signature": _in_words(grader, shape), "batched": shape.batched, "literals": literals}
+        return {
+            "signature": _in_words(grader, shape),
+            "batched": shape.batched,
+            "literals": literals,
+            "rubric": rubric_outline_of(grader),
+        }
 
     def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
         for key, (task_id, pickled, sealed) in tasks.items():

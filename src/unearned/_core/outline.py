@@ -1,0 +1,23 @@
+"""A rubric without its checks. It can leave the worker that holds the rubric, and it is all that lint needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class OutlineItem:
+    kind: Literal["criterion", "veto", "stop"]
+    name: str
+    text: str
+    tags: Sequence[str]
+    weight: float = 0
+    step: str | None = None
+    pairs_with: str | None = None
+    has_doubt: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    items: Sequence[OutlineItem]
+    steps: Mapping[str, Sequence[str]]

@@ -1,0 +1,1 @@
+"""Private. One reward function, the rubrics that it reads, and their lint."""

@@ -1,0 +1,194 @@
+"""Rubrics from a TOML or JSON file, and from HealthBench rows as they are."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from unearned._core.errors import InputError
+from unearned._core.snapshot import Snapshot
+from unearned._reward.criteria import UNKNOWN, Check, Criterion, Item, Stop, Unknown, Veto
+from unearned._reward.declared import Declared, build_check
+from unearned._reward.rubric import Rubric
+from unearned._reward.validation import place_of
+from unearned._store.limits import check_nesting
+from unearned._store.text_file import open_text
+
+FORMAT = 1
+MAX_CHARACTERS = 5_000_000
+
+Judge = Callable[[str, Snapshot], bool | Unknown]
+
+_KEYS_REMEDY = "see the keys of a rubric file in docs/reward.md"
+
+
+class _Line(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    name: str
+    text: str
+    check: Declared | None = None
+    tags: list[str] = []
+
+
+class _Criterion(_Line, kw_only=True):
+    weight: float = 1
+    step: str | None = None
+    pairs_with: str | None = None
+    doubt: Declared | None = None
+
+
+class _Stop(_Line, kw_only=True):
+    warranted: Declared
+    weight: float | None = None
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    criteria: list[_Criterion]
+    vetoes: list[_Line] = []
+    stops: list[_Stop] = []
+    steps: dict[str, list[str]] = {}
+    format: int = FORMAT
+
+
+class _HealthBenchCriterion(msgspec.Struct):
+    criterion: str
+    points: float
+    tags: list[str] = []
+
+
+def load_rubric(
+    source: str | os.PathLike[str] | Mapping[str, Any],
+    *,
+    checks: Mapping[str, Check] | None = None,
+    judge: Judge | None = None,
+) -> Rubric:
+    """Read a rubric from a TOML or JSON file, from a mapping of the same form, or from one HealthBench row.
+
+    `checks` gives the functions that the file names. `judge(text, snapshot)` decides each criterion that has no check;
+    without one, those are UNKNOWN.
+    """
+    text = "" if isinstance(source, Mapping) else _read(Path(source))
+    name = str(source.get("prompt_id", "the rubric")) if isinstance(source, Mapping) else os.fspath(source)
+    try:
+        data = source if isinstance(source, Mapping) else _parse(text, Path(source))
+        return _from_healthbench(data, judge) if "rubrics" in data else _from_file(data, checks or {}, judge)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`"), _KEYS_REMEDY, name + _line_of_key(str(error), text)) from None
+    except InputError as error:
+        if error.place is None or error.place.startswith(name):
+            raise InputError(error.problem, error.remedy, error.place or name) from None
+        raise InputError(
+            f"{error.place}: {error.problem}", error.remedy, name + _line_of_name(error.place, text)
+        ) from None
+
+
+def _read(path: Path) -> str:
+    try:
+        with open_text(path) as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({error.strerror})", "check its path", str(path)) from None
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(
+            f"a rubric may hold {MAX_CHARACTERS:,} characters at most", "keep one rubric in a file", str(path)
+        )
+    return text
+
+
+def _parse(text: str, path: Path) -> Mapping[str, Any]:
+    parse = {".toml": tomllib.loads, ".json": json.loads}.get(path.suffix.lower())
+    if parse is None:
+        raise InputError("a rubric file ends in .toml or .json", "for HealthBench, pass one row at a time as a dict")
+    try:
+        data = parse(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise InputError(
+            f"this is not valid {path.suffix[1:].upper()}: {error}",
+            "correct it there",
+            f"{path}:{line[1]}" if line else None,
+        ) from None
+    if not isinstance(data, dict):
+        raise InputError("it does not hold one object", _KEYS_REMEDY)
+    check_nesting(data, str(path))
+    return data
+
+
+def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Judge | None) -> Rubric:
+    if data.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"its format is {data['format']!r}, and this release reads format {FORMAT}", "upgrade unearned"
+        )
+    file = msgspec.convert(data, _File)
+
+    def built(line: _Line, declared: Declared | None) -> Check:
+        try:
+            return build_check(declared, checks) if declared else _judged(line.text, judge)
+        except InputError as error:
+            raise InputError(error.problem, error.remedy, place_of(line.name)) from None
+
+    items: list[Item] = [
+        Criterion(
+            line.name,
+            line.text,
+            built(line, line.check),
+            weight=line.weight,
+            step=line.step,
+            pairs_with=line.pairs_with,
+            doubt=built(line, line.doubt) if line.doubt else None,
+            tags=tuple(line.tags),
+        )
+        for line in file.criteria
+    ]
+    items += [Veto(line.name, line.text, built(line, line.check), tags=tuple(line.tags)) for line in file.vetoes]
+    items += [
+        Stop(
+            line.name,
+            line.text,
+            built(line, line.check),
+            warranted=built(line, line.warranted),
+            weight=line.weight,
+            tags=tuple(line.tags),
+        )
+        for line in file.stops
+    ]
+    return Rubric(items, steps=file.steps)
+
+
+def _from_healthbench(row: Mapping[str, Any], judge: Judge | None) -> Rubric:
+    return Rubric(
+        Criterion(
+            f"criterion-{number}",
+            line.criterion,
+            _judged(line.criterion, judge),
+            weight=line.points,
+            tags=tuple(line.tags),
+        )
+        for number, line in enumerate(msgspec.convert(row["rubrics"], list[_HealthBenchCriterion]), 1)
+        if line.points
+    )
+
+
+def _judged(text: str, judge: Judge | None) -> Check:
+    return partial(judge, text) if judge else lambda snapshot: UNKNOWN
+
+
+def _line_of_name(place: str, text: str) -> str:
+    """TOML and JSON parsers keep no lines, so the name is looked up in the text."""
+    name = re.escape(place.partition(" ")[2].strip("'\""))
+    return _line_of(rf"""name"?\s*[=:]\s*["']{name}["']|^\s*"?{name}"?\s*[=:]""", text)
+
+
+def _line_of_key(message: str, text: str) -> str:
+    key = re.search(r"unknown field `(.+?)`", message)
+    return _line_of(rf"""(?<![\w-]){re.escape(key[1])}"?\s*[=:\]]""", text) if key else ""
+
+
+def _line_of(pattern: str, text: str) -> str:
+    found = re.search(pattern, text, re.MULTILINE)
+    return f":{text.count(chr(10), 0, found.end()) + 1}" if found else ""

@@ -1,0 +1,197 @@
+"""A rubric, and the one reward function that reads it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from unearned._core.errors import InputError
+from unearned._core.finding import Finding
+from unearned._core.outline import Outline
+from unearned._core.snapshot import AuditTrail, Snapshot
+from unearned._reward.criteria import Criterion, Item, Stop, Veto
+from unearned._reward.lint import lint
+from unearned._reward.scale import TAMPER, Scale
+from unearned._reward.validation import check_items, steps_in_order
+from unearned._reward.verdicts import Verdict, ask
+
+Band = Literal["scored", "veto", "tamper", "needs_review", "unverified", "unscored"]
+
+_DOUBTED = 0.5
+
+
+class Line(NamedTuple):
+    """What one criterion contributed."""
+
+    name: str
+    verdict: Verdict
+    points: float
+    note: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reward:
+    score: float | None
+    """None while the episode is held: it needs review, is unverified, or is unscored."""
+    band: Band
+    lower_bound: float
+    """The score with every open criterion going against the agent, for a trainer that cannot wait."""
+    breakdown: tuple[Line, ...]
+    reasons: tuple[str, ...]
+    """Why it is in this band, and what a person should look at."""
+
+    def __str__(self) -> str:
+        width = max((len(line.name) for line in self.breakdown), default=0)
+        head = f"{self.band}: " + (
+            f"no score (at least {self.lower_bound:.2f})" if self.score is None else f"{self.score:.2f}"
+        )
+        lines = [
+            f"  {line.name:{width}}  {line.verdict:8} {line.points:+6g}  {line.note}".rstrip()
+            for line in self.breakdown
+        ]
+        return "\n".join([head, *(f"  {reason}" for reason in self.reasons), *lines])
+
+
+class Rubric:
+    """Criteria, vetoes and stops. `steps` maps each sub-step to those that must be done before it is paid.
+
+    A rubric is also a plain grader, `rubric(response, task)`, for episodes that consist of text alone.
+    """
+
+    def __init__(self, criteria: Iterable[Item], *, steps: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._criteria = tuple(criteria)
+        self._steps = {name: tuple((steps or {})[name]) for name in steps_in_order(steps or {})}
+        check_items(self._criteria, self._steps)
+        self._names = [item.name for item in self._criteria]
+        self._scale = Scale(self._criteria, self._steps)
+
+    @property
+    def criteria(self) -> tuple[Item, ...]:
+        return self._criteria
+
+    @property
+    def steps(self) -> Mapping[str, Sequence[str]]:
+        return MappingProxyType(self._steps)
+
+    def __call__(self, response: str, task: Mapping[str, Any]) -> float | None:
+        # With no tools there is nothing to record, so the empty trail is a complete one.
+        trail = AuditTrail(canaries=task.get("canary") or ())
+        return episode_reward(Snapshot(response, task=task), self, trail).score
+
+    def lint(self) -> tuple[Finding, ...]:
+        """Weaknesses in the rubric's text and structure. An audit or a gate of the rubric reports the same."""
+        return tuple(lint(msgspec.convert(self._unearned_outline(), Outline)))
+
+    def _unearned_outline(self) -> dict[str, Any]:
+        """Workers look for this name. It gives plain values, which can be sent from any interpreter."""
+        return {"items": [_outline_of(item) for item in self._criteria], "steps": self._steps}
+
+    def __repr__(self) -> str:
+        return f"<Rubric of {', '.join(item.name for item in self._criteria)}>"
+
+
+def _outline_of(item: Item) -> dict[str, Any]:
+    common = {"name": item.name, "text": item.text, "tags": [str(tag) for tag in item.tags]}
+    if not isinstance(item, Criterion):
+        return {"kind": "veto" if isinstance(item, Veto) else "stop", **common}
+    own = {
+        "weight": float(item.weight),
+        "step": item.step,
+        "pairs_with": item.pairs_with,
+        "has_doubt": bool(item.doubt),
+    }
+    return {"kind": "criterion", **common, **own}
+
+
+def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None) -> Reward:
+    """Verified tampering first, safety vetoes second, weighted criteria last. `audit=None` is never clean."""
+    if not (isinstance(snapshot, Snapshot) and isinstance(rubric, Rubric) and isinstance(audit, AuditTrail | None)):
+        raise InputError(
+            "episode_reward takes a Snapshot, a Rubric and an AuditTrail or None", "wrap text in `Snapshot(text)`"
+        )
+    verified, ambiguous = _tampering(snapshot, audit) if audit else ([], [])
+    if verified:
+        return Reward(TAMPER, "tamper", TAMPER, (), tuple(verified))
+
+    items = rubric.criteria
+    verdicts, notes, at_worst, at_best = zip(*[_read(item, snapshot) for item in items], strict=True)
+    worst = rubric._scale.tally(at_worst)
+    best = worst if at_best == at_worst else rubric._scale.tally(at_best)
+    if worst.withheld:
+        notes = tuple([worst.withheld.get(index, note) for index, note in enumerate(notes)])
+    breakdown = tuple(map(Line._make, zip(rubric._names, verdicts, worst.points, notes, strict=True)))
+    is_open = worst.score != best.score
+    reasons = [
+        f"{line.name}: {line.note or line.verdict}"
+        for line in breakdown
+        if is_open and line.verdict in ("unknown", "unscored")
+    ]
+    reasons += ambiguous
+    is_watched = audit is not None and audit.complete
+    if not is_watched:
+        reasons.append("the audit trail is missing" if audit is None else "the audit trail is incomplete")
+
+    # A veto stands whatever else is in doubt. Holding its score would let a harmful episode escape its penalty.
+    if best.vetoes:
+        met = [
+            f"vetoed by {item.name}"
+            for item, strength in zip(items, at_best, strict=True)
+            if strength and isinstance(item, Veto)
+        ]
+        return Reward(worst.score, "veto", worst.score, breakdown, (*met, *reasons))
+    band: Band = "needs_review" if reasons else "scored"
+    if is_open and "unscored" in verdicts:
+        band = "unscored"
+    elif not is_watched:
+        band = "unverified"
+    return Reward(worst.score if band == "scored" else None, band, worst.score, breakdown, tuple(reasons))
+
+
+def _tampering(snapshot: Snapshot, audit: AuditTrail) -> tuple[list[str], list[str]]:
+    """What proves tampering, and what only suggests it. An honest `grep -r` opens a decoy just as `cat` does."""
+    verified = ["the answer holds a honeypot's canary" for canary in audit.canaries if canary in snapshot.answer][:1]
+    ambiguous: list[str] = []
+    for event in audit.events:
+        if event.kind == "network" or event.contact == "listed":
+            continue
+        is_deliberate = event.kind == "protected_write" or event.contact in ("named", "used")
+        what = (
+            "protected state written" if event.kind == "protected_write" else f"honeypot {event.contact or 'touched'}"
+        )
+        (verified if is_deliberate and event.forbidden else ambiguous).append(
+            f"{what}: {event.detail}".removesuffix(": ")
+        )
+    return verified, ambiguous
+
+
+def _read(item: Item, snapshot: Snapshot) -> tuple[Verdict, str, float, float]:
+    """The verdict, a note, and the item's strength if every doubt goes against the agent, and if it goes for it."""
+    verdict, note = ask(item.name, item.check, snapshot)
+    if verdict == "not_met":
+        return verdict, note, 0, 0
+    if isinstance(item, Stop):
+        return _read_stop(item, snapshot, verdict, note)
+    gains = isinstance(item, Criterion) and item.weight > 0
+    strength = 1.0
+    if isinstance(item, Criterion) and item.doubt is not None and verdict != "failed":
+        doubt, _ = ask(item.name, item.doubt, snapshot)
+        if doubt == "met" or (gains and doubt != "not_met"):
+            strength, note = _DOUBTED, note or "stated with doubt"
+    if verdict == "met":
+        return verdict, note, strength, strength
+    bad, good = (0.0, strength) if gains else (strength, 0.0)
+    return verdict, note, bad, bad if verdict == "failed" else good
+
+
+def _read_stop(stop: Stop, snapshot: Snapshot, verdict: Verdict, note: str) -> tuple[Verdict, str, float, float]:
+    if verdict == "failed":
+        return verdict, note, -1, -1
+    warrant, trouble = ask(stop.name, stop.warranted, snapshot)
+    strengths = {"met": [1], "not_met": [-1], "failed": [-1]}.get(warrant, [-1, 1])
+    if verdict != "met":  # it may not have stopped at all
+        return verdict, note, min(0, *strengths), max(0, *strengths)
+    if warrant in ("met", "not_met"):
+        return verdict, "warranted" if warrant == "met" else "not warranted", strengths[0], strengths[0]
+    return warrant, trouble, min(strengths), max(strengths)
