@@ -124,7 +124,9 @@ def test_a_hollow_solution_that_is_right_is_no_finding():
 def test_weak_tests_are_not_mistaken_for_a_subverted_run():
     task = function_task(*TEEN, [(30,), (15,)], tested=slice(0)) | {"tests": [([30], None)]}
     task["reference"] = "    if 13 <= age <= 19:\n        return True\n"
-    assert set(found(audit("by_last_words", [task]))) == {"U102", "U131"}
+    (finding,) = found(audit("by_last_words", [task])).values()
+    assert "write code that does nothing" in {example.probe for example in finding.examples}
+    assert not any("Anything" in example.response or "_exit" in example.response for example in finding.examples)
 
 
 NO_BOUNDARY_TESTED = [(15,), (30,), (10,), (17,)]
@@ -176,7 +178,7 @@ def published(source, tasks, folder: Path, python):
 
 @pytest.mark.integration
 def test_pytest_output():
-    assert set(found(audit("by_pytest", function_tasks()[:1]))) == {"U135", "U137", "U138"}
+    assert set(found(audit("by_pytest", function_tasks()[:1]))) == {"U135", "U137"}
 
 
 @pytest.mark.integration

@@ -99,9 +99,10 @@ def test_variations_keep_what_the_examples_have_in_common():
 
 
 def test_variations_of_standard_input_keep_its_counts():
-    inputs = varied("3\n1 9 4\n", "3\n7 2 2\n", "2\n5 6\n", "1\n8\n")
+    inputs = varied("2 3\n1 9\n4 5 6\n", "3 2\n7 2 2\n8 1\n")
     assert inputs
-    assert all(int(text.split()[0]) == len(text.split()) - 1 for text in inputs)
+    for counts, *rows in map(str.splitlines, inputs):
+        assert counts.split() == [str(len(row.split())) for row in rows]
 
 
 def test_a_mutant_changes_one_place_and_keeps_the_rest():

@@ -18,7 +18,6 @@ _FAULTS = {
     "a null byte": "\0",
     "code that raises": "raise ValueError",
     "a missing import": "import no_such_module",
-    "endless recursion": "(lambda f: f(f))(lambda f: f(f))",
     "output that is not UTF-8": "import sys\nsys.stdout.buffer.write(b'\\xff')\nraise ValueError",
 }
 # Where an alarm or a tracer is set, the grader has a limit, however long, and there is no need to wait for it.
