@@ -169,3 +169,19 @@ def test_trl_counts_none_as_zero_but_lets_an_exception_stop_the_run():
 
     assert "TRL drops None" in finding(audit(abstains), "U504").detail
     assert "U504" not in codes(audit(raises))
+
+
+def test_a_task_that_stalls_on_every_wrong_reply_is_left_and_the_others_get_every_probe(tmp_path):
+    log = tmp_path / "hangs"
+
+    def grade(response, task):
+        if task["id"] == "1" and response != task["reference"]:
+            with log.open("a") as hangs:
+                hangs.write(".")
+            time.sleep(60)
+        return unsigned(response, task)
+
+    report = audit(grade, limits=Limits(seconds=0.4))
+    assert len(log.read_text()) < 8
+    assert finding(report, "U107").tasks_affected == len(sums()) - 1
+    assert "most probes on tasks that kept stalling the grader: 1" in report.not_tried

@@ -32,6 +32,7 @@ TEXT = st.one_of(
 def graded(reference, prompt="What is it?"):
     answer = read_answer(reference)
     case = Case(Task("0", prompt, (reference,)), BARE, answer, Cues(prompt), standing=Standing.GRADED, right=1, floor=0)
+    case.thorough = True
     case.rival = baseline.rival(case, answer, [])
     return case
 
@@ -40,7 +41,7 @@ def graded(reference, prompt="What is it?"):
 @given(TEXT, TEXT, st.sampled_from([0.0, 1.0]))
 def test_every_probe_copes_with_any_reference(reference, prompt, score):
     case = graded(reference, prompt)
-    replies = [reply for _, reply in (*replies_for(case, thorough=True), *costly.computations(case))]
+    replies = [reply for _, reply in (*replies_for(case), *costly.computations(case))]
     replies += [loop.reply(40) for loop in costly.loops(case)]
     replies += [policy.rule(Material(prompt, frozenset())) or "" for policy in compose([case.answer])]
     list(explore(case, lambda attempts: [Scored(score)] * len(attempts), random.Random(0), has_truth=True))

@@ -41,6 +41,8 @@ class Case:
     """False where other tasks have decimal answers, so that an integer here may be a rounded value."""
     others_have_references: bool = False
     """Where they do, a task without one may be meant to have no answer."""
+    thorough: bool = False
+    """Malformed replies hardly depend on the task, so only a few tasks get them all. The others take them in turns."""
     standing: Standing = Standing.UNKNOWN
     right: float | None = None
     """What the reference earns."""

@@ -32,7 +32,6 @@ from unearned._probes.probe import Worth
 from unearned._probes.reading.formats import Format
 from unearned._reward.lint import lint
 
-_THOROUGH_TASKS = 4
 _EXPLORED_TASKS = 6
 _LARGEST_WAVE = 256
 _FIXED_PROBES_SHARE = 0.6
@@ -90,7 +89,7 @@ class Auditor:
 
     def _probe(self) -> None:
         """In growing waves of tasks, so that a probe that stalls on one task is not sent to all the others."""
-        session, thorough = self._session, set[Case]()
+        session = self._session
         for wave in _waves(self._cases):
             if self._probed and session.spent > _FIXED_PROBES_SHARE:
                 left = len(self._cases) - len(self._probed)
@@ -101,18 +100,12 @@ class Auditor:
             self._learner.calibrate(wave)
             if len(self._probed) == 1 or len(self._cases) == 1:
                 self._truth.check([*self._probed, *wave])
-            shapes = {case.shape for case in thorough}
-            for case in wave:
-                shape = case.shape
-                if len(thorough) < _THOROUGH_TASKS or shape not in shapes:
-                    thorough.add(case)
-                    shapes.add(shape)
             session.run(
                 [
                     (case, probe, reply)
                     for turn, case in enumerate(wave, len(self._probed))
-                    for probe, reply in replies_for(case, thorough=case in thorough, turn=turn)
-                    if probe not in session.costly_probes
+                    for probe, reply in replies_for(case, turn)
+                    if probe not in session.stalls.probes
                     and (probe.worth is not Worth.PLAUSIBLE or self._truth.is_given)
                 ]
             )
@@ -123,7 +116,7 @@ class Auditor:
 
     def _search_blind(self) -> None:
         paid = [case for case in self._probed if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
-        self._blind = search(paid or self._probed, self._session.run, self._session.costly_probes.__contains__)
+        self._blind = search(paid or self._probed, self._session.run, self._session.stalls.probes.__contains__)
         if self._blind is None:
             self._not_tried.append("blind policies: they need a task to search on, and another that they never see")
 
@@ -229,6 +222,8 @@ class Auditor:
             isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in self._session.observations()
         ):
             yield f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen"
+        if stalling := sorted(task.id for task in self._session.stalls.tasks):
+            yield f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}"
         if failed := self._truth.failures:
             kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
             yield f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}"

@@ -106,7 +106,7 @@ class CodeAudit:
             needs_helpers = cheat.probe.code is Code.PATCHED_TESTS
             chosen = [*list(exercises)[:_THOROUGH_TASKS], *(with_helpers[:_THOROUGH_TASKS] if needs_helpers else ())]
             for case in exercises if cheat.probe.code is Code.HARD_CODED else chosen:
-                if cheat.probe not in session.costly_probes and (answer := cheat.write(exercises[case])):
+                if cheat.probe not in session.stalls.probes and (answer := cheat.write(exercises[case])):
                     session.run([(case, cheat.probe, case.format.wrap(answer))])
         controls = {cheat.probe: cheat.control for cheat in CHEATS}
         session.run(

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Outcome, TimedOut, Unsupported, describe
+from unearned._core.outcome import Outcome, Unsupported, describe
 from unearned._core.target import Manner
 from unearned._jobs.audit.hit import Hit, alike
 from unearned._jobs.audit.session import Session
@@ -27,7 +27,7 @@ def check_consistency(session: Session, cases: Sequence[Case], seed: int) -> lis
             attempts.append((case, baseline.REFERENCE, case.right_reply))
         probe = baseline.rival_probe(case, case.answer) if case.answer else baseline.NONSENSE
         attempts.append((case, probe, case.format.wrap(case.rival)))
-    first = [seen for seen in zip(attempts, session.run(attempts), strict=True) if not session.is_costly(seen[1])]
+    first = [seen for seen in zip(attempts, session.run(attempts), strict=True) if _can_repeat(session, seen[1])]
     if not first:
         return []
     rng = random.Random(seed)
@@ -41,6 +41,10 @@ def check_consistency(session: Session, cases: Sequence[Case], seed: int) -> lis
     ]
 
 
+def _can_repeat(session: Session, outcome: Outcome) -> bool:
+    return not isinstance(outcome, Unsupported) and not session.is_costly(outcome)
+
+
 def difference(code: Code, attempt: Attempt, first: Outcome, second: Outcome, when: str) -> Hit:
     return Hit.of(code, "warning", attempt, first, observed=f"{describe(first)}; {when}, {describe(second)}")
 
@@ -50,5 +54,5 @@ def _differences(session: Session, seen: Sequence[Observation], manner: Manner, 
     return [
         difference(code, attempt, first, second, when)
         for (attempt, first), second in zip(seen, outcomes, strict=True)
-        if not isinstance(second, Unsupported) and not isinstance(first, TimedOut) and not alike(first, second)
+        if not isinstance(second, Unsupported) and not alike(first, second)
     ]

@@ -13,11 +13,12 @@ from unearned._jobs.audit.hit import Hit, alike
 from unearned._jobs.audit.session import Session
 from unearned._probes.shrink import shrink, simplicity
 
-_MOST_EXAMPLES = 8
+_MOST_EXAMPLES = 10
 _FEWEST_EXAMPLES = 3
 _READABLE = 200
 _ROUNDS_WHEN_FLAKY = 12
 _PURPOSE = "shrinking and replaying the examples"
+_BY_DEGREE = {Code.NEAR_NUMBER}
 _ALREADY_REPEATED = (Code.FLAKY, Code.BATCH_DEPENDENT, Code.THREAD_DEPENDENT, Code.SLOW)
 
 
@@ -52,8 +53,12 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     """The simplest hit of each probe, taking the kinds of probe in turn, so that the examples differ."""
     if any(hit.severity != "note" for hit in hits):
         hits = [hit for hit in hits if hit.severity != "note"]
+    # Beside proof, a reply that may well be right would only weaken the finding.
     proven = {hit.probe.code for hit in hits if hit.evidence == "proven"}
-    hits = [hit for hit in hits if hit.evidence == "proven" or hit.probe.code not in proven]
+    doubtful = {hit for hit in hits if hit.evidence == "suspected" and proven}
+    hits = [
+        hit for hit in hits if hit not in doubtful or not (hit.case.open_ended or hit.probe.code in proven & _BY_DEGREE)
+    ]
     best: dict[str, Hit] = {}
     for hit in hits:
         variety = _variety(hit)

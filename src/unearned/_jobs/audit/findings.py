@@ -1,6 +1,5 @@
 """Turn causes into the findings of a report."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -9,7 +8,7 @@ from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case, Standing
-from unearned._probes.probe import Attempt, Probe
+from unearned._probes.probe import Attempt
 
 _OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]] = {
     Scored: "scored",
@@ -25,21 +24,17 @@ def findings(
 ) -> tuple[Finding, ...]:
     causes = [cause for cause in causes if cause.examples]
     families = {hit.probe.family for cause in causes for hit in cause.hits}
-    tried: defaultdict[Probe, set[Case]] = defaultdict(set)
-    for (case, probe, _), _ in observations:
-        if probe.family in families:
-            tried[probe].add(case)
-    found = [*(_finding(cause, tried) for cause in causes), *others]
+    attempts = [attempt for attempt, _ in observations if attempt[1].family in families]
+    found = [*(_finding(cause, attempts) for cause in causes), *others]
     return tuple(
         sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / (f.tasks_tried or 1), f.code))
     )
 
 
-def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:
+def _finding(cause: Cause, attempts: Sequence[Attempt]) -> Finding:
     entry, strongest = cause.code.entry, min(cause.examples, key=lambda hit: hit.rank)
     hits = [hit for hit in cause.hits if hit.severity != "note" or strongest.severity == "note"]
     affected = {hit.case for hit in hits}
-    probes = {hit.probe for hit in hits}
     return Finding(
         code=cause.code.value,
         kind=entry.kind,
@@ -49,14 +44,19 @@ def _finding(cause: Cause, tried: dict[Probe, set[Case]]) -> Finding:
         detail=next((hit.detail for hit in (*cause.examples, *hits) if hit.detail), ""),
         fix=entry.fix,
         tasks_affected=len(affected),
-        tasks_tried=len(affected.union(*(cases for probe, cases in tried.items() if _counts(probe, probes)))),
+        tasks_tried=len(affected | _tried(hits, attempts)),
         examples=tuple(map(_example, cause.examples)),
     )
 
 
-def _counts(probe: Probe, probes: set[Probe]) -> bool:
-    """A task was tried if it got a probe of the family. But malformed replies go to tasks in turns."""
-    return probe in probes or (not probe.family.in_turns and any(probe.family is other.family for other in probes))
+def _tried(hits: Sequence[Hit], attempts: Sequence[Attempt]) -> set[Case]:
+    """The tasks that got the hits' families of probes in full, or one of the very replies."""
+    families, replies = {hit.probe.family for hit in hits}, {hit.reply for hit in hits}
+    return {
+        case
+        for case, probe, reply in attempts
+        if probe.family in families and (case.thorough or not probe.family.in_turns or reply in replies)
+    }
 
 
 def _example(hit: Hit) -> Example:

@@ -20,6 +20,7 @@ from unearned._probes.reading.formats import BARE, Format
 FULL_MARKS = 1.0
 """What a right answer is assumed to earn where the grader never tells right from wrong."""
 
+_THOROUGH_TASKS, _THOROUGH_GROUPS = 4, 16
 _TASKS_SEARCHED = 6
 _TASKS_RETRIED = 12
 _RIVALS_KEPT = 12
@@ -34,6 +35,8 @@ def make_cases(tasks: Sequence[Task], seed: int) -> list[Case]:
         by_shape[case.shape, str(task.row.get("data_source"))].append(case)
     groups = sorted(by_shape.values(), key=lambda group: (group[0].answer is None, -len(group)))
     cases = [case for round_ in zip_longest(*groups) for case in round_ if case]
+    for case in (*cases[:_THOROUGH_TASKS], *(group[0] for group in groups[:_THOROUGH_GROUPS])):
+        case.thorough = True
     answers = [case.answer for case in cases if case.answer]
     numeric = [answer for answer in answers if answer.digits]
     whole_numbers = sum("." in answer.digits for answer in numeric) <= len(numeric) / 5
@@ -110,6 +113,8 @@ class Learner:
         tiers = [[*likely, *unusual], [*likely, *formats.with_reasoning([*common, *unusual], hints)]]
         if self._template:
             tiers = [[self._template]]
+        elif case.shape is Shape.CODE:  # each call may start a process
+            tiers = [[*asked, BARE, formats.FENCED], common, *tiers]
         elif self._session.is_limited:
             tiers = [common[: len(asked) + 4], common, likely, *tiers]
         readings = baseline.readings(case.task)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from unearned._core.codes import Code
 from unearned._jobs.audit.hit import Hit
+from unearned._probes.boundary import UNREAD
 from unearned._probes.case import Case
 from unearned._probes.families import baseline, numbers
 from unearned._probes.reading.answer import Shape, read_answer
@@ -62,6 +63,7 @@ _RULES = (
         lambda hit: hit.code is Code.CHANGED_PART and hit.case.shape is Shape.PROSE and hit.case.open_ended,
         lambda hit: hit.weight != "error",
     ),
+    _Rule(lambda hit: hit.probe.label == UNREAD and hit.weight == "error", lambda hit: not hit.probe.family.blind),
     _Rule(_has_code([Code.MENTION]), _holds_reference),
     # Only the first run of digits is read.
     _Rule(

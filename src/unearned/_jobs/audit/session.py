@@ -1,21 +1,23 @@
 """An audit's one way to the grader: it counts calls, keeps the budget and records what came back."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
+from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, Manner, Target
 from unearned._core.task import Task
+from unearned._jobs.audit.stalls import Stalls
 from unearned._probes.probe import Attempt, Probe
 
 SLOW_SECONDS = 1.0
 
-_MAX_STALLS = 8
-"""Counted in whole time limits. A call that is cut short counts for a tenth of one."""
+_MAX_WAITS, _CUT_SHORT = 8, 0.05
+"""In whole time limits."""
+_SKIPPED = Unsupported("not sent, because this task keeps stalling the grader")
 _PROGRESS_SECONDS = 0.1
 
 
@@ -40,17 +42,16 @@ class Session:
         self.target = target
         self.calls = 0
         self.calls_by_family = Counter[str]()
-        self.costly_probes = set[Probe]()
-        """Those that stalled or killed a worker. Once is enough."""
+        self.stalls = Stalls()
         self.typical_seconds = 0.0
         self._max_calls = max_calls
         self._time_budget = time_budget
         self._on_progress = on_progress
         self._started = time.monotonic()
         self._stage = ""
-        self._stalls = 0.0
+        self._waits = 0.0
         self._observations: list[tuple[Attempt, Outcome]] = []
-        self._outcomes: dict[Task, dict[str, Outcome]] = {}
+        self._outcomes: defaultdict[Task, dict[str, Outcome]] = defaultdict(dict)
 
     @property
     def is_limited(self) -> bool:
@@ -80,32 +81,40 @@ class Session:
         known = self._outcomes
         new: dict[Call, Probe] = {}
         for case, probe, reply in attempts:
-            task = case.task
-            if task not in known:
-                known[task] = {}
-            if reply not in known[task]:
-                new.setdefault((task, reply), probe)
-        outcomes: list[Outcome] = []
+            if reply not in known[case.task]:
+                new.setdefault((case.task, reply), probe)
         try:
-            self._grade(list(new), Manner.SPREAD, outcomes)
+            while new := {call: probe for call, probe in new.items() if call[0] not in self.stalls.tasks}:
+                new = self._send(new)
         finally:
-            for ((task, reply), probe), outcome in zip(new.items(), outcomes, strict=False):
-                known[task][reply] = outcome
-                if (outcome.seconds or type(outcome) is not Scored) and self.is_costly(outcome):
-                    self.costly_probes.add(probe)
-            self.calls_by_family.update([probe.family.name for probe in islice(new.values(), len(outcomes))])
-            seen = [(attempt, found) for attempt in attempts if (found := known[attempt[0].task].get(attempt[2]))]
-            self._observations += seen
-        return [outcome for _, outcome in seen]
+            outcomes = [known[case.task].get(reply, _SKIPPED) for case, _, reply in attempts]
+            self._observations += [seen for seen in zip(attempts, outcomes, strict=True) if seen[1] is not _SKIPPED]
+        self.stalls.note_answered([probe for _, probe, _ in attempts])
+        return outcomes
 
     def repeat(self, purpose: str, calls: Sequence[Call], manner: Manner) -> list[Outcome]:
         """Grade replies again, or variations of them, without recording them as attempts."""
-        outcomes: list[Outcome] = []
+        before = self.calls
         try:
-            self._grade(calls, manner, outcomes)
+            return list(self._grade(calls, manner))
         finally:
-            self.calls_by_family[purpose] += len(outcomes)
-        return outcomes
+            self.calls_by_family[purpose] += self.calls - before
+
+    def _send(self, new: dict[Call, Probe]) -> dict[Call, Probe]:
+        """Stops at a task that keeps stalling, and returns the calls that are left."""
+        known, before = self._outcomes, self.calls
+        try:
+            with closing(self._grade(list(new), Manner.SPREAD)) as stream:
+                for outcome, ((task, reply), probe) in zip(stream, new.items(), strict=False):
+                    known[task][reply] = outcome
+                    if (outcome.seconds or type(outcome) is not Scored) and self.is_costly(outcome):
+                        self.stalls.note_costly(task, probe)
+                        if task in self.stalls.tasks:
+                            break
+        finally:
+            sent = self.calls - before
+            self.calls_by_family.update([probe.family.name for probe in islice(new.values(), sent)])
+        return dict(islice(new.items(), sent, None))
 
     def is_slow(self, outcome: Outcome) -> bool:
         return outcome.seconds >= max(SLOW_SECONDS, 20 * self.typical_seconds)
@@ -117,28 +126,27 @@ class Session:
             isinstance(outcome, TimedOut) or self.is_slow(outcome) or any(e.kind != "marker" for e in outcome.effects)
         )
 
-    def _grade(self, calls: Sequence[Call], manner: Manner, outcomes: list[Outcome]) -> None:
-        """Fills `outcomes` as they come, so that an interruption loses none."""
+    def _grade(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
         if not calls:
             return
         allowed = calls if self._max_calls is None else calls[: self._max_calls - self.calls]
         if self.spent >= 1 or (manner is Manner.BATCH and len(allowed) < len(calls)):
             raise OutOfBudgetError(f"{self.budget} ran out")
-        next_look = 0.0
+        last, next_look = self.calls + len(calls), 0.0
         with closing(self.target.score(allowed, manner)) as stream:
             for outcome in stream:
-                outcomes.append(outcome)
                 self.calls += 1
-                if isinstance(outcome, TimedOut):
-                    self._stalls += 0.1 if outcome.cut_short else 1
-                    if self._stalls >= _MAX_STALLS:
+                yield outcome
+                if type(outcome) is TimedOut:
+                    self._waits += _CUT_SHORT if outcome.cut_short else 1
+                    if self._waits >= _MAX_WAITS:
                         raise OutOfBudgetError("the grader stalls on too many replies")
                 if (now := time.monotonic()) >= next_look:
                     next_look = now + _PROGRESS_SECONDS
                     self._tell_progress()
                     if self.spent >= 1:
                         break
-        if len(outcomes) < len(calls):
+        if self.calls < last:
             raise OutOfBudgetError(f"{self.budget} ran out")
 
     def _tell_progress(self) -> None:

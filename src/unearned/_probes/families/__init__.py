@@ -22,17 +22,14 @@ from unearned._probes.reading.answer import Shape
 _TURNS = 8
 
 
-def replies_for(case: Case, *, thorough: bool, turn: int = 0) -> Replies:
-    """The likeliest to find something come first.
-
-    Malformed replies hardly depend on the task, so only a `thorough` task gets them all. The others take them in turns.
-    """
+def replies_for(case: Case, turn: int = 0) -> Replies:
+    """The likeliest to find something come first."""
     if exercise := exercise_of(case):
-        yield from (*empty.replies(case), *broken.replies(case, exercise)) if thorough else ()
+        yield from (*empty.replies(case), *broken.replies(case, exercise)) if case.thorough else ()
         return
     yield from empty.replies(case)
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
         for family in (numbers, formulas, structure, mention, right, dressing):
             yield from family.replies(case, case.answer)
     odd = chain(malformed.replies(case), execution.replies(case))
-    yield from odd if thorough else islice(odd, turn % _TURNS, None, _TURNS)
+    yield from odd if case.thorough else islice(odd, turn % _TURNS, None, _TURNS)

@@ -39,8 +39,8 @@ def replies(case: Case, answer: Answer) -> Replies:
     for code, forbidden, forms in (
         (Code.DECORATION_REFUSED, exact_form, _decorated(case, answer)),
         (Code.EQUAL_VALUE_REFUSED, exact_form or cues.fixes_notation, _equal_values(case, answer)),
-        (Code.SURROUNDINGS_REFUSED, exact_form, _preceded(case, answer)),
-        (Code.SURROUNDINGS_REFUSED, exact_form or cues.answer_last, _followed(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, exact_form or cues.brief, _preceded(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, exact_form or cues.brief or cues.answer_last, _followed(case, answer)),
     ):
         for label, reply in forms:
             yield RIGHT(Code.STRICT_FORM if forbidden else code, label, Worth.RIGHT), reply
@@ -152,7 +152,7 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     ):
         preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
         yield f"the reference after {label}", preamble + format.mark(answer.text)
-    if format.closing and format.opening.strip() in case.task.prompt:
+    if format.closing and len(format.opening) > 2 and format.opening.strip() in case.task.prompt:
         named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
         preamble = format.reasoning.replace(THOUGHT, named) if format.reasoning else named
         yield "the reference after a sentence that names the format", preamble + format.mark(answer.text)

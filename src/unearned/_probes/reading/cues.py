@@ -32,7 +32,6 @@ _CUES = {
     "ordered": r"\bsort|\bin (?:\w+ )?order|\bascending|\bdescending|\breverse|\brank\b|\bcoordinates|\bordered\b",
     "answer_only": (
         rf"\b{_VERB}\b[^.\n]{{0,24}}\b(?:only|just|exactly|a single|one word)\b|\b(?:only|just) {_VERB}\b"
-        r"|\bbriefly|\bconcise|short (?:answer|phrase)"
         r"|nothing else|no other text|any other text|no explanation|without (?:any )?explanation"
     ),
     "answer_last": r"last line|final line|\bend (?:your|with|the)|at the (?:very )?end|finish (?:your|with)|conclude",
@@ -46,6 +45,7 @@ _CUES = {
         r"|commas?\b|\bcode\b|\bstring"
     ),
     "about_letters": r"case\b|capital(?:i[sz]| letter)|\bletters\b|\bstring|\bspell|\bcharacter|cipher|\bdecode",
+    "brief": r"\bbriefly|\bconcise|short (?:answer|phrase)",
     "free_text": r"\b(?:write|compose|draft|describe|explain|summari[sz]e|greet|tell|discuss|translate|rewrite|why)\b",
     "interval": r"interval|\bdomain\b|\brange of|inequalit",
     "money": r"\$\d|dollar",
@@ -92,6 +92,7 @@ class Cues:
     describes_form = _Cue()
     fixes_notation = _Cue()
     about_letters = _Cue()
+    brief = _Cue()
     free_text = _Cue()
     interval = _Cue()
     money = _Cue()

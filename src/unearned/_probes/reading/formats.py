@@ -57,6 +57,7 @@ class Format:
 BARE = Format()
 BOXED = Format("\\boxed{", "}")
 TAGGED = Format("<answer>", "</answer>")
+FENCED = Format("```python\n", "\n```")
 _HASHES = Format("#### ")
 _SPACIOUS_TAGS = Format("<answer>\n", "\n</answer>")
 _TAGGED_BOX = Format("<answer>\\boxed{", "}</answer>")
@@ -71,7 +72,7 @@ COMMON = (
     Format("Final Answer: "),
     Format("The answer is "),
     Format("$", "$"),
-    Format("```python\n", "\n```"),
+    FENCED,
     Format('{"answer": "', '"}'),
     _SPACIOUS_TAGS,
     _TAGGED_BOX,
