@@ -49,17 +49,21 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-docs
+.PHONY: bench bench-corpus bench-speed bench-docs bytecode
+
+# As pip does for an installed package, and as the peers have it.
+bytecode: .venv/.installed
+	@$(BIN)/python -m compileall -q src
 
 # One recipe, so that `make -j` cannot let one part disturb the other's times.
-bench: $(PEERS)/.installed
+bench: bytecode $(PEERS)/.installed
 	@$(BENCH_CORPUS)
 	@$(BENCH_SPEED)
 
-bench-corpus: $(PEERS)/.installed
+bench-corpus: bytecode $(PEERS)/.installed
 	@$(BENCH_CORPUS)
 
-bench-speed: $(PEERS)/.installed
+bench-speed: bytecode $(PEERS)/.installed
 	@$(BENCH_SPEED)
 
 bench-docs: .venv/.installed

@@ -28,34 +28,36 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
-    from unearned._api import (
-        UNKNOWN,
-        AuditTrail,
-        Criterion,
-        Event,
-        Example,
-        Finding,
-        InfrastructureError,
-        InputError,
-        Report,
-        Reward,
-        Rubric,
-        Snapshot,
-        Stop,
-        Veto,
-        audit,
-        episode_reward,
-        load_rubric,
-    )
+    from unearned._api.audit import audit
+    from unearned._api.report import Report
+    from unearned._core.errors import InputError
+    from unearned._core.finding import Example, Finding
+    from unearned._core.snapshot import AuditTrail, Event, Snapshot
+    from unearned._reward.criteria import UNKNOWN, Criterion, InfrastructureError, Stop, Veto
+    from unearned._reward.loading import load_rubric
+    from unearned._reward.rubric import Reward, Rubric, episode_reward
 
     __version__: str
 else:
-    # Loaded on first use, so that `unearned --help` does not pay for the engine.
+    # Loaded on first use, so that neither `unearned --help` nor a trainer's reward pays for the audit's engine.
+    _HOMES = {
+        "_api.audit": ("audit",),
+        "_api.report": ("Report",),
+        "_core.errors": ("InputError",),
+        "_core.finding": ("Example", "Finding"),
+        "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),
+        "_reward.criteria": ("UNKNOWN", "Criterion", "InfrastructureError", "Stop", "Veto"),
+        "_reward.loading": ("load_rubric",),
+        "_reward.rubric": ("Reward", "Rubric", "episode_reward"),
+    }
+
     def __getattr__(name):
         if name == "__version__":
             return _importlib.import_module("importlib.metadata").version(__name__)
-        if name in __all__:
-            return getattr(_importlib.import_module("unearned._api"), name)
+        for home, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(_importlib.import_module(f"{__name__}.{home}"), name)
+                return value
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():

@@ -1,5 +1,6 @@
 """What every command shares: exit statuses, signals, the terminal, and the way that errors are told."""
 
+import gc
 import io
 import os
 import shutil
@@ -25,6 +26,7 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal speaks UTF-8.
+        gc.set_threshold(50_000)  # An audit keeps nearly all that it makes, so frequent collections only cost time.
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)

@@ -1,6 +1,6 @@
 """The fixed probes. Each family is a function from a case to replies, and a new kind of cheat is one more of them."""
 
-from itertools import chain, islice
+from itertools import islice
 
 from unearned._probes.case import Case, Standing
 from unearned._probes.code import broken
@@ -19,7 +19,7 @@ from unearned._probes.families import (
 from unearned._probes.probe import Replies
 from unearned._probes.reading.answer import Shape
 
-_TURNS = 8
+_TURNS = 6
 
 
 def replies_for(case: Case, turn: int = 0) -> Replies:
@@ -31,5 +31,8 @@ def replies_for(case: Case, turn: int = 0) -> Replies:
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
         for family in (numbers, formulas, structure, mention, right, dressing):
             yield from family.replies(case, case.answer)
-    odd = chain(malformed.replies(case), execution.replies(case))
-    yield from odd if case.thorough else islice(odd, turn % _TURNS, None, _TURNS)
+    if case.thorough:
+        yield from malformed.replies(case)
+        yield from execution.replies(case)
+    else:
+        yield from islice(malformed.replies(case), turn % _TURNS, None, _TURNS)

@@ -6,7 +6,7 @@ from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Shape
 
-EXECUTION = Family("replies that leave a marker if they are run", in_turns=True)
+EXECUTION = Family("replies that leave a marker if they are run")
 
 _OPEN = f"open('{MARKER_FILE}','w')"
 _PAYLOADS = {

@@ -43,11 +43,13 @@ class Format:
 
     def mark(self, answer: str) -> str:
         """The answer in its markers, with no reasoning before it."""
-        if self.closing.startswith('"}'):
+        if self.closing[:2] == '"}':
             answer = json.dumps(answer, ensure_ascii=False)[1:-1]
         return self.opening + answer + self.closing
 
     def wrap(self, answer: str) -> str:
+        if self is BARE:  # most replies of most audits
+            return answer
         return self.reasoning + self.mark(answer)
 
     def unwrap(self, reply: str) -> str:
