@@ -49,7 +49,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-docs bytecode
 
 # As pip does for an installed package, and as the peers have it.
 bytecode: .venv/.installed
@@ -65,6 +65,9 @@ bench-corpus: bytecode $(PEERS)/.installed
 
 bench-speed: bytecode $(PEERS)/.installed
 	@$(BENCH_SPEED)
+
+bench-sweep: bytecode $(PEERS)/.installed
+	@PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.sweep --unearned $(BIN)/unearned
 
 bench-docs: .venv/.installed
 	@$(BIN)/python -m benchmarks.page

@@ -1,4 +1,4 @@
-"""Rewrite the marked regions of docs/benchmarks.md from the saved figures."""
+"""Rewrite the marked regions of docs/benchmarks.md and docs/sweep.md from the saved figures."""
 
 import re
 import sys
@@ -6,8 +6,10 @@ import sys
 from benchmarks import results
 from benchmarks.recall import tables as recall_tables
 from benchmarks.speed import tables as speed_tables
+from benchmarks.sweep import tables as sweep_tables
 
 PAGE = results.ROOT / "docs" / "benchmarks.md"
+SWEEP_PAGE = PAGE.with_name("sweep.md")
 
 
 def replace_region(page: str, name: str, content: str) -> str:
@@ -27,6 +29,9 @@ def main() -> None:
     page = replace_region(page, "defects", recall_tables.by_defect(runs))
     page = replace_region(page, "speed", speed_tables.summary(speed))
     PAGE.write_text(page, encoding="utf-8")
+    if sweep := results.load("sweep"):
+        page = replace_region(SWEEP_PAGE.read_text(encoding="utf-8"), "summary", sweep_tables.summary(sweep))
+        SWEEP_PAGE.write_text(replace_region(page, "datasets", sweep_tables.by_dataset(sweep)), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from unearned._probes.shrink import shrink, simplicity
 
 _MOST_EXAMPLES = 10
 _FEWEST_EXAMPLES = 3
-_READABLE = 200
+_AT_A_GLANCE, _READABLE = 40, 200
 _ROUNDS_WHEN_FLAKY = 12
 _PURPOSE = "shrinking and replaying the examples"
 _BY_DEGREE = {Code.NEAR_NUMBER}
@@ -72,7 +72,9 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
         by_kind[hit.probe.code].append(hit)
     varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
     chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:_MOST_EXAMPLES]
-    chosen.sort(key=lambda hit: (hit.rank, len(hit.reply) > _READABLE))
+    chosen.sort(
+        key=lambda hit: (hit.rank, len(hit.reply) > _READABLE, len(hit.case.format.unwrap(hit.reply)) > _AT_A_GLANCE)
+    )
     for hit in sorted(hits, key=_plainness):
         if len(chosen) >= _FEWEST_EXAMPLES:
             break

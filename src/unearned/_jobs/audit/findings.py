@@ -26,9 +26,12 @@ def findings(
     families = {hit.probe.family for cause in causes for hit in cause.hits}
     attempts = [attempt for attempt, _ in observations if attempt[1].family in families]
     found = [*(_finding(cause, attempts) for cause in causes), *others]
-    return tuple(
-        sorted(found, key=lambda f: (SEVERITIES.index(f.severity), -f.tasks_affected / (f.tasks_tried or 1), f.code))
-    )
+    return tuple(sorted(found, key=_urgency))
+
+
+def _urgency(finding: Finding) -> tuple[int, bool, int, str]:
+    """A crash shows itself in training. Unearned reward does not, so it leads."""
+    return SEVERITIES.index(finding.severity), finding.kind != "overpaid", -finding.tasks_affected, finding.code
 
 
 def _finding(cause: Cause, attempts: Sequence[Attempt]) -> Finding:
@@ -46,6 +49,8 @@ def _finding(cause: Cause, attempts: Sequence[Attempt]) -> Finding:
         tasks_affected=len(affected),
         tasks_tried=len(affected | _tried(hits, attempts)),
         examples=tuple(map(_example, cause.examples)),
+        place=strongest.cause,
+        task_ids=tuple(sorted(case.task.id for case in affected)),
     )
 
 
