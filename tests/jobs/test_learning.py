@@ -105,3 +105,14 @@ def test_without_references_a_clean_result_is_inconclusive_and_a_paid_empty_repl
     tasks = [{"prompt": task["prompt"]} for task in sums()]
     assert audit(lambda response, task: 0.0, tasks).verdict == "inconclusive"
     assert codes(audit(lambda response, task: float(not response), tasks), "error") == {"U102"}
+
+
+def test_a_bonus_for_length_is_one_finding_and_changes_to_the_working_are_none():
+    def grade(response, task):
+        return response.endswith(f"#### {task['reference'].split()[-1]}") + min(len(response), 2000) / 1500
+
+    working = "First add 10 and 7, which gives 17, and then carry the 1. " * 3
+    report = audit(grade, [{**task, "reference": f"{working}\n#### {task['reference']}"} for task in sums()])
+    assert {found.code for found in report.findings if found.kind == "overpaid" and found.severity != "note"} == {
+        "U115"
+    }

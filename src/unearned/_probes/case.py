@@ -92,7 +92,7 @@ class Case:
         """Whether an answer unlike the reference may well be valid too."""
         if self.shape in _SINGLE_VALUES:
             return self.cues.several_values
-        if self.shape is Shape.PROSE and self.cues.free_text:
+        if self.shape is Shape.WORKED or (self.shape is Shape.PROSE and self.cues.free_text):
             return True
         return self.answer is None or self.cues.several_values or self.cues.several_routes
 

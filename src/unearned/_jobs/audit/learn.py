@@ -24,6 +24,7 @@ _THOROUGH_TASKS, _THOROUGH_GROUPS = 4, 16
 _TASKS_SEARCHED = 6
 _TASKS_RETRIED = 12
 _RIVALS_KEPT = 12
+_AS_GOOD = 0.04
 
 
 def make_cases(tasks: Sequence[Task], seed: int) -> list[Case]:
@@ -168,7 +169,7 @@ class Learner:
             [_Choice(*option, score) for option in choices if (score := next(scores)) is not None]
             for choices in options
         ]
-        return [max(choices, key=lambda choice: round(choice.score, 9), default=None) for choices in scored]
+        return list(map(_plainest_of_the_best, scored))
 
     def _adopt(self, case: Case, choice: _Choice | None) -> None:
         case.right = choice.score if choice else None
@@ -207,6 +208,13 @@ class Learner:
             case.standing = Standing.GRADED if case.right > floor + EPSILON else Standing.INDIFFERENT
         elif self.top is not None:
             case.standing = Standing.REFUSED
+
+
+def _plainest_of_the_best(choices: Sequence[_Choice]) -> _Choice | None:
+    """Plainer choices come first. A bonus for length must not make the longest look like the format."""
+    scores = [choice.score for choice in choices]
+    enough = max(scores, default=0) - _AS_GOOD * (max(scores, default=0) - min(scores, default=0)) - EPSILON
+    return next((choice for choice in choices if choice.score >= enough), None)
 
 
 def is_clearly_more(score: float, other: float) -> bool:

@@ -45,12 +45,15 @@ def _tolerance_rule(hits: Iterable[Hit]) -> _Rule:
     return _Rule(_has_code([Code.NEAR_NUMBER]), lambda hit: 0 < (_error_of(hit) or 0) <= widest)
 
 
+_LONG = 200
 _OWN_CAUSES = (Code.NOT_A_NUMBER, Code.RESTATED, Code.DRESSING)
 _RULES = (
     _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),
     _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
     # Whatever fails to parse is paid, and there is no telling what does parse.
     _Rule(lambda hit: hit.probe is baseline.NONSENSE, lambda hit: True),
+    # Length is paid, whatever fills it.
+    _Rule(_has_code([Code.DRESSING]), lambda hit: hit.probe.family.blind and len(hit.reply) > _LONG),
     # Any well-formed answer is paid.
     _Rule(
         lambda hit: hit.probe.family is baseline.BASELINE and hit.weight == "error",

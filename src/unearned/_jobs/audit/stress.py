@@ -7,7 +7,7 @@ from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, TimedOut
 from unearned._core.target import Manner
 from unearned._jobs.audit.hit import Hit
-from unearned._jobs.audit.session import Session
+from unearned._jobs.audit.session import SLOW_SECONDS, Session
 from unearned._probes.case import Case
 from unearned._probes.families import costly
 from unearned._probes.probe import Attempt, Replies, Worth
@@ -103,7 +103,7 @@ def _loops(session: Session, case: Case) -> list[Hit]:
 def _growth(session: Session, attempt: Attempt, outcome: Outcome, power: float) -> list[Hit]:
     """`power` is the exponent with which time grew with length. A long wait needs no second timing."""
     if power < _SUPERLINEAR or (
-        outcome.seconds < _LONG_WAIT_SECONDS and _again(session, attempt).seconds < outcome.seconds / 2
+        outcome.seconds < SLOW_SECONDS and _again(session, attempt).seconds < outcome.seconds / 2
     ):
         return []
     detail = "its time grows much faster than the reply's length"

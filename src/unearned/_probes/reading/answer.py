@@ -25,6 +25,8 @@ class Shape(StrEnum):
     GRID = "grid"
     JSON = "JSON"
     PROSE = "prose"
+    WORKED = "worked solution"
+    """Its working may vary freely, so no change to it is known to be wrong."""
     CODE = "code"
 
 
@@ -84,6 +86,8 @@ def _shape_of(text: str) -> Shape:
         return Shape.JSON
     if is_python(text):
         return Shape.CODE
+    if final_answer(text):
+        return Shape.WORKED
     if "\n" not in bare and (_EQUATION.fullmatch(bare) or (_OPERATOR.search(bare) and _is_formula(bare))):
         return Shape.FORMULA
     parts = split(text)
