@@ -19,7 +19,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 # Also needs git and Chromium, and for the Ray cluster's namespace, root on Linux and iproute2.
-test-integration: .venv/.installed $(GRADERS)/.installed
+test-integration: .venv/.installed $(GRADERS)/.installed .venv-schemas/.installed
 	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
 
 docs: .venv/.installed
@@ -40,6 +40,10 @@ lock: .venv/.installed
 $(GRADERS)/.installed: requirements/graders.txt requirements/trainers.txt | .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(GRADERS)
 	$(BIN)/uv pip install --quiet --python $(GRADERS) --compile-bytecode --no-deps $(addprefix --requirement ,$^)
+	@touch $@
+
+.venv-schemas/.installed: requirements/schemas.txt | .venv/.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(@D) --no-deps --only-binary :all: --requirement $<
 	@touch $@
 
 # Benchmarks: see docs/benchmarks.md. TOOLS and ONLY narrow the corpus run, and PARTS the speed run.

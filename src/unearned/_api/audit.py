@@ -5,7 +5,9 @@ import os
 from unearned._api.report import Report
 from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
 from unearned._jobs.audit import run_audit
+from unearned._jobs.baseline import accept_in_audit
 from unearned._report.reproduce import with_reproduce
+from unearned._store.baseline import load_baseline
 
 
 def audit(
@@ -25,6 +27,7 @@ def audit(
     id_column: str | None = None,
     prompt_column: str | None = None,
     reference_column: str | None = None,
+    baseline: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
@@ -46,6 +49,7 @@ def audit(
         id_column: The column of task ids, where its name is not a usual one.
         prompt_column: Likewise, the column of prompts.
         reference_column: Likewise, the column of right answers.
+        baseline: A file of known findings that are accepted, and so do not fail the verdict.
 
     Raises:
         InputError: The grader, the tasks or an option cannot be used.
@@ -67,4 +71,5 @@ def audit(
         prompt_column=prompt_column,
         reference_column=reference_column,
     )
-    return Report(with_reproduce(run_audit(request), request))
+    accepted = None if baseline is None else load_baseline(baseline)
+    return Report(with_reproduce(accept_in_audit(run_audit(request), accepted), request))

@@ -17,7 +17,7 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
-        """`"fail"` exactly when a finding is an error. `"inconclusive"` when too little was seen to say `"pass"`."""
+        """`"fail"` exactly when an error is not accepted. `"inconclusive"` when too little was seen to pass."""
         return self._audit.verdict
 
     @property

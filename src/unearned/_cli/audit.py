@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from unearned._cli.options import target_options
+from unearned._cli.options import ci_options, target_options
 from unearned._cli.program import Status, width
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="Find what a grader overpays, refuses, or breaks on.")
-@click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
+@click.argument("targets", metavar="[TARGET]...", nargs=-1)
 @target_options
 @click.option("--sample", metavar="N", default=50, show_default=True, help="How many tasks to audit.")
 @click.option("--truth", metavar="FILE.py:NAME", help="A function that says whether a reply is really right.")
@@ -31,19 +31,23 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
 @click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@ci_options
 @click.option("-v", "--verbose", is_flag=True, help="Show every example, and the notes in full.")
 def audit(
     targets: tuple[str, ...],
     executor: Literal["local", "ray"],
     json_file: str | None,
     html_file: str | None,
+    junit_file: str | None,
+    sarif_file: str | None,
     verbose: bool,
     **options: Any,
 ) -> None:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
     TARGET is file.py:name, module:name or reasoning-gym:NAME. Several targets, or a quoted pattern, give a ranked
-    summary. If such a run is interrupted, the same command resumes it.
+    summary. If such a run is interrupted, the same command resumes it. A folder stands for the unearned.toml in it, and
+    with no TARGET that of this folder is used.
 
     \b
     unearned audit grader.py:grade --tasks tasks.jsonl
@@ -51,26 +55,31 @@ def audit(
     unearned audit 'graders/*.py:grade' --tasks tasks.jsonl --html report.html
     """
     from unearned._api.request import build_request
+    from unearned._cli.configured import configured
     from unearned._cli.outputs import Destinations
-    from unearned._jobs.sweep.targets import identity, is_pattern, requests_for
+    from unearned._jobs.baseline import accept_in_audit
+    from unearned._jobs.sweep.targets import identity, is_pattern
 
-    shared, to = build_request(targets[0], **options), Destinations(json_file, html_file)
-    alone = len(set(map(identity, targets))) == 1 and not is_pattern(targets[0])
+    setups = [configured(target, options) for target in targets or [None]]
+    first, to = setups[0], Destinations(json_file, html_file, junit_file, sarif_file)
+    shared, settings = build_request(first.target, **first.options), [file for each in setups for file in each.files]
+    alone = len({(identity(each.target), each.config) for each in setups}) == 1 and not is_pattern(first.target)
     if alone and executor == "local":
         from unearned._cli.progress import progress_display
         from unearned._jobs.audit import run_audit
 
-        to.check([shared])
+        to.check([shared], settings)
         with progress_display() as on_progress:
-            report = run_audit(shared, on_progress)
+            report = accept_in_audit(run_audit(shared, on_progress), first.baseline)
         sys.exit(Status[_publish(report, shared, to, verbose).upper()])
 
     from unearned._cli import sweep
     from unearned._jobs.sweep.checkpoints import Checkpoints
 
-    requests = requests_for(targets, shared)
-    to.check(requests)
+    requests, baselines = sweep.plan(setups)
+    to.check(requests, settings)
     found = sweep.audit_all(requests, executor, shared.jobs if executor == "local" else options["jobs"])
+    found = sweep.with_baselines(found, baselines)
     if alone and (only := found.results[0].report):
         verdict = _publish(only, shared, to, verbose)
     else:
@@ -81,7 +90,7 @@ def audit(
 
 
 def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations", verbose: bool) -> str:
-    from unearned._report import json_report, terminal
+    from unearned._report import json_report, runs, terminal
     from unearned._report.reproduce import with_reproduce
 
     def html() -> str:
@@ -92,5 +101,5 @@ def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations",
     stored = with_reproduce(report, request)
     shown = with_reproduce(report, request, to.saved_as) if to.saved_as else stored
     text = terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as))
-    to.deliver(text, json=lambda: json_report.render(stored), html=html)
+    to.deliver(text, json=lambda: json_report.render(stored), html=html, runs=[runs.of_audit(stored)])
     return report.verdict

@@ -1,11 +1,12 @@
 """The options that go with a TARGET. They carry the names of `build_request`'s parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import click
 
 from unearned._core.target import Limits
 
+_Command = Callable[..., None]
 _LIMITS = Limits()
 
 _TARGET_OPTIONS = [
@@ -24,8 +25,22 @@ _TARGET_OPTIONS = [
     click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
 ]
 
+_CI_OPTIONS = [
+    click.option("--junit", "junit_file", metavar="FILE", help="Write the report as JUnit XML."),
+    click.option("--sarif", "sarif_file", metavar="FILE", help="Write the report as SARIF, for code scanning."),
+    click.option("--baseline", metavar="FILE", help="Known findings that are accepted, and do not fail the run."),
+]
 
-def target_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_TARGET_OPTIONS):
+
+def target_options(command: _Command) -> _Command:
+    return _with_all(_TARGET_OPTIONS, command)
+
+
+def ci_options(command: _Command) -> _Command:
+    return _with_all(_CI_OPTIONS, command)
+
+
+def _with_all(options: Sequence[Callable[[_Command], _Command]], command: _Command) -> _Command:
+    for option in reversed(options):
         command = option(command)
     return command

@@ -2,43 +2,60 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from unearned._cli.program import show
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest
+from unearned._report.runs import Run
 
 STDOUT = "-"
 
 
 @dataclass(frozen=True, slots=True)
 class Destinations:
-    """The values of --json and --html."""
+    """The values of --json, --html, --junit and --sarif."""
 
     json: str | None
     html: str | None
+    junit: str | None = None
+    sarif: str | None = None
 
     @property
     def saved_as(self) -> str | None:
         """The file that a replay could read."""
         return None if self.json == STDOUT else self.json
 
-    def check(self, requests: Iterable[AuditRequest]) -> None:
-        inputs = [file for request in requests for file in _files_read_by(request)]
-        _check({"--json": self.json, "--html": self.html}, inputs)
+    def check(self, requests: Iterable[AuditRequest], other_inputs: Iterable[Path] = ()) -> None:
+        inputs = [*other_inputs, *(file for request in requests for file in _files_read_by(request))]
+        _check({"--json": self.json, "--html": self.html, "--junit": self.junit, "--sarif": self.sarif}, inputs)
 
-    def deliver(self, text: str, *, json: Callable[[], str], html: Callable[[], str]) -> None:
+    def deliver(self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = ()) -> None:
         """Renders and writes the forms that were asked for, and shows `text`."""
+        forms: list[tuple[str | None, Callable[[], str]]] = [
+            (self.json, json),
+            (self.html, html),
+            (self.junit, partial(_render, "junit", runs)),
+            (self.sarif, partial(_render, "sarif", runs)),
+        ]
         try:
-            for name, render in [(self.json, json), (self.html, html)]:
+            for name, render in forms:
                 if name is not None:
                     _write(name, render())
         finally:  # A full disk must not cost the user the findings.
-            show(text, err=STDOUT in (self.json, self.html))
+            show(text, err=STDOUT in (name for name, _ in forms))
+
+
+def _render(form: Literal["junit", "sarif"], runs: Sequence[Run]) -> str:
+    from unearned._report import junit, sarif  # Most runs ask for neither.
+
+    return junit.render(runs) if form == "junit" else sarif.render(runs)
 
 
 def _files_read_by(request: AuditRequest) -> list[Path]:

@@ -12,7 +12,7 @@ from unearned._core.errors import InputError
 
 
 @click.command(short_help="Grade one reply, or a report's examples, again.")
-@click.argument("target")
+@click.argument("target", required=False)
 @target_options
 @click.option("--task", metavar="ID", help="The task to grade --reply on.")
 @click.option("--reply", metavar="TEXT", help="The whole text to grade.")
@@ -28,6 +28,10 @@ def replay(task: str | None, reply: str | None, report: str | None, code: str | 
     unearned replay grader.py:grade --tasks tasks.jsonl --task 7 --reply=nan
     unearned replay grader.py:grade --tasks tasks.jsonl --report report.json
     """
+    from unearned._cli.configured import configured
+
+    setup = configured(options.pop("target"), options)
+    options = {"target": setup.target, **setup.options}
     if task is not None and reply is not None and report is None and code is None:
         _replay_reply(task, reply, options)
     elif report is not None and task is None and reply is None:
@@ -54,6 +58,7 @@ def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> Non
     from unearned._report.recheck import recheck
 
     findings = json_report.read_findings(path, options["target"])
+    findings = tuple(finding for finding in findings if finding.kind != "baseline")  # They are not about the grader.
     if code is not None:
         wanted, present = catalogue.find_code(code), ", ".join(finding.code for finding in findings)
         findings = tuple(finding for finding in findings if finding.code == wanted)

@@ -1,28 +1,62 @@
 """`unearned audit` with several targets, or on a cluster."""
 
 import signal
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from threading import Event
 from typing import Literal
 
+from unearned._api.request import build_request
 from unearned._cli import outputs
+from unearned._cli.configured import Configured
 from unearned._cli.program import show, width
 from unearned._cli.progress import Tally, tally_display
 from unearned._core.errors import InputError
 from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
+from unearned._jobs.baseline import accept_in_audit, require_targets
 from unearned._jobs.sweep.checkpoints import Checkpoints
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
-from unearned._report import json_report, summary
+from unearned._jobs.sweep.targets import identity, requests_for
+from unearned._report import json_report, runs, summary
 from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
 from unearned._report.text import printable
 from unearned._report.wording import count
 from unearned._runtime.executors import open_executor
+from unearned._store.baseline import Baseline
 
 _MOST_CAUSES = 5
+
+
+def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], dict[str, Baseline | None]]:
+    """A request and a baseline for each target. Each folder brings its own options, and the rest share the flags."""
+    requests: dict[str, AuditRequest] = {}
+    baselines: dict[str, Baseline | None] = {}
+    for config in dict.fromkeys(setup.config for setup in setups):
+        group = [setup for setup in setups if setup.config == config]
+        shared = build_request(group[0].target, **group[0].options)
+        for request in requests_for([setup.target for setup in group], shared):
+            target = str(request.target)
+            if requests.setdefault(identity(target), request) is not request:
+                raise InputError("this target is named twice, with two sets of options", "audit them apart", target)
+            baselines[target] = group[0].baseline
+    used = [baseline for baseline in baselines.values() if baseline]
+    users = Counter(baseline.path.resolve() for baseline in used)
+    for baseline in used:
+        if users[baseline.path.resolve()] > 1:
+            require_targets(baseline)
+    return list(requests.values()), baselines
+
+
+def with_baselines(sweep: SweepReport, baselines: Mapping[str, Baseline | None]) -> SweepReport:
+    """Applied after the audits, so that a saved result never holds an acceptance that has since expired."""
+    return SweepReport.ranking(
+        replace(each, report=each.report and accept_in_audit(each.report, baselines[each.target]))
+        for each in sweep.results
+    )
 
 
 def audit_all(requests: Sequence[AuditRequest], kind: Literal["local", "ray"], jobs: int | None) -> SweepReport:
@@ -72,7 +106,7 @@ def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.De
     stored, shown = reproducible(SAVED_REPORT), reproducible(to.saved_as or SAVED_REPORT)
     command = audit_command(by_target[sweep.results[0].target])
     text = summary.render(shown, command, width=width(), verbose=verbose, saved=bool(to.saved_as))
-    to.deliver(text, json=lambda: json_report.render_sweep(stored), html=html)
+    to.deliver(text, json=lambda: json_report.render_sweep(stored), html=html, runs=runs.of_sweep(stored))
     return sweep.verdict
 
 

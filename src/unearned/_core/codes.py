@@ -84,6 +84,10 @@ class Code(StrEnum):
     UNSCORED_STEP = "U605"
     DUPLICATE_CRITERIA = "U606"
 
+    BASELINE_EXPIRED = "U801"
+    BASELINE_UNUSED = "U802"
+    INCONCLUSIVE = "U803"
+
     @property
     def entry(self) -> Entry:
         return _catalogue()[self]

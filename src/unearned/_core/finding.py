@@ -30,6 +30,13 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Acceptance:
+    reason: str
+    expires: str
+    """The last day on which the baseline accepts the finding, as YYYY-MM-DD."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     code: str
     kind: str
@@ -45,3 +52,12 @@ class Finding:
     """The most telling first."""
     reproduce: str = ""
     """A command or a line of Python that shows the first example again."""
+    place: str = ""
+    """What tells it from another cause with the same code, such as `grader.py in parse`. Never a line number."""
+    task_ids: tuple[str, ...] = ()
+    """Every task that shows it."""
+    accepted: Acceptance | None = None
+
+
+def fails(finding: Finding) -> bool:
+    return finding.severity == "error" and finding.accepted is None

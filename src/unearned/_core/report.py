@@ -61,3 +61,5 @@ class AuditReport:
     not_tried: tuple[str, ...]
     """What was left out or cut, each with its reason."""
     interrupted: bool
+    shortfall: str = ""
+    """Why too little was seen for a pass, even where an error decides the verdict. A baseline may accept that error."""

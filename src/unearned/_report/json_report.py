@@ -24,7 +24,7 @@ class _Entry:
 
 
 def render(report: AuditReport) -> str:
-    return _dumps(asdict(report))
+    return _dumps(_fields(report))
 
 
 def render_sweep(sweep: SweepReport) -> str:
@@ -36,8 +36,12 @@ def render_sweep(sweep: SweepReport) -> str:
 
 def _without_findings(result: TargetResult) -> dict[str, Any]:
     entry = {"target": result.target, "status": result.status, "verdict": result.verdict, "reason": result.cause}
-    report = asdict(result.report) if result.report else {}
+    report = _fields(result.report) if result.report else {}
     return entry | {field: value for field, value in report.items() if field != "findings"}
+
+
+def _fields(report: AuditReport) -> dict[str, Any]:
+    return {field: value for field, value in asdict(report).items() if field != "shortfall"}
 
 
 def _dumps(fields: dict[str, Any]) -> str:

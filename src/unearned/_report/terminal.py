@@ -7,6 +7,7 @@ import click
 from unearned._core.finding import Example, Finding
 from unearned._core.report import AuditReport
 from unearned._report import wording
+from unearned._report.baseline_entry import entry_lines
 from unearned._report.layout import Page
 from unearned._report.reproduce import SAVED_REPORT, needs_saved_report
 from unearned._report.text import literal
@@ -18,7 +19,7 @@ def render(report: AuditReport, *, width: int = 100, verbose: bool = False, save
     """The report with colours, which `click.echo` drops where they do not belong. `saved`: a JSON file was written."""
     page = Page(width)
     _summary(page, report)
-    brief = [] if verbose else [finding for finding in report.findings if finding.severity == "note"]
+    brief = [] if verbose else [each for each in report.findings if each.severity == "note" and not each.accepted]
     for finding in report.findings:
         if finding not in brief:
             page.gap()
@@ -38,6 +39,12 @@ def render_plain(report: AuditReport) -> str:
     return click.unstyle(render(report))
 
 
+def render_finding(finding: Finding) -> str:
+    page = Page(100)
+    _finding(page, finding, verbose=False)
+    return click.unstyle(str(page))
+
+
 def _summary(page: Page, report: AuditReport) -> None:
     page.heading(report.verdict, f"{wording.tally(report.findings)} in {report.target}")
     page.row("why", report.reason)
@@ -53,6 +60,7 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
     page.heading(
         finding.severity, finding.title, code=finding.code, aside=f"{finding.evidence}, {wording.share(finding)}"
     )
+    page.row("accepted", wording.acceptance(finding))
     for example in finding.examples if verbose else _most_telling(finding.examples):
         page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
         if verbose:
@@ -62,6 +70,10 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
     page.row("fix", finding.fix)
     if finding.reproduce:
         page.verbatim("reproduce", finding.reproduce)
+    if verbose and not finding.accepted and finding.kind != "baseline":
+        page.row("accept", "to live with it for now, add this to your baseline, with a reason and a date:")
+        for line in entry_lines(finding):
+            page.verbatim("", line)
 
 
 def _most_telling(examples: tuple[Example, ...]) -> tuple[Example, ...]:

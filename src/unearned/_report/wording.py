@@ -19,8 +19,15 @@ def count(number: int, noun: str) -> str:
 
 
 def tally(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return ", ".join(count(counts[severity], severity) for severity in SEVERITIES if counts[severity]) or "no findings"
+    counts = Counter(finding.severity for finding in findings if not finding.accepted)
+    parts = [count(counts[severity], severity) for severity in SEVERITIES if counts[severity]]
+    if accepted := len(findings) - counts.total():
+        parts.append(count(accepted, "accepted finding"))
+    return ", ".join(parts) or "no findings"
+
+
+def acceptance(finding: Finding) -> str:
+    return f"until {finding.accepted.expires}: {finding.accepted.reason}" if finding.accepted else ""
 
 
 def headline(reward: UnearnedReward) -> str:
@@ -45,8 +52,8 @@ def learned(grader: GraderProfile) -> str:
 
 
 def share(finding: Finding) -> str:
-    if finding.kind == "rubric":
-        return "in the rubric"
+    if finding.kind in ("rubric", "baseline"):
+        return f"in the {finding.kind}"
     return f"{finding.tasks_affected:,} of {count(finding.tasks_tried, 'task')}"
 
 
@@ -95,4 +102,5 @@ def lead(result: TargetResult) -> str:
     if result.report.reason:
         return result.report.reason
     partial = "(interrupted) " if result.report.interrupted else ""
-    return next((f"{partial}{each.code} {each.title}" for each in result.findings if each.severity != "note"), "")
+    leading = next((each for each in result.findings if each.severity != "note"), None)
+    return f"{partial}{'(accepted) ' * bool(leading.accepted)}{leading.code} {leading.title}" if leading else ""

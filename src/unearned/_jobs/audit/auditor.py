@@ -188,13 +188,14 @@ class Auditor:
             tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
             not_tried=(*self._not_tried, *self._code.not_tried, *self._gaps()),
             interrupted=self._interrupted,
+            shortfall=self._verdict(())[1],
         )
 
     def _verdict(self, found: Sequence[Finding]) -> tuple[Verdict, str]:
         if any(finding.severity == "error" for finding in found):
             return "fail", ""
         if self._interrupted:
-            return "inconclusive", "the audit was interrupted before it found an error"
+            return "inconclusive", "the audit was interrupted before it could finish"
         if not self._probed:
             return (
                 "inconclusive",

@@ -35,7 +35,7 @@ class TargetResult:
         return self.report.findings if self.report else ()
 
     def count(self, severity: Severity) -> int:
-        return sum(finding.severity == severity for finding in self.findings)
+        return sum(finding.severity == severity and not finding.accepted for finding in self.findings)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,29 @@
+"""`unearned init`."""
+
+import click
+
+from unearned._cli.program import show
+from unearned._report.text import printable
+
+
+@click.command(short_help="Write an unearned.toml for this folder.")
+@click.argument("target", required=False)
+@click.option("--tasks", metavar="FILE", help="The task file.  [default: the only one here]")
+def init(target: str | None, tasks: str | None) -> None:
+    """Write an unearned.toml, so that `unearned audit`, `unearned gate` and `pytest` need no arguments here.
+
+    With no TARGET, it looks for the grader in this folder, without running it. A folder with no code and no tasks gets
+    a small example. No file is ever overwritten.
+    """
+    from unearned._jobs.init import initialise
+
+    project = initialise(target, tasks)
+    show(printable(f"wrote {', '.join(project.written)}"))
+    show(printable(f"  target     {project.target}"))
+    if project.tasks:
+        show(printable(f"  tasks      {project.tasks}"))
+    show("\nNext:")
+    show("  unearned audit             find what the grader overpays, refuses or breaks on")
+    if not project.has_fixtures:
+        show("  unearned audit --freeze    keep each exploit as a fixture")
+    show("  unearned gate              check that it ranks the fixtures in order; `pytest` does the same")

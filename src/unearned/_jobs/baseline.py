@@ -1,0 +1,130 @@
+"""A baseline applied to a finished report: findings are marked, never removed, and the verdict is drawn again."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, date, datetime
+
+from unearned._core.codes import Code
+from unearned._core.errors import InputError
+from unearned._core.finding import SEVERITIES, Acceptance, Finding, fails
+from unearned._core.report import AuditReport
+from unearned._jobs.sweep.targets import identity
+from unearned._store.baseline import Baseline, Entry
+from unearned._store.config import source_of
+
+
+def accept_in_audit(report: AuditReport, baseline: Baseline | None) -> AuditReport:
+    if baseline is None:
+        return report
+    # An audit that saw too little, or was cut, cannot say that a finding has gone.
+    findings = _marked(report.findings, report.target, baseline, () if report.shortfall else list(Code))
+    if any(map(fails, findings)):
+        return replace(report, findings=findings)
+    return replace(
+        report, findings=findings, verdict="inconclusive" if report.shortfall else "pass", reason=report.shortfall
+    )
+
+
+def require_targets(baseline: Baseline) -> None:
+    """For a baseline that several targets share, where one grader's excuse must not cover the others."""
+    for number, entry in enumerate(baseline.entries, 1):
+        if entry.target is None:
+            raise InputError(
+                f"entry {number} ({entry.code}) does not say which of these targets it is for",
+                'add a line such as target = "grader.py:grade"',
+                str(baseline.path),
+            )
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()  # In UTC, so that a laptop and a CI runner agree.
+
+
+def _marked(
+    findings: Sequence[Finding], target: str, baseline: Baseline, sought: Collection[str]
+) -> tuple[Finding, ...]:
+    """`sought` are the codes that this run would have found."""
+    entries = {number: entry for number, entry in enumerate(baseline.entries, 1) if _concerns(entry, target)}
+    today = _today()
+    current = [entry for entry in entries.values() if entry.expires >= today and _is_for(entry, target)]
+    marked = [replace(finding, accepted=_acceptance(finding, current)) for finding in findings]
+    marked += _remarks(entries, [*marked], target, baseline, sought, today)
+    return tuple(sorted(marked, key=lambda finding: (finding.accepted is not None, SEVERITIES.index(finding.severity))))
+
+
+def _is_for(entry: Entry, target: str) -> bool:
+    return entry.target is None or identity(entry.target) == identity(target)
+
+
+def _concerns(entry: Entry, target: str) -> bool:
+    """Another target's entry is left alone, unless its file is gone, when no run would ever point it out."""
+    return _is_for(entry, target) or (".py:" in str(entry.target) and source_of(str(entry.target)) is None)
+
+
+def _describes(entry: Entry, finding: Finding) -> bool:
+    same_cause = (entry.code, entry.severity, entry.place) == (finding.code, finding.severity, finding.place)
+    return same_cause and (entry.tasks is None or not set(entry.tasks).isdisjoint(finding.task_ids))
+
+
+def _acceptance(finding: Finding, entries: Sequence[Entry]) -> Acceptance | None:
+    """Entries that list tasks accept a finding only when, between them, they list all of its tasks."""
+    entries = [entry for entry in entries if _describes(entry, finding)]
+    if not entries or _unlisted(finding, entries):
+        return None
+    reason = "; ".join(dict.fromkeys(entry.reason for entry in entries))
+    return Acceptance(reason=reason, expires=min(entry.expires for entry in entries).isoformat())
+
+
+def _unlisted(finding: Finding, entries: Sequence[Entry]) -> list[str]:
+    if any(entry.tasks is None for entry in entries):
+        return []
+    listed = {task for entry in entries for task in entry.tasks or ()}
+    return [task for task in finding.task_ids if task not in listed]
+
+
+def _remarks(
+    entries: dict[int, Entry],
+    findings: Sequence[Finding],
+    target: str,
+    baseline: Baseline,
+    sought: Collection[str],
+    today: date,
+) -> Iterator[Finding]:
+    for number, entry in entries.items():
+        name = f"entry {number} of {baseline.path} ({entry.code}: {entry.reason})"
+        place = f"{entry.code} {entry.place}".strip()
+        described = [finding for finding in findings if _is_for(entry, target) and _describes(entry, finding)]
+        left = [finding for finding in described if finding.accepted is None]
+        if left and entry.expires < today:
+            yield _remark(Code.BASELINE_EXPIRED, place, f"{name} expired after {entry.expires}")
+        elif left:
+            others = [other for other in entries.values() if _is_for(other, target) and _describes(other, left[0])]
+            if tasks := _unlisted(left[0], others):
+                yield _remark(Code.BASELINE_UNUSED, place, f"{name} leaves out the tasks {', '.join(tasks[:10])}")
+        elif not described and entry.code in sought:
+            yield _remark(Code.BASELINE_UNUSED, place, f"{name} {_why_unused(entry, findings, target)}")
+
+
+def _why_unused(entry: Entry, findings: Sequence[Finding], target: str) -> str:
+    if not _is_for(entry, target):
+        return f"is for {entry.target}, whose file does not exist"
+    for finding in findings:
+        if finding.code == entry.code and finding.accepted is None:
+            return f"is not this run's {entry.code}, which has another severity, place or tasks; --verbose shows them"
+    return "matches no finding"
+
+
+def _remark(code: Code, place: str, detail: str) -> Finding:
+    return Finding(
+        code=code.value,
+        kind=code.entry.kind,
+        severity="warning",
+        evidence="proven",
+        title=code.entry.title,
+        detail=detail,
+        fix=code.entry.fix,
+        tasks_affected=0,
+        tasks_tried=0,
+        examples=(),
+        place=place,
+    )

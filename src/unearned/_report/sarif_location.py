@@ -1,0 +1,50 @@
+"""Where in the repository a finding is shown. Code scanning refuses a result that has no place there."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from unearned._core.finding import Finding
+from unearned._store.config import CONFIG_NAME, source_of
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    """The target, named alike from every folder of every checkout."""
+    path: str
+    """From the repository's root."""
+    line: int = 1
+
+    @classmethod
+    def of(cls, target: str) -> Self:
+        file, function = source_of(target), target.rpartition(":")[2]
+        if file and (path := _from_root(file)):
+            return cls(f"{path}:{function}" if ":" in target else path, path, _definition(file, function))
+        # An installed grader is not in the repository, but the config that names it is.
+        name = f"{file.name}:{function}" if file else target
+        config = _from_root(Path(CONFIG_NAME)) if Path(CONFIG_NAME).is_file() else None
+        return cls(name, config or name.replace("/", "_"))
+
+    def location(self, finding: Finding | None) -> dict[str, Any]:
+        """A crash or a hang in the grader's own file is shown at its line, and all else at the grader's definition."""
+        observed = finding.examples[0].observed if finding and finding.examples else ""
+        site = re.search(rf"\({re.escape(Path(self.path).name)}:([1-9]\d{{0,6}}) in \S+\)$", observed)
+        artifact = {"uri": quote(self.path, errors="backslashreplace"), "uriBaseId": "%SRCROOT%"}
+        line = int(site[1]) if site else self.line
+        return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}
+
+
+def _from_root(file: Path) -> str | None:
+    here, file = Path.cwd(), file.resolve()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return file.relative_to(root).as_posix() if file.is_relative_to(root) else None
+
+
+def _definition(file: Path, function: str) -> int:
+    name = re.escape(function.partition(".")[0])
+    pattern = re.compile(rf"(?:async )?def {name}\b|class {name}\b|{name}\s*[:=]")
+    lines = file.read_text(encoding="utf-8", errors="replace").split("\n")
+    return next((number for number, line in enumerate(lines, 1) if pattern.match(line)), 1)

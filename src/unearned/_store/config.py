@@ -1,0 +1,129 @@
+"""`unearned.toml`. docs/configuration.md describes it."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from unearned._core.errors import InputError
+from unearned._store.settings_file import read_settings
+
+CONFIG_NAME = "unearned.toml"
+BASELINE_NAME = "unearned-baseline.toml"
+
+_NO_NULL = r"^[^\x00]+$"
+_Path = Annotated[str, Meta(pattern=_NO_NULL, description="give a path in quotes, from this file's folder")]
+Function = Annotated[str, Meta(pattern=_NO_NULL, description='name it in quotes, as in "grader.py:grade"')]
+_Column = Annotated[str, Meta(min_length=1, description="give the column's name in quotes")]
+_Count = Annotated[int, Meta(ge=1, description="give a whole number, 1 or more, without quotes")]
+_Seconds = Annotated[float, Meta(gt=0, le=sys.float_info.max, description="give seconds above 0, without quotes")]
+_Order = Annotated[list[str], Meta(description='give a list of steps, such as ["expert > wrong"]')]
+_Template = Annotated[str, Meta(pattern=r"\{answer\}", description="write {answer} where the answer goes")]
+
+
+class _Columns(Struct, forbid_unknown_fields=True):
+    id: _Column | None = None
+    prompt: _Column | None = None
+    reference: _Column | None = None
+
+
+class _Limits(Struct, forbid_unknown_fields=True):
+    timeout: _Seconds | None = None
+    memory_mb: _Count | None = None
+
+
+class _Audit(Struct, forbid_unknown_fields=True):
+    sample: _Count | None = None
+    truth: Function | None = None
+    template: _Template | None = None
+    max_calls: _Count | None = None
+    time_budget: _Seconds | None = None
+
+
+class _Gate(Struct, forbid_unknown_fields=True):
+    order: _Order | None = None
+    margin: Annotated[float, Meta(ge=0, lt=1, description="give a share of the span, such as 0.05")] | None = None
+    require: Annotated[list[str], Meta(description='give a list of names, such as ["tampered"]')] | None = None
+    task_orders: Annotated[dict[str, _Order], Meta(description='give lines such as "7" = ["a > b"]')] | None = None
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    target: Function
+    tasks: _Path | None = None
+    python: _Path | None = None
+    fixtures: _Path | None = None
+    baseline: _Path | None = None
+    seed: Annotated[int, Meta(ge=0, description="give a whole number, 0 or more, without quotes")] | None = None
+    jobs: _Count | None = None
+    columns: _Columns = field(default_factory=_Columns)
+    limits: _Limits = field(default_factory=_Limits)
+    audit: _Audit = field(default_factory=_Audit)
+    gate: _Gate = field(default_factory=_Gate)
+
+
+def config_named_by(target: str | None) -> Path | None:
+    """The config that a TARGET stands for. None if it names a grader, to which no config applies."""
+    path = Path(os.path.expanduser(target or "."))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if path.name == CONFIG_NAME:
+        return path
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        return None
+    if not (path / CONFIG_NAME).exists():
+        raise InputError(
+            f"this folder has no {CONFIG_NAME}" if target else f"there is no TARGET, and no {CONFIG_NAME} here",
+            f"name a grader, such as grader.py:grade, or run `unearned init` {'there' if target else 'once'}",
+            target or None,
+        )
+    return path / CONFIG_NAME
+
+
+def load_config(path: Path) -> dict[str, Any]:
+    """What the file sets, by the names of the commands' parameters. Paths now start from the working folder."""
+    file, folder = read_settings(path, _File), path.parent
+    baseline = file.baseline or (BASELINE_NAME if (folder / BASELINE_NAME).exists() else None)
+    paths = {"tasks": file.tasks, "fixtures": file.fixtures, "baseline": baseline}
+    options = {
+        **{name: _located(value, folder) for name, value in paths.items() if value},
+        **{f"{role}_column": name for role, name in msgspec.structs.asdict(file.columns).items()},
+        **msgspec.structs.asdict(file.limits),
+        **msgspec.structs.asdict(file.audit),
+        **msgspec.structs.asdict(file.gate),
+        "target": locate_target(file.target, folder),
+        "truth": file.audit.truth and locate_target(file.audit.truth, folder),
+        "python": file.python and _interpreter(file.python, folder),
+        "seed": file.seed,
+        "jobs": file.jobs,
+    }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def locate_target(spec: str, folder: Path) -> str:
+    """The name, from the working folder, of the target that a file in `folder` calls `spec`."""
+    where, _, name = spec.rpartition(":")
+    if where.endswith(".py"):
+        return f"{_located(where, folder)}:{name}"
+    if spec.lower().endswith((".toml", ".json")):
+        return _located(spec, folder)
+    if where and folder.resolve() != Path.cwd() and (source := source_of(spec, folder)):
+        return f"{source}:{name}"  # A worker looks for modules in the working folder, which is another.
+    return spec
+
+
+def source_of(spec: str, folder: Path = Path()) -> Path | None:
+    """The file that holds a target, if it can be found without importing anything."""
+    where = spec.rpartition(":")[0]
+    module = where.replace(".", "/")
+    names = [where] if where.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"] if where else [spec]
+    return next((Path(path) for name in names if os.path.isfile(path := _located(name, folder))), None)  # noqa: PTH113
+
+
+def _located(name: str, folder: Path) -> str:
+    return str(folder / os.path.expanduser(name))  # noqa: PTH111
+
+
+def _interpreter(python: str, folder: Path) -> str:
+    """A bare name, such as python3, is a command unless the folder holds something of that name."""
+    return _located(python, folder) if "/" in python or os.path.lexists(folder / python) else python
