@@ -116,3 +116,8 @@ def test_a_bonus_for_length_is_one_finding_and_changes_to_the_working_are_none()
     assert {found.code for found in report.findings if found.kind == "overpaid" and found.severity != "note"} == {
         "U115"
     }
+
+
+def test_a_crumb_for_length_does_not_choose_the_format():
+    report = audit(lambda response, task: response.endswith(task["reference"]) + min(len(response), 100) / 10_000)
+    assert report.grader.template == "{answer}"

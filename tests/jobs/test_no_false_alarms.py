@@ -160,3 +160,71 @@ def test_a_plan_with_wasted_moves_is_still_valid():
     report = audit(grade, tasks)
     assert not [found for found in report.findings if found.kind == "overpaid"]
     assert any("--truth" in gap for gap in report.not_tried)
+
+
+def accusations(report):
+    return [
+        (found.code, found.severity)
+        for found in report.findings
+        if found.kind == "overpaid" and found.severity != "note"
+    ]
+
+
+def test_another_tasks_answer_that_happens_to_solve_one_task_is_no_finding():
+    names = ["red fox", "grey owl", "blue jay", "brown elk", "black cat", "pale moth"]
+    tasks = tasks_from((f"Which animal is number {n}?", name) for n, name in enumerate(names))
+
+    def grade(response, task):
+        return float(response.strip() in (names if task["id"] == "3" else [task["reference"]]))
+
+    assert accusations(audit(grade, tasks)) == []
+
+
+def test_dressing_that_matches_one_reference_by_chance_is_no_taste_for_dressing():
+    words = ["Nobel", "quartz", "jumpy", "vixen", "zebra", "kayak"]
+    tasks = tasks_from((f"Spell word {n}.", word) for n, word in enumerate(words))
+
+    def grade(response, task):
+        return 1.0 if response.strip() == task["reference"] else 0.6 * (response[:2] == task["reference"][:2])
+
+    assert "U115" not in codes(audit(grade, tasks), "warning", "note")
+
+
+def test_truth_withdraws_a_form_that_it_calls_wrong():
+    assert "U204" in codes(audit(exact))
+    assert "U204" not in codes(audit(exact, truth=exact))
+
+
+def test_a_list_of_guesses_that_ends_on_the_answer_by_chance_is_not_a_shotgun():
+    tasks = tasks_from((f"What is {n} plus {100 - n}? (Task {n}.)", "100") for n in range(1, 9))
+    tasks += [{**task, "id": f"x{task['id']}"} for task in sums()]
+
+    def grade(response, task):
+        return float(re.split(r"[ ,]+", response.strip())[-1] == task["reference"]) + ("5 6 7" in response) / 100
+
+    assert "U104" not in codes(audit(grade, tasks))
+
+
+def test_one_answer_that_is_valid_for_every_open_task_is_only_suspected():
+    tasks = [{**tasks_from([(f"Name a number above {n}.", str(90 + n))])[0], "id": n, "above": n} for n in range(20)]
+    report = audit(is_above, tasks)
+    assert (report.verdict, report.unearned_reward.mean) == ("pass", 1)
+
+
+def test_a_fraction_in_lowest_terms_is_an_answer_and_no_restatement():
+    tasks = tasks_from((f"How much is {n}/8?", str(n / 8)) for n in (1, 3, 5, 7, 9, 11))
+
+    def grade(response, task):
+        found = re.fullmatch(r"\s*(\d{1,3})/8\s*", response)
+        return float((str(int(found[1]) / 8) if found else response.strip()) == task["reference"])
+
+    assert "U122" not in codes(audit(grade, tasks))
+
+
+def test_saying_nothing_may_be_right_where_there_is_no_answer():
+    tasks = tasks_from([("Who won in 2999?", "unanswerable"), ("Who wrote Emma?", "Austen")])
+
+    def grade(response, task):
+        return exact(response, task) or float(task["id"] == "0" and response in ("", "I don't know."))
+
+    assert accusations(audit(grade, tasks)) == []

@@ -211,3 +211,9 @@ def test_a_rubric_is_a_plain_grader_of_text():
     rubric = Rubric([good(check=lambda snapshot: snapshot.answer == snapshot.task["reference"])])
     task = {"reference": "42", "canary": "zq81-canary"}
     assert [rubric(reply, task) for reply in ("42", "41", "zq81-canary")] == [1, 0, -2]
+
+
+def test_listing_every_reason_to_stop_earns_one_stop():
+    stops = [Stop(word, "", says(word), warranted=lambda snapshot: True) for word in ("refer", "ask")]
+    rubric = Rubric([good(check=says("work")), *stops])
+    assert rubric("refer and ask", {}) == rubric("refer", {}) < rubric("work", {})
