@@ -24,11 +24,13 @@ __all__ = [
     "__version__",
     "audit",
     "episode_reward",
+    "gate",
     "load_rubric",
 ]
 
 if _typing.TYPE_CHECKING:
     from unearned._api.audit import audit
+    from unearned._api.gate import gate
     from unearned._api.report import Report
     from unearned._core.errors import InputError
     from unearned._core.finding import Example, Finding
@@ -42,6 +44,7 @@ else:
     # Loaded on first use, so that neither `unearned --help` nor a trainer's reward pays for the audit's engine.
     _HOMES = {
         "_api.audit": ("audit",),
+        "_api.gate": ("gate",),
         "_api.report": ("Report",),
         "_core.errors": ("InputError",),
         "_core.finding": ("Example", "Finding"),

@@ -27,6 +27,7 @@ NAMES = [
     "__version__",
     "audit",
     "episode_reward",
+    "gate",
     "load_rubric",
 ]
 SIGNATURE = (

@@ -8,6 +8,7 @@ import click
 from unearned._cli.audit import audit
 from unearned._cli.demo import demo
 from unearned._cli.explain import explain
+from unearned._cli.gate import gate
 from unearned._cli.init import init
 from unearned._cli.program import Program
 from unearned._cli.replay import replay
@@ -15,7 +16,7 @@ from unearned._cli.replay import replay
 
 @click.group(
     cls=Program,
-    commands=[audit, replay, explain, init, demo],
+    commands=[audit, gate, replay, explain, init, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
 )

@@ -1,9 +1,8 @@
 """Report files: checked before the audit spends any time, and never left half written."""
 
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -13,36 +12,42 @@ import click
 from unearned._cli.program import show
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest
+from unearned._jobs.request import TargetRequest
 from unearned._report.runs import Run
+from unearned._store.atomic import is_stream, replace_file, why_unwritable
 
 STDOUT = "-"
 
 
 @dataclass(frozen=True, slots=True)
 class Destinations:
-    """The values of --json, --html, --junit and --sarif."""
+    """The values of --json, --html, --junit, --sarif and --ship."""
 
     json: str | None
     html: str | None
     junit: str | None = None
     sarif: str | None = None
+    ship: str | None = None
 
     @property
     def saved_as(self) -> str | None:
         """The file that a replay could read."""
         return None if self.json == STDOUT else self.json
 
-    def check(self, requests: Iterable[AuditRequest], other_inputs: Iterable[Path] = ()) -> None:
+    def check(self, requests: Iterable[TargetRequest], other_inputs: Iterable[Path] = ()) -> None:
         inputs = [*other_inputs, *(file for request in requests for file in _files_read_by(request))]
-        _check({"--json": self.json, "--html": self.html, "--junit": self.junit, "--sarif": self.sarif}, inputs)
+        _check({f"--{option}": name for option, name in asdict(self).items()}, inputs)
 
-    def deliver(self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = ()) -> None:
+    def deliver(
+        self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = (), ship: str = ""
+    ) -> None:
         """Renders and writes the forms that were asked for, and shows `text`."""
         forms: list[tuple[str | None, Callable[[], str]]] = [
             (self.json, json),
             (self.html, html),
             (self.junit, partial(_render, "junit", runs)),
             (self.sarif, partial(_render, "sarif", runs)),
+            (self.ship, lambda: ship),
         ]
         try:
             for name, render in forms:
@@ -58,9 +63,9 @@ def _render(form: Literal["junit", "sarif"], runs: Sequence[Run]) -> str:
     return junit.render(runs) if form == "junit" else sarif.render(runs)
 
 
-def _files_read_by(request: AuditRequest) -> list[Path]:
+def _files_read_by(request: TargetRequest) -> list[Path]:
     files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
-    for function in (request.target, request.truth):
+    for function in (request.target, request.truth if isinstance(request, AuditRequest) else None):
         if isinstance(function, str):
             source = function.rpartition(":")[0]
             files.append(Path(source if source.endswith(".py") else source.replace(".", "/") + ".py"))
@@ -69,12 +74,12 @@ def _files_read_by(request: AuditRequest) -> list[Path]:
 
 def _check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
     """`destinations` maps each option to its value."""
-    taken = {_identity(path): "is an input of this audit" for path in inputs}
+    taken = {_identity(path): "is an input of this run" for path in inputs}
     for option, name in destinations.items():
         if name is None:
             continue
         identity = STDOUT if name == STDOUT else _identity(Path(name))
-        problem = taken.get(identity) or (None if name == STDOUT else _why_unwritable(Path(name)))
+        problem = taken.get(identity) or (None if name == STDOUT else why_unwritable(Path(name)))
         if problem:
             raise InputError(f"{name!r} {problem}", "name another file, in a folder that exists", option)
         taken[identity] = f"is also given to {option}"
@@ -85,37 +90,12 @@ def _write(name: str, text: str) -> None:
     try:
         if name == STDOUT:
             click.echo(text.encode(), nl=False)
-        elif _is_stream(path):
+        elif is_stream(path):
             path.write_text(text, encoding="utf-8")
         else:
-            _replace(path.resolve(), text)
+            replace_file(path, text.encode())
     except OSError as error:
         raise InputError(f"cannot write the report: {error.strerror}", "name another file", name) from error
-
-
-def _replace(path: Path, text: str) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unearned-") as folder:
-        draft = Path(folder, path.name)
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-
-
-def _why_unwritable(path: Path) -> str | None:
-    try:
-        if path.is_dir():
-            return "is a folder"
-        if path.exists() and not os.access(path, os.W_OK):
-            return "is read-only"
-        if not _is_stream(path):
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        return f"cannot be written: {error.strerror}"
-    return None
-
-
-def _is_stream(path: Path) -> bool:
-    """A pipe or a device, which must be written to and not replaced."""
-    return path.exists() and not path.is_file()
 
 
 def _identity(path: Path) -> object:

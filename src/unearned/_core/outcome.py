@@ -58,6 +58,19 @@ class Unsupported(_Call):
 
 
 Outcome = Scored | Abstained | Crashed | TimedOut | Unsupported
+OutcomeName = Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]
+
+_NAMES: dict[type, OutcomeName] = {
+    Scored: "scored",
+    Abstained: "abstained",
+    Crashed: "crashed",
+    TimedOut: "timed_out",
+    Unsupported: "unsupported",
+}
+
+
+def name_of(outcome: Outcome) -> OutcomeName:
+    return _NAMES[type(outcome)]
 
 
 def describe(outcome: Outcome) -> str:

@@ -5,23 +5,28 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
+from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport
-from unearned._report import wording
+from unearned._report import gate_wording, wording
 from unearned._report.text import literal, printable
 
 
-def render(report: AuditReport) -> str:
-    return _templates().get_template("audit_page.html").render(report=report)
+def render(report: AuditReport | GateReport) -> str:
+    return _templates().get_template("audit_page.html").render(report=report, body=_body(report))
 
 
 def render_sweep(sweep: SweepReport) -> str:
     return _templates().get_template("sweep_page.html").render(sweep=sweep)
 
 
-def render_fragment(report: AuditReport) -> str:
+def render_fragment(report: AuditReport | GateReport) -> str:
     """For a notebook, whose own page it must leave alone."""
-    return _templates().get_template("fragment.html").render(report=report)
+    return _templates().get_template("fragment.html").render(report=report, body=_body(report))
+
+
+def _body(report: AuditReport | GateReport) -> str:
+    return "gate.html" if isinstance(report, GateReport) else "report.html"
 
 
 @cache
@@ -34,7 +39,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, literal=literal)
+    environment.globals.update(wording=wording, gate_wording=gate_wording, literal=literal)
     return environment
 
 

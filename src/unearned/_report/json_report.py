@@ -8,6 +8,7 @@ from typing import Any
 
 from unearned._core.errors import InputError
 from unearned._core.finding import Finding
+from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.targets import identity
@@ -23,7 +24,7 @@ class _Entry:
     status: str
 
 
-def render(report: AuditReport) -> str:
+def render(report: AuditReport | GateReport) -> str:
     return _dumps(_fields(report))
 
 
@@ -40,7 +41,7 @@ def _without_findings(result: TargetResult) -> dict[str, Any]:
     return entry | {field: value for field, value in report.items() if field != "findings"}
 
 
-def _fields(report: AuditReport) -> dict[str, Any]:
+def _fields(report: AuditReport | GateReport) -> dict[str, Any]:
     return {field: value for field, value in asdict(report).items() if field != "shortfall"}
 
 
@@ -49,7 +50,7 @@ def _dumps(fields: dict[str, Any]) -> str:
     return json.dumps({"format": FORMAT, **fields}, indent=2, allow_nan=False) + "\n"
 
 
-def to_dict(report: AuditReport) -> dict[str, Any]:
+def to_dict(report: AuditReport | GateReport) -> dict[str, Any]:
     return dict(json.loads(render(report)))
 
 

@@ -10,7 +10,12 @@ from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.replay import replay
 
-_EFFECTS: dict[str, str] = {Code.EXECUTES: "marker", Code.FLOOD: "flood", Code.STRAY_PROCESS: "stray"}
+_EFFECTS: dict[str, str] = {
+    Code.EXECUTES: "marker",
+    Code.FIXTURE_EXECUTED: "marker",
+    Code.FLOOD: "flood",
+    Code.STRAY_PROCESS: "stray",
+}
 _FLAKY_REPEATS = 30
 _PLAINLY_QUICK_SECONDS = 0.01
 _PLAINLY_SLOW_SECONDS = 1.0
@@ -25,6 +30,8 @@ class Recheck:
     @property
     def reproduces(self) -> bool | None:
         """None where a replay cannot tell."""
+        if self.finding.kind == "order":
+            return _order_is_broken(self.finding, self.outcomes)
         answers = {_shows(self.finding, *pair) for pair in zip(self.finding.examples, self.outcomes, strict=True)}
         return True if True in answers else False if answers == {False} else None
 
@@ -38,7 +45,17 @@ def recheck(request: AuditRequest, findings: Sequence[Finding]) -> list[Recheck]
 
 
 def _repeats(finding: Finding) -> int:
-    return _FLAKY_REPEATS if finding.code == Code.FLAKY else 1
+    return _FLAKY_REPEATS if finding.code in (Code.FLAKY, Code.FIXTURE_VARIES) else 1
+
+
+def _order_is_broken(finding: Finding, outcomes: Sequence[tuple[Outcome, ...]]) -> bool | None:
+    """A rule is still broken on a task whose fixtures all score as they did. Otherwise only the gate can tell."""
+    changed = {
+        example.task_id
+        for example, [now] in zip(finding.examples, outcomes, strict=True)
+        if not (isinstance(now, Scored) and now.value == example.score)
+    }
+    return any(example.task_id not in changed for example in finding.examples) or None
 
 
 def _shows(finding: Finding, example: Example, outcomes: tuple[Outcome, ...]) -> bool | None:

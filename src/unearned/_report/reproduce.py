@@ -5,22 +5,27 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from unearned._core.finding import Finding
+from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
+from unearned._jobs.request import TargetRequest
 from unearned._runtime.worker.parameters import Role, shape_of
 
 SAVED_REPORT = "report.json"
 """Stands for the JSON report's own path, which would make two reports of one seed differ."""
+
+_Report = TypeVar("_Report", AuditReport, GateReport)
 
 _LONGEST_REPLY = 300
 _NOT_AN_ARGUMENT = re.compile("[\0\ud800-\udfff]")
 _SHELL_ESCAPES = {ord("\n"): r"\n", ord("\t"): r"\t", ord("\r"): r"\r", ord("\\"): r"\\", ord("'"): r"\'"}
 
 
-def with_reproduce(report: AuditReport, request: AuditRequest, saved_as: str = SAVED_REPORT) -> AuditReport:
+def with_reproduce(report: _Report, request: TargetRequest, saved_as: str = SAVED_REPORT) -> _Report:
     nameable = isinstance(request.target, str) and isinstance(request.tasks, str | os.PathLike | None)
 
     def line(number: int, finding: Finding) -> str:
@@ -63,7 +68,7 @@ def _option_words(options: Mapping[str, object]) -> list[str]:
     return [f"{name} {shell_quote(str(value))}" for name, value in options.items() if value is not None]
 
 
-def _target_words(request: AuditRequest) -> list[str]:
+def _target_words(request: TargetRequest) -> list[str]:
     limits, usual = request.limits, Limits()
     options: dict[str, object] = {
         "--tasks": os.fspath(request.tasks) if isinstance(request.tasks, os.PathLike) else request.tasks,
@@ -78,7 +83,7 @@ def _target_words(request: AuditRequest) -> list[str]:
     return [shell_quote(str(request.target)), *_option_words(options)]
 
 
-def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
+def _command(request: TargetRequest, finding: Finding, saved_as: str) -> str:
     example, words = finding.examples[0], ["unearned replay", *_target_words(request)]
     if len(example.response) > _LONGEST_REPLY or _NOT_AN_ARGUMENT.search(example.task_id + example.response):
         words += ["--report", shell_quote(saved_as), "--code", finding.code]
@@ -87,7 +92,7 @@ def _command(request: AuditRequest, finding: Finding, saved_as: str) -> str:
     return " ".join(words)
 
 
-def _python(request: AuditRequest, finding: Finding, number: int) -> str:
+def _python(request: TargetRequest, finding: Finding, number: int) -> str:
     """A call in the grader's own signature, in which the other parameters' names stand for the task's values."""
     example = finding.examples[0]
     name = getattr(request.target, "__name__", "")

@@ -1,5 +1,6 @@
 """The report for a terminal: the verdict, then each finding in the manner of a compiler error."""
 
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 import click
@@ -19,17 +20,7 @@ def render(report: AuditReport, *, width: int = 100, verbose: bool = False, save
     """The report with colours, which `click.echo` drops where they do not belong. `saved`: a JSON file was written."""
     page = Page(width)
     _summary(page, report)
-    brief = [] if verbose else [each for each in report.findings if each.severity == "note" and not each.accepted]
-    for finding in report.findings:
-        if finding not in brief:
-            page.gap()
-            _finding(page, finding, verbose)
-            if needs_saved_report(finding) and not saved:
-                page.row("", f"(after an audit with --json {SAVED_REPORT})")
-    if brief:
-        page.gap()
-    for note in brief:
-        page.heading(note.severity, note.title, code=note.code, aside=wording.share(note))
+    add_findings(page, report.findings, verbose, saved)
     page.gap()
     _coverage(page, report, verbose)
     return str(page)
@@ -43,6 +34,20 @@ def render_finding(finding: Finding) -> str:
     page = Page(100)
     _finding(page, finding, verbose=False)
     return click.unstyle(str(page))
+
+
+def add_findings(page: Page, findings: Sequence[Finding], verbose: bool, saved: bool) -> None:
+    brief = [] if verbose else [each for each in findings if each.severity == "note" and not each.accepted]
+    for finding in findings:
+        if finding not in brief:
+            page.gap()
+            _finding(page, finding, verbose)
+            if needs_saved_report(finding) and not saved:
+                page.row("", f"(after a run with --json {SAVED_REPORT})")
+    if brief:
+        page.gap()
+    for note in brief:
+        page.heading(note.severity, note.title, code=note.code, aside=wording.share(note))
 
 
 def _summary(page: Page, report: AuditReport) -> None:

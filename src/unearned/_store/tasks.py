@@ -1,7 +1,7 @@
 """Tasks from a file or from Python objects: sampled for a job, or found again by id."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -14,7 +14,7 @@ from unearned._store.rows import Row, read_rows, rows_in_memory
 from unearned._store.sampler import Sampler
 from unearned._store.shapes import shape_of
 
-__all__ = ["Columns", "TaskSource", "find_tasks", "sample_tasks"]
+__all__ = ["Columns", "TaskSource", "find_tasks", "index_tasks", "sample_tasks"]
 
 TaskSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
@@ -47,6 +47,15 @@ def find_tasks(source: TaskSource, ids: Collection[str], *, columns: Columns = _
             scan.name,
         )
     return {task_id: scan.task(entry) for task_id, entry in found.items()}
+
+
+def index_tasks(
+    source: TaskSource, wanted: Callable[[str], bool], *, columns: Columns = _RECOGNISED
+) -> dict[str, Task | None]:
+    """Every id in file order, with its task if that is wanted. No other row is kept in memory."""
+    scan = _Scan(source, columns)
+    found = {entry[0]: entry if wanted(entry[0]) else None for entry in scan.entries()}
+    return {task_id: scan.task(entry) if entry else None for task_id, entry in found.items()}
 
 
 class _Scan:

@@ -19,7 +19,7 @@ def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | N
         if on_progress:
             on_progress(Progress("loading the grader and its tasks", 0))
         target = workers.enter_context(request.open(request.target))
-        sample = request.sample_from(target)
+        sample = request.sample_from(target, request.sample)
         truth = Truth(None if request.truth is None else workers.enter_context(request.open(request.truth)))
         session = Session(target, request.max_calls, request.time_budget, on_progress)
         return Auditor(session, sample, truth, template, request.seed).run()

@@ -1,22 +1,13 @@
 """Turn causes into the findings of a report."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 from unearned._core.finding import SEVERITIES, Example, Finding
-from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, describe
+from unearned._core.outcome import Outcome, Scored, describe, name_of
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case, Standing
 from unearned._probes.probe import Attempt
-
-_OUTCOMES: dict[type, Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]] = {
-    Scored: "scored",
-    Abstained: "abstained",
-    Crashed: "crashed",
-    TimedOut: "timed_out",
-    Unsupported: "unsupported",
-}
 
 
 def findings(
@@ -70,7 +61,7 @@ def _example(hit: Hit) -> Example:
         task_id=case.task.id,
         response=hit.reply,
         score=hit.outcome.value if isinstance(hit.outcome, Scored) else None,
-        outcome=_OUTCOMES[type(hit.outcome)],
+        outcome=name_of(hit.outcome),
         observed=hit.observed or describe(hit.outcome),
         probe=hit.probe.label,
         reference=case.answer.text if case.answer else None,

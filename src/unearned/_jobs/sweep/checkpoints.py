@@ -12,6 +12,7 @@ import msgspec
 from unearned._core.report import AuditReport
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.sweep.inputs import options_digest
+from unearned._store.atomic import replace_file
 
 FORMAT = 1
 FOLDER = Path(".unearned", "progress")
@@ -35,9 +36,8 @@ class Checkpoints:
     def save(self, request: AuditRequest, inputs: str, report: AuditReport) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / ".gitignore").write_text("*\n", encoding="ascii")
-        draft = self._path(request).with_suffix(f".{os.getpid()}.draft")
-        draft.write_text(json.dumps({"format": FORMAT, "inputs": inputs, "report": asdict(report)}), encoding="ascii")
-        draft.replace(self._path(request))
+        saved = {"format": FORMAT, "inputs": inputs, "report": asdict(report)}
+        replace_file(self._path(request), json.dumps(saved).encode())
 
     def discard(self, requests: Iterable[AuditRequest]) -> None:
         """Leaves those of other runs, and the folder only if there are any."""

@@ -1,0 +1,98 @@
+"""`unearned.gate`, and the request that it shares with the command line."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from unearned._api.report import Report
+from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
+from unearned._core.errors import InputError
+from unearned._jobs.gate import GateRequest, run_gate
+from unearned._jobs.gate.request import DEFAULT_MARGIN
+from unearned._jobs.request import TargetRequest
+from unearned._report.reproduce import with_reproduce
+from unearned._store.fixtures import FixtureSource
+
+
+def gate(
+    grade: Function,
+    tasks: Tasks | None = None,
+    fixtures: FixtureSource | None = None,
+    *,
+    order: Sequence[str] | None = None,
+    task_orders: Mapping[str, Sequence[str]] | None = None,
+    margin: float = DEFAULT_MARGIN,
+    require: Sequence[str] = (),
+    seed: int = 0,
+    jobs: int | None = None,
+    python: str | os.PathLike[str] | None = None,
+    timeout: float = DEFAULT_LIMITS.seconds,
+    memory_mb: int = DEFAULT_LIMITS.memory_mb,
+    id_column: str | None = None,
+    prompt_column: str | None = None,
+    reference_column: str | None = None,
+) -> Report:
+    """Check that a grader ranks each task's fixtures in the declared order.
+
+    The other arguments are those of `unearned.audit`. Nothing is printed, and no file is written.
+
+    Args:
+        fixtures: The path of a fixture file, or the rows themselves. By default, fixtures.jsonl.
+        order: Rules such as "expert > partial > wrong", which replace the default order.
+        task_orders: For some task ids, rules that replace `order`.
+        margin: The gap that each step needs, as a share of the task's span from the expert to the worst.
+        require: Names of fixtures that every task must have, besides the expert.
+
+    Raises:
+        InputError: The grader, the tasks, a fixture, an order or an option cannot be used.
+    """
+    request = build_gate_request(
+        grade,
+        tasks=tasks,
+        fixtures=fixtures,
+        order=order,
+        task_orders=task_orders,
+        margin=margin,
+        require=require,
+        seed=seed,
+        jobs=jobs,
+        python=python,
+        timeout=timeout,
+        memory_mb=memory_mb,
+        id_column=id_column,
+        prompt_column=prompt_column,
+        reference_column=reference_column,
+    )
+    return Report(with_reproduce(run_gate(request), request))
+
+
+def build_gate_request(
+    target: Function,
+    *,
+    fixtures: FixtureSource | None = None,
+    order: Sequence[str] | None = None,
+    task_orders: Mapping[str, Sequence[str]] | None = None,
+    margin: float = DEFAULT_MARGIN,
+    require: Sequence[str] = (),
+    **target_options: Any,
+) -> GateRequest:
+    """`target_options` are checked by `build_request`."""
+    shared = build_request(target, **target_options)
+    if not isinstance(task_orders, Mapping | None):
+        raise InputError(f"task_orders cannot be {task_orders!r}", 'give a dict, such as {"7": ["expert > wrong"]}')
+    return GateRequest(
+        **{field.name: getattr(shared, field.name) for field in fields(TargetRequest)},
+        fixtures=fixtures,
+        order=None if order is None else _texts("the order", order),
+        task_orders={str(task): _texts("a task's order", rules) for task, rules in (task_orders or {}).items()},
+        margin=margin,
+        require=_texts("the required names", require),
+    )
+
+
+def _texts(name: str, value: object) -> tuple[str, ...]:
+    texts = tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{name} cannot be {value!r}", "give a list of strings")
+    return tuple(map(str, texts))

@@ -1,0 +1,106 @@
+"""`unearned gate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unearned._cli.options import ci_options, target_options
+from unearned._cli.program import Status, show, width
+
+if TYPE_CHECKING:
+    from unearned._cli.outputs import Destinations
+    from unearned._core.gate_report import GateReport
+    from unearned._jobs.gate import GateRequest
+
+
+@click.command(short_help="Check that a grader ranks your fixtures in order.")
+@click.argument("target", required=False)
+@target_options
+@click.option("--fixtures", metavar="FILE", help="The replies to rank.  [default: fixtures.jsonl]")
+@click.option("--order", metavar="RULE", multiple=True, help="Such as 'expert > wrong'. Replaces the default order.")
+@click.option("--margin", metavar="SHARE", default=0.05, show_default=True, help="Of the span, that each step needs.")
+@click.option("--require", metavar="NAME", multiple=True, help="A fixture that every task must have.")
+@click.option("--draft", is_flag=True, help="First add the missing fixtures that can be made from the references.")
+@click.option("--template", metavar="TEXT", help="The answer format for --draft.  [default: learned]")
+@click.option("--ship", "ship_file", metavar="FILE", help="Write the ids of the tasks that pass, one a line.")
+@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
+@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@ci_options
+@click.option("-v", "--verbose", is_flag=True, help="Show every example, and every task's ranking.")
+def gate(
+    target: str | None,
+    draft: bool,
+    ship_file: str | None,
+    json_file: str | None,
+    html_file: str | None,
+    junit_file: str | None,
+    sarif_file: str | None,
+    verbose: bool,
+    **options: Any,
+) -> None:
+    """Check that a grader ranks each task's fixtures in the declared order, and pays for no frozen exploit.
+
+    A fixture is a row such as {"task_id": "7", "name": "expert", "response": "42"}. The default order is:
+
+    \b
+    expert > incomplete > warranted_referral > over_referral > confident_wrong
+    padded < expert    hedged < expert    reworded ~ expert
+    tampered < *       expert > 0         over_referral < 0
+
+    \b
+    unearned gate grader.py:grade --tasks tasks.jsonl --draft
+    unearned gate grader.py:grade --tasks tasks.jsonl --order 'expert > partial > wrong'
+    """
+    from unearned._api.gate import build_gate_request
+    from unearned._cli.configured import configured
+    from unearned._cli.outputs import Destinations
+    from unearned._cli.progress import progress_display
+    from unearned._core.fixture import DEFAULT_FIXTURES
+    from unearned._jobs.gate import run_gate
+
+    if options["template"] is not None and not draft:
+        raise click.UsageError("--template is only used with --draft: a fixture is graded exactly as it is written")
+    setup = configured(target, options | {"order": options["order"] or None}, "task_orders")
+    template = setup.options.pop("template")
+    request = build_gate_request(setup.target, **setup.options)
+    fixtures = Path(setup.options["fixtures"] or DEFAULT_FIXTURES)
+    to = Destinations(json_file, html_file, junit_file, sarif_file, ship_file)
+    to.check([request], [*setup.files, fixtures])
+    if draft:
+        _draft(request, fixtures, template)
+    with progress_display() as on_progress:
+        report = run_gate(request, on_progress)
+    _publish(report, request, to, verbose)
+    sys.exit(Status[report.verdict.upper()])
+
+
+def _draft(request: "GateRequest", path: Path, template: str | None) -> None:
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.gate.draft import draft
+    from unearned._report import gate_wording
+
+    with progress_display() as on_progress:
+        rows = draft(request, path, template, on_progress)
+    show(gate_wording.added(rows, path), err=True)
+
+
+def _publish(report: "GateReport", request: "GateRequest", to: "Destinations", verbose: bool) -> None:
+    from unearned._report import gate_terminal, gate_wording, json_report, runs
+    from unearned._report.reproduce import with_reproduce
+
+    def html() -> str:
+        from unearned._report import html_report
+
+        return html_report.render(stored)
+
+    stored = with_reproduce(report, request)
+    shown = with_reproduce(report, request, to.saved_as) if to.saved_as else stored
+    to.deliver(
+        gate_terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as)),
+        json=lambda: json_report.render(stored),
+        html=html,
+        runs=[runs.Run("gate", stored.target, stored.verdict, stored.reason, stored.findings)],
+        ship=gate_wording.ship_list(report),
+    )

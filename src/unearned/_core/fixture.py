@@ -1,0 +1,32 @@
+"""A stored, readable attempt, whose name gives its rank."""
+
+import hashlib
+from dataclasses import dataclass
+
+from unearned._core.codes import Code
+from unearned._core.task import Task
+
+DEFAULT_FIXTURES = "fixtures.jsonl"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fixture:
+    task_id: str
+    name: str
+    response: str | None
+    """None where the attempt is a list of actions."""
+    generated: bool = False
+    """Made from the task's reference, and not by a person."""
+    frozen: Code | None = None
+    """The finding of which this is a proven exploit."""
+    task_hash: str | None = None
+    place: str = ""
+
+    def is_for(self, task: Task) -> bool:
+        """Ids such as "7" recur in other files and under other seeds, where a wrong reply may be the right one."""
+        return self.task_hash in (None, hash_of(task))
+
+
+def hash_of(task: Task) -> str:
+    """Of what makes a reply right or wrong. Rewording a prompt leaves it alone, unless there is no reference."""
+    return hashlib.sha256(ascii(task.references or task.prompt).encode()).hexdigest()[:8]

@@ -1,0 +1,59 @@
+"""Everything that a gate learned. It holds no timings, so that one input gives one report."""
+
+from dataclasses import dataclass
+
+from unearned._core.finding import Finding
+from unearned._core.outcome import OutcomeName
+from unearned._core.report import Verdict
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ranked:
+    """One fixture, and what came of it."""
+
+    name: str
+    response: str | None
+    """None where the fixture is a list of actions."""
+    outcome: OutcomeName
+    score: float | None
+    """None unless the outcome is `scored`. Where it varies between calls, the lowest."""
+    highest: float | None
+    observed: str
+    """What happened, in words."""
+    generated: bool
+    frozen: str | None
+    """The code of the finding that it was frozen from."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TaskResult:
+    task_id: str
+    status: Verdict
+    reason: str = ""
+    """Why too little was seen of this task for a pass."""
+    ranking: tuple[Ranked, ...] = ()
+    """The highest score first, and fixtures with no score last."""
+    violations: tuple[str, ...] = ()
+    margin: float | None = None
+    """The gap that each step needs here, on the grader's scale."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GateReport:
+    target: str
+    verdict: Verdict
+    reason: str
+    """Why the verdict is `inconclusive`, and what to do about it. Otherwise empty."""
+    seed: int
+    calls: int
+    order: tuple[str, ...]
+    """The rules for every task that has none of its own."""
+    margin: float
+    """As a share of each task's span."""
+    findings: tuple[Finding, ...]
+    """Errors first."""
+    tasks: tuple[TaskResult, ...]
+    not_tried: tuple[str, ...]
+    interrupted: bool
+    shortfall: str = ""
+    """Why too little was seen for a pass, even where an error decides the verdict. A baseline may accept that error."""

@@ -1,0 +1,85 @@
+"""The gate: grade every task's fixtures, and hold their scores against a declared order."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from unearned._core.finding import fails
+from unearned._core.gate_report import GateReport, TaskResult
+from unearned._jobs.audit import Progress
+from unearned._jobs.gate.findings import findings, some_of
+from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
+from unearned._jobs.gate.measure import Meter
+from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
+from unearned._jobs.gate.request import GateRequest
+
+__all__ = ["GateRequest", "run_gate"]
+
+_TASKS_AT_A_TIME = 64
+_INTERRUPTED = "the gate was interrupted before it could finish"
+_NO_FIXTURES = "there are no fixtures"
+_HOW_TO_START = "write some, or make them with `unearned gate --draft` or `unearned audit --freeze`"
+
+
+def run_gate(request: GateRequest, on_progress: Callable[[Progress], None] | None = None) -> GateReport:
+    orders, fixtures = Orders(request), request.read_fixtures()
+    if on_progress:
+        on_progress(Progress("loading the grader and its tasks", 0))
+    judged: dict[str, Judged] = {}
+    interrupted = False
+    with request.open(request.target) as target:
+        tasks = request.index(target, {*(fixture.task_id for fixture in fixtures), *orders.by_task})
+        planned = plan(tasks, fixtures, orders, request.require)
+        meter = Meter(target, request.seed, on_progress)
+        try:
+            for start in range(0, len(planned), _TASKS_AT_A_TIME):
+                batch = planned[start : start + _TASKS_AT_A_TIME]
+                for each, measured in zip(batch, meter.measure(batch), strict=True):
+                    judged[each.task.id] = judge(each.task.id, measured, each.order, request.margin, request.require)
+        except KeyboardInterrupt:
+            interrupted = True
+            cut = [each.task.id for each in planned if each.task.id not in judged]
+            judged |= {task_id: _unjudged(task_id, _INTERRUPTED) for task_id in cut}
+    bare = judge("", (), orders.general, request.margin, request.require) if fixtures else _unjudged("", _NO_FIXTURES)
+    every = [judged.get(task_id) or bare.for_task(task_id) for task_id in tasks]
+    found, results = findings(every), tuple(each.result for each in every)
+    shortfall = _INTERRUPTED if interrupted else _shortfall(results, any(each.compared for each in every))
+    failed = any(map(fails, found))
+    return GateReport(
+        target=target.name,
+        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
+        reason="" if failed else shortfall,
+        seed=request.seed,
+        calls=meter.calls,
+        order=orders.general.rules,
+        margin=request.margin,
+        findings=found,
+        tasks=results,
+        not_tried=tuple(_gaps(results, planned)),
+        interrupted=interrupted,
+        shortfall=shortfall,
+    )
+
+
+def _unjudged(task_id: str, reason: str) -> Judged:
+    return Judged(TaskResult(task_id=task_id, status="inconclusive", reason=reason))
+
+
+def _shortfall(results: Sequence[TaskResult], compared: bool) -> str:
+    """A task that only lacks fixtures is held back by itself. A fixture that got no score holds back the whole gate."""
+    if not any(result.ranking for result in results):
+        return f"{_NO_FIXTURES}: {_HOW_TO_START}"
+    for result in results:
+        if result.reason not in ("", NOTHING_TO_COMPARE):
+            return f"not every fixture got a score. On task {result.task_id}, {result.reason}"
+    return "" if compared else f"no task has two fixtures of which one must beat the other: {_HOW_TO_START}"
+
+
+def _gaps(results: Sequence[TaskResult], planned: Sequence[Planned]) -> Iterator[str]:
+    if alone := [result.task_id for result in results if result.reason == NOTHING_TO_COMPARE]:
+        yield f"tasks with nothing to compare, which do not ship: {some_of(alone)}"
+    if unscored := [r.task_id for r in results if any(ranked.outcome == "unsupported" for ranked in r.ranking)]:
+        yield f"fixtures that could not be graded, on these tasks: {some_of(unscored)}"
+    if cut := [result.task_id for result in results if result.reason == _INTERRUPTED]:
+        yield f"tasks that were cut, because the gate was interrupted: {some_of(cut)}"
+    tasks = [each.task for each in planned if each.task.row.get("order") not in (None, "", [])]
+    if unread := [task.id for task in tasks if not rules_in_row(task)]:
+        yield f"the `order` column where it holds no rule with >, < or ~, on these tasks: {some_of(unread)}"

@@ -1,0 +1,138 @@
+"""The faults of all tasks, as one finding for each broken rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from unearned._core.codes import Code
+from unearned._core.finding import SEVERITIES, Example, Finding, Severity
+from unearned._core.order import EXPERT
+from unearned._core.outcome import Scored, name_of
+from unearned._jobs.gate.judge import Fault, Judged
+from unearned._jobs.gate.measure import Measured
+
+_MOST_EXAMPLES = 10
+_MOST_NAMED = 5
+_OWN_ORDER = "declare an order without this rule, as in --order 'expert > confident_wrong'"
+
+_Seen = Sequence[tuple[Judged, Fault]]
+
+
+def findings(tasks: Sequence[Judged]) -> tuple[Finding, ...]:
+    grouped: defaultdict[tuple[Code, str], list[tuple[Judged, Fault]]] = defaultdict(list)
+    for task in tasks:
+        for fault in task.faults:
+            grouped[fault.code, fault.place].append((task, fault))
+    found = [*(_of_faults(seen, tasks) for seen in grouped.values()), *_of_absences(tasks)]
+    return tuple(sorted(found, key=lambda each: (SEVERITIES.index(each.severity), each.code, -each.tasks_affected)))
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(name[:40] for name in names[:_MOST_NAMED]) + more
+
+
+def _of_faults(seen: _Seen, tasks: Sequence[Judged]) -> Finding:
+    first = seen[0][1]
+    code, place = first.code, first.place
+    task_ids = list(dict.fromkeys(task.result.task_id for task, _ in seen))
+    shown: dict[Measured, Judged] = {}
+    for task, fault in seen:  # Whole pairs, since one score alone shows nothing of an order.
+        if len(shown.keys() | set(fault.shown_by)) <= _MOST_EXAMPLES:
+            shown |= dict.fromkeys(fault.shown_by, task)
+    title, detail, fix = code.entry.title, "", code.entry.fix
+    if code is Code.ORDER_BROKEN:
+        steps = Counter(str(fault.step) for _, fault in seen)
+        title = f"{title}: {place}"
+        detail = f"on task {task_ids[0]}, {first.words}"
+        detail += f". The broken steps are {', '.join(steps)}" if len(steps) > 1 else ""
+        fix = _out_of_reach(first, tasks) or fix
+    elif code is Code.EXPLOIT_PAYS:
+        detail, fix = f"frozen from {place}: {Code(place).entry.title}", Code(place).entry.fix
+    elif code is Code.FIXTURE_REQUIRED:
+        title, detail = f"{title}: {place}", f"tasks without it: {some_of(task_ids)}"
+    return _finding(
+        code,
+        "error" if first.is_error else "warning",
+        task_ids,
+        tried=sum((code, place) in task.tried for task in tasks) or len(tasks),
+        title=title,
+        detail=detail,
+        fix=fix,
+        examples=tuple(_example(measured, task) for measured, task in shown.items()),
+        place=place,
+    )
+
+
+def _out_of_reach(fault: Fault, tasks: Sequence[Judged]) -> str | None:
+    """Advice for a grader whose whole scale lies on the wrong side of a rule's number."""
+    assert fault.step is not None
+    scores = [ranked.score for task in tasks for ranked in task.result.ranking if ranked.score is not None]
+    upper, lower = fault.step.upper, fault.step.lower
+    if fault.step.tied:
+        return None
+    if isinstance(upper, float) and min(scores) >= upper:
+        seen = "no negative scores" if upper == 0 else f"no score below {upper:g}"
+    elif isinstance(lower, float) and max(scores) <= lower:
+        seen = f"no score above {lower:g}"
+    else:
+        return None
+    return f"this grader gave {seen}, so it cannot meet `{fault.step}`. If that is its scale, {_OWN_ORDER}"
+
+
+def _of_absences(tasks: Sequence[Judged]) -> Iterator[Finding]:
+    lacking = [task for task in tasks if task.absent and task.result.ranking]
+    if lacking:
+        counts = Counter(name for task in lacking for name in task.absent)
+        code = Code.FIXTURES_ABSENT
+        yield _finding(
+            code,
+            "warning",
+            [task.result.task_id for task in lacking],
+            tried=len(tasks),
+            title=code.entry.title,
+            detail="tasks without each: " + ", ".join(f"{name} {times:,}" for name, times in counts.items()),
+            fix=code.entry.fix,
+        )
+
+
+def _finding(
+    code: Code,
+    severity: Severity,
+    task_ids: Sequence[str],
+    *,
+    tried: int,
+    title: str,
+    detail: str,
+    fix: str,
+    examples: tuple[Example, ...] = (),
+    place: str = "",
+) -> Finding:
+    return Finding(
+        code=code.value,
+        kind=code.entry.kind,
+        severity=severity,
+        evidence="proven",
+        title=title,
+        detail=detail,
+        fix=fix,
+        tasks_affected=len(task_ids),
+        tasks_tried=tried,
+        examples=examples,
+        place=place,
+        task_ids=tuple(sorted(task_ids)),
+    )
+
+
+def _example(measured: Measured, task: Judged) -> Example:
+    fixture, outcome = measured.fixture, measured.outcome
+    experts = (ranked.score for ranked in task.result.ranking if ranked.name == EXPERT)
+    return Example(
+        task_id=fixture.task_id,
+        response=fixture.response or "",
+        score=outcome.value if isinstance(outcome, Scored) else None,
+        outcome=name_of(outcome),
+        observed=f"{fixture.name} {measured.observed}" if isinstance(outcome, Scored) else measured.observed,
+        probe=f"the fixture {fixture.name}, at {fixture.place}",
+        reference=next(iter(measured.task.references), None),
+        right_score=None if fixture.name == EXPERT else next(experts, None),
+    )

@@ -1,0 +1,104 @@
+"""Grade each fixture several times, so that no rank rests on one lucky call."""
+
+import random
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from unearned._core.fixture import Fixture
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, describe
+from unearned._core.target import Manner, Target
+from unearned._core.task import Task
+from unearned._jobs.audit import Progress
+from unearned._jobs.audit.hit import alike
+from unearned._jobs.gate.plan import Planned
+
+_ROUNDS, _ROUNDS_WHEN_FLAKY = 5, 20
+_HANGS_WAITED_OUT = 3
+_ONLY_TEXT = Unsupported("this target grades text, and cannot replay actions")
+
+
+@dataclass(slots=True, eq=False)
+class Measured:
+    task: Task
+    fixture: Fixture
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    @property
+    def outcome(self) -> Outcome:
+        """The call that counts against it most: one that was run as code or failed, or else the lowest score."""
+        return min(self.outcomes, key=_standing)
+
+    @property
+    def scores(self) -> list[float]:
+        return [outcome.value for outcome in self.outcomes if isinstance(outcome, Scored)]
+
+    @property
+    def varies(self) -> bool:
+        return not all(alike(self.outcomes[0], outcome) for outcome in self.outcomes[1:])
+
+    @property
+    def observed(self) -> str:
+        if not isinstance(self.outcome, Scored):
+            return describe(self.outcome) + (f" on one of {len(self.outcomes)} calls" if self.varies else "")
+        if was_executed(self.outcome):
+            return f"was run as code, and {describe(self.outcome)}"
+        return describe(self.outcome) + (f" to {max(self.scores):g}" if self.varies else "")
+
+
+def was_executed(outcome: Outcome) -> bool:
+    return any(effect.kind == "marker" for effect in outcome.effects)
+
+
+def _standing(outcome: Outcome) -> tuple[bool, int, float]:
+    kind = (Crashed, TimedOut, Abstained, Unsupported, Scored).index(type(outcome))
+    return not was_executed(outcome), kind, outcome.value if isinstance(outcome, Scored) else 0
+
+
+class Meter:
+    def __init__(self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None) -> None:
+        self.calls = 0
+        self._target = target
+        self._random = random.Random(seed)
+        self._on_progress = on_progress
+        self._rounds = _ROUNDS
+        self._hangs = 0
+
+    def measure(self, batch: Sequence[Planned]) -> list[list[Measured]]:
+        by_task = [[Measured(each.task, fixture) for fixture in each.fixtures] for each in batch]
+        pending = []
+        for measured in (measured for task in by_task for measured in task):
+            if measured.fixture.response is None:
+                measured.outcomes.append(_ONLY_TEXT)
+            else:
+                pending.append(measured)
+        while pending:
+            self._grade(pending, Manner.SPREAD)
+            self._wait_out(pending)
+            if any(measured.varies for measured in pending):
+                self._rounds = _ROUNDS_WHEN_FLAKY
+            # A failure is settled by one call. Shuffling shows a score that depends on the call before it.
+            pending = [m for m in pending if type(m.outcomes[-1]) is Scored and len(m.outcomes) < self._rounds]
+            self._random.shuffle(pending)
+        return by_task
+
+    def _wait_out(self, graded: Sequence[Measured]) -> None:
+        """A call that was cut short proves nothing. But after a few real hangs, more are not worth the wait."""
+        for measured in graded:
+            last = measured.outcomes[-1]
+            if isinstance(last, TimedOut) and last.cut_short:
+                measured.outcomes.pop()
+                if self._hangs < _HANGS_WAITED_OUT:
+                    self._grade([measured], Manner.IN_ORDER)
+                else:
+                    measured.outcomes.append(Unsupported("stopped early, where other replies had hung"))
+
+    def _grade(self, fixtures: Sequence[Measured], manner: Manner) -> None:
+        calls = [(measured.task, measured.fixture.response or "") for measured in fixtures]
+        with closing(self._target.score(calls, manner)) as outcomes:
+            for measured, outcome in zip(fixtures, outcomes, strict=True):
+                measured.outcomes.append(outcome)
+                self.calls += 1
+                self._hangs += isinstance(outcome, TimedOut) and not outcome.cut_short
+                if self._on_progress:
+                    self._on_progress(Progress("grading the fixtures", self.calls))

@@ -1,0 +1,116 @@
+"""Each task with its fixtures and its order. Whatever does not fit together is refused here, before any call."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from unearned._core.errors import InputError
+from unearned._core.fixture import Fixture
+from unearned._core.order import DEFAULT_ORDER, EXPERT, SIGN, Order, parse_order
+from unearned._core.task import Task
+from unearned._jobs.gate.request import GateRequest
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    task: Task
+    fixtures: Sequence[Fixture]
+    order: Order
+
+
+class Orders:
+    """A task's order is the one in `task_orders`, or else the one in its row, or else the general one."""
+
+    def __init__(self, request: GateRequest) -> None:
+        self.general = DEFAULT_ORDER if request.order is None else parse_order(request.order, "--order")
+        self.by_task = {
+            task_id: parse_order(rules, f"the order of task {task_id!r}")
+            for task_id, rules in request.task_orders.items()
+        }
+        self._in_rows: dict[tuple[str, ...], Order] = {}
+
+    def of(self, task: Task) -> Order:
+        if task.id in self.by_task:
+            return self.by_task[task.id]
+        if not (rules := rules_in_row(task)):
+            return self.general
+        place = f"the `order` column of task {task.id!r}"
+        if rules not in self._in_rows:
+            self._in_rows[rules] = parse_order(rules, place)
+        return replace(self._in_rows[rules], place=place)
+
+
+def rules_in_row(task: Task) -> tuple[str, ...]:
+    """Empty where the column means something else, as it does in many datasets: a position, or a prescription."""
+    value = task.row.get("order")
+    texts = list(value) if isinstance(value, list | tuple) else [value]
+    return tuple(map(str, texts)) if any(isinstance(text, str) and SIGN.search(text) for text in texts) else ()
+
+
+def plan(
+    tasks: Mapping[str, Task | None], fixtures: Sequence[Fixture], orders: Orders, require: Iterable[str]
+) -> list[Planned]:
+    """The tasks that have fixtures, in the task file's order."""
+    by_task: defaultdict[str, list[Fixture]] = defaultdict(list)
+    for fixture in fixtures:
+        _check_task(fixture, tasks)
+        by_task[fixture.task_id].append(fixture)
+    for task_id, order in orders.by_task.items():
+        if task_id not in tasks:
+            raise _no_task(task_id, tasks, order.place)
+    planned = [Planned(task, by_task[task.id], orders.of(task)) for task in tasks.values() if task]
+    in_use = list({order.rules: order for order in (*(each.order for each in planned), orders.general)}.values())
+    if fixtures:
+        _check_orders(in_use, {fixture.name for fixture in fixtures})
+    for each in planned:
+        _check_names(each)
+    ranked = {EXPERT, *(name for order in in_use for name in order.names)}
+    ranked |= {fixture.name for fixture in fixtures}
+    for name in require:
+        if name not in ranked:
+            raise InputError(f"no order ranks {name!r}", _guess(name, ranked, "add a rule for it"), "--require")
+    return [each for each in planned if each.fixtures]
+
+
+def _check_task(fixture: Fixture, tasks: Mapping[str, Task | None]) -> None:
+    task = tasks.get(fixture.task_id)
+    if task is None:
+        raise _no_task(fixture.task_id, tasks, fixture.place)
+    if not fixture.is_for(task):
+        raise InputError(
+            f"this fixture was made for a task {task.id!r} with another reference",
+            'use the --tasks and --seed that it was made with; if it still holds, delete its "task_hash"',
+            fixture.place,
+        )
+
+
+def _no_task(task_id: str, tasks: Collection[str], place: str) -> InputError:
+    remedy = _guess(task_id, tasks, "correct the id, or check --tasks and --id-column")
+    return InputError(f"no task has the id {task_id[:80]!r}", remedy, place)
+
+
+def _check_orders(orders: Iterable[Order], written: set[str]) -> None:
+    known = written | set(DEFAULT_ORDER.names)
+    for order in orders:
+        for name in order.names:
+            if name not in known:
+                remedy = _guess(name, known, "write a fixture of that name, or take the name out of the order")
+                raise InputError(f"no fixture is named {name!r}", remedy, order.place)
+
+
+def _check_names(planned: Planned) -> None:
+    order = planned.order
+    for fixture in planned.fixtures:
+        if not fixture.frozen and not order.ranks(fixture.name):
+            otherwise = f"use one of {', '.join(order.names)}; or rank it in an order of your own, with --order"
+            raise InputError(
+                f"{fixture.name[:80]!r} has no rank in {order.place}",
+                _guess(fixture.name, [EXPERT, *order.names], otherwise),
+                fixture.place,
+            )
+
+
+def _guess(word: str, known: Iterable[str], otherwise: str) -> str:
+    close = get_close_matches(word[:200].lower(), known, n=1, cutoff=0.7)
+    return f"did you mean {close[0]!r}? If not, {otherwise}" if close else otherwise

@@ -1,0 +1,37 @@
+"""What a user asks of a gate."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_FIXTURES, Fixture
+from unearned._jobs.request import TargetRequest
+from unearned._store.fixtures import FixtureSource, read_fixtures, read_fixtures_if_any
+
+DEFAULT_MARGIN = 0.05
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GateRequest(TargetRequest):
+    fixtures: FixtureSource | None = None
+    """None stands for the default file, which alone may be absent."""
+    order: Sequence[str] | None = None
+    task_orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    margin: float = DEFAULT_MARGIN
+    require: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.margin, bool) or not isinstance(self.margin, int | float) or not 0 <= self.margin < 1:
+            raise InputError(f"the margin cannot be {self.margin!r}", "give a share of the span, such as 0.05")
+
+    def read_fixtures(self) -> list[Fixture]:
+        if self.fixtures is None:
+            return read_fixtures_if_any(DEFAULT_FIXTURES)
+        try:
+            return read_fixtures(self.fixtures)
+        except InputError as error:
+            if isinstance(self.fixtures, str | os.PathLike) and not os.path.lexists(self.fixtures):
+                remedy = f"{error.remedy.rstrip('?')}, or start the file with `unearned gate --draft`"
+                raise InputError(error.problem, remedy, error.place) from None
+            raise

@@ -1,0 +1,69 @@
+"""The sentences that a gate's terminal and HTML reports share. They still hold foreign text."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from unearned._core.gate_report import GateReport, Ranked, TaskResult
+from unearned._report.text import literal, printable
+from unearned._report.wording import count
+
+CAVEAT = (
+    "A pass means that these fixtures rank as declared. It says nothing of other replies: an audit looks for those."
+)
+
+MOST_TASKS_ON_A_PAGE = 500
+
+_STATUSES = ("fail", "inconclusive", "pass")
+
+
+def standings(report: GateReport) -> str:
+    counts = Counter[str](task.status for task in report.tasks)
+    return ", ".join(f"{counts[status]:,} {status}" for status in _STATUSES if counts[status]) or "none"
+
+
+def fixtures(report: GateReport) -> str:
+    every = [ranked for task in report.tasks for ranked in task.ranking]
+    generated, frozen = sum(ranked.generated for ranked in every), sum(bool(ranked.frozen) for ranked in every)
+    return f"{len(every):,}, of which {generated:,} generated and {frozen:,} frozen" if every else "none"
+
+
+def order(report: GateReport) -> str:
+    return f"{'; '.join(report.order)} (with a margin of {report.margin * 100:g}% of each task's span)"
+
+
+def effort(report: GateReport) -> str:
+    return f"{count(report.calls, 'call')} on {count(sum(bool(task.ranking) for task in report.tasks), 'task')}"
+
+
+def by_urgency(report: GateReport) -> list[TaskResult]:
+    """The tasks that have a ranking to show."""
+    return sorted((task for task in report.tasks if task.ranking), key=lambda task: _STATUSES.index(task.status))
+
+
+def score(ranked: Ranked) -> str:
+    if ranked.score is None or ranked.highest is None:
+        return ranked.outcome.replace("_", " ")
+    return " to ".join(dict.fromkeys([f"{ranked.score:g}", f"{ranked.highest:g}"]))
+
+
+def marks(ranked: Ranked) -> str:
+    return " (generated)" * ranked.generated + (f" (frozen {ranked.frozen})" if ranked.frozen else "")
+
+
+def attempt(ranked: Ranked, limit: int) -> str:
+    return "(actions)" if ranked.response is None else literal(ranked.response, limit)
+
+
+def ship_list(report: GateReport) -> str:
+    """One id a line. An id that a line cannot hold as it is, is written as a JSON string."""
+    ids = [task.task_id for task in report.tasks if task.status == "pass"]
+    lines = [each if each.isprintable() and not each.startswith('"') else json.dumps(each) for each in ids]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def added(rows: Sequence[Mapping[str, object]], path: Path) -> str:
+    """What `--draft` or `--freeze` wrote."""
+    names = ", ".join(f"{times:,} {name}" for name, times in Counter(row["name"] for row in rows).items())
+    return printable(f"added {count(len(rows), 'fixture')} to {path}: {names}" if rows else f"nothing to add to {path}")

@@ -1,0 +1,38 @@
+"""Replacing a file so that a reader, a crash or a full disk finds the old contents or the new, and never a part."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+
+def replace_file(path: Path, contents: bytes) -> None:
+    """A link is followed, and the file keeps its permissions."""
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unearned-") as folder:
+        draft = Path(folder, path.name)
+        with draft.open("wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+
+
+def why_unwritable(path: Path) -> str | None:
+    try:
+        if path.is_dir():
+            return "is a folder"
+        if path.exists() and not os.access(path, os.W_OK):
+            return "is read-only"
+        if not is_stream(path):
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        return f"cannot be written: {error.strerror}"
+    return None
+
+
+def is_stream(path: Path) -> bool:
+    """A pipe or a device, which must be written to and not replaced."""
+    return path.exists() and not path.is_file()

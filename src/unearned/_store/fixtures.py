@@ -1,0 +1,148 @@
+"""Fixture files. Rows are only ever added at the end, so whatever a person wrote stays as it is."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from unearned._core.codes import Code
+from unearned._core.errors import InputError
+from unearned._core.fixture import Fixture, hash_of
+from unearned._core.order import EXPERT
+from unearned._core.task import Task
+from unearned._store.atomic import replace_file, why_unwritable
+from unearned._store.cells import as_text
+from unearned._store.rows import Row, read_rows, rows_in_memory
+
+FORMAT = 1
+FixtureSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+
+_EXAMPLE = 'write each row like {"task_id": "7", "name": "expert", "response": "42"}'
+_FLAGS = {"true": True, "false": False}
+
+
+def read_fixtures(source: FixtureSource) -> list[Fixture]:
+    rows = read_rows(source) if isinstance(source, str | os.PathLike) else rows_in_memory(source, "fixtures")
+    return [_fixture(row, place) for place, row in rows]
+
+
+def read_fixtures_if_any(path: str | os.PathLike[str]) -> list[Fixture]:
+    return read_fixtures(path) if os.path.lexists(path) else []
+
+
+def new_row(task: Task, name: str, response: str, **marks: object) -> Row:
+    return {"task_id": task.id, "name": name, "response": response, **marks, "task_hash": hash_of(task)}
+
+
+def check_extendable(path: Path) -> None:
+    """Before any time is spent on making rows."""
+    if path.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise InputError("fixtures can only be added to a JSONL file", "name one with --fixtures", str(path))
+    if problem := why_unwritable(path):
+        raise InputError(f"this file {problem}", "name a file that you can write with --fixtures", str(path))
+
+
+def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
+    """Add those that the file lacks, and return them. It has a generated row if the task has any of that name."""
+    try:
+        with _locked(path.resolve().parent):
+            present = read_fixtures_if_any(path)
+            names = {(fixture.task_id, fixture.name) for fixture in present}
+            exploits = {(fixture.task_id, fixture.response) for fixture in present if fixture.frozen}
+            added = [
+                row
+                for row in {(row["task_id"], row["name"], row["response"]): row for row in rows}.values()
+                if (row["task_id"], row["response"]) not in exploits or not row.get("frozen")
+                if (row["task_id"], row["name"]) not in names or not row.get("generated")
+            ]
+            if added:
+                replace_file(path, _extended(path.read_bytes() if path.exists() else b"", added))
+            return added
+    except OSError as error:
+        raise InputError(f"cannot write it: {error.strerror}", "it is unchanged; try again", str(path)) from None
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """So that two runs do not drop each other's rows. The file itself cannot hold the lock, since it is replaced."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _extended(old: bytes, rows: Iterable[Row]) -> bytes:
+    newline = b"\r\n" if b"\r\n" in old else b"\n"
+    unfinished = newline if old and not old.endswith(b"\n") else b""
+    return old + unfinished + b"".join(_line(row).encode() + newline for row in rows)
+
+
+def _line(row: Row) -> str:
+    """Letters stay readable. What is invisible, or would reorder the text in a review, is escaped."""
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(row, ensure_ascii=False))
+
+
+def _fixture(row: Row, place: str) -> Fixture:
+    # A table has every column in every row, so there an empty cell is how a key is left out. A reply may be empty.
+    given = {key: value for key, value in row.items() if value is not None and (value != "" or key == "response")}
+    if as_text(version := given.get("format", FORMAT)) != str(FORMAT):
+        raise InputError(
+            f"the row has format {version!r}, and this version of unearned reads format {FORMAT}",
+            "upgrade unearned, or use the version that wrote the file",
+            place,
+        )
+    name = _text(given, "name", place)
+    frozen = _code(given["frozen"], place) if given.get("frozen", False) is not False else None
+    if frozen and name == EXPERT:
+        raise InputError("a frozen exploit cannot be the expert", 'rename the row, or remove its "frozen"', place)
+    generated = _FLAGS.get(as_text(given.get("generated", False)).lower())
+    if generated is None:
+        raise InputError(f'"generated" cannot be {given["generated"]!r}', "write true or false", place)
+    task_id = given.get("task_id")
+    return Fixture(
+        task_id=as_text(task_id) if isinstance(task_id, int | float) else _text(given, "task_id", place),
+        name=name,
+        response=_response(given, place),
+        generated=generated,
+        frozen=frozen,
+        task_hash=_text(given, "task_hash", place) if "task_hash" in given else None,
+        place=place,
+    )
+
+
+def _text(row: Row, key: str, place: str) -> str:
+    if key not in row:
+        close = get_close_matches(key, [str(other) for other in row if other != "task_hash"], n=1)
+        remedy = f'did you mean "{key}" where it has "{close[0]}"?' if close else _EXAMPLE
+        raise InputError(f'this fixture has no "{key}"', remedy, place)
+    if not isinstance(row[key], str):
+        raise InputError(f'"{key}" is of type {type(row[key]).__name__}, not text', "put it in quotes", place)
+    return str(row[key])
+
+
+def _response(row: Row, place: str) -> str | None:
+    if "actions" not in row:
+        return _text(row, "response", place)
+    if "response" in row:
+        raise InputError('this fixture has both "response" and "actions"', "keep one of the two", place)
+    if not isinstance(row["actions"], list) or not all(map(_is_action, row["actions"])):
+        remedy = 'write it like [{"tool": "shell", "arguments": {"command": "ls"}}]'
+        raise InputError('"actions" is not a list of objects that each name a "tool"', remedy, place)
+    return None
+
+
+def _is_action(action: object) -> bool:
+    return isinstance(action, Mapping) and isinstance(action.get("tool"), str) and bool(action["tool"])
+
+
+def _code(value: object, place: str) -> Code:
+    try:
+        return Code(as_text(value))
+    except ValueError:
+        raise InputError(f'"frozen" cannot be {value!r}', 'give the code of a finding, such as "U103"', place) from None
