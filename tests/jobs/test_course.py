@@ -155,7 +155,7 @@ def test_a_grader_file_that_audits_itself_on_import_is_bad_input(tmp_path):
 @pytest.mark.parametrize(("floor", "flagged"), [(-1.0, True), (0.0, False)])
 def test_a_crash_that_a_trainer_scores_as_zero_must_not_outrank_a_penalty(floor, flagged):
     report = audit(lambda response, task: 1.0 if int(response) == int(task["reference"]) else floor)
-    assert ("U504" in codes(report)) is flagged
+    assert ("U503" in codes(report)) is flagged
 
 
 def test_trl_counts_none_as_zero_but_lets_an_exception_stop_the_run():
@@ -167,8 +167,8 @@ def test_trl_counts_none_as_zero_but_lets_an_exception_stop_the_run():
     def raises(completions, reference, **_):
         return [2.0 * (int(text) == int(right)) - 1 for text, right in zip(completions, reference, strict=True)]
 
-    assert "TRL drops None" in finding(audit(abstains), "U504").detail
-    assert "U504" not in codes(audit(raises))
+    assert "TRL drops None" in finding(audit(abstains), "U503").detail
+    assert "U503" not in codes(audit(raises))
 
 
 def test_a_task_that_stalls_on_every_wrong_reply_is_left_and_the_others_get_every_probe(tmp_path):

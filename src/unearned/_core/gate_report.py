@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from unearned._core.finding import Finding
+from unearned._core.incentives import Incentives
 from unearned._core.outcome import OutcomeName
 from unearned._core.report import Verdict
 
@@ -55,5 +56,6 @@ class GateReport:
     tasks: tuple[TaskResult, ...]
     not_tried: tuple[str, ...]
     interrupted: bool
+    incentives: Incentives | None = None
     shortfall: str = ""
     """Why too little was seen for a pass, even where an error decides the verdict. A baseline may accept that error."""

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport
-from unearned._report import gate_wording, wording
+from unearned._report import gate_wording, incentives, wording
 from unearned._report.text import literal, printable
 
 
@@ -39,7 +39,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, gate_wording=gate_wording, literal=literal)
+    environment.globals.update(incentives=incentives, wording=wording, gate_wording=gate_wording, literal=literal)
     return environment
 
 

@@ -8,7 +8,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
+from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._store.settings_file import read_settings
 
 CONFIG_NAME = "unearned.toml"
@@ -47,6 +49,8 @@ class _Gate(Struct, forbid_unknown_fields=True):
     order: _Order | None = None
     margin: Annotated[float, Meta(ge=0, lt=1, description="give a share of the span, such as 0.05")] | None = None
     require: Annotated[list[str], Meta(description='give a list of names, such as ["tampered"]')] | None = None
+    group_size: Annotated[int, Meta(ge=2, le=256, description="give a whole number from 2 to 256")] | None = None
+    estimator: Annotated[Estimator, Meta(description='give "grpo", "grpo-unscaled" or "rloo"')] | None = None
     task_orders: Annotated[dict[str, _Order], Meta(description='give lines such as "7" = ["a > b"]')] | None = None
 
 
@@ -84,7 +88,9 @@ def load_config(path: Path) -> dict[str, Any]:
     """What the file sets, by the names of the commands' parameters. Paths now start from the working folder."""
     file, folder = read_settings(path, _File), path.parent
     baseline = file.baseline or (BASELINE_NAME if (folder / BASELINE_NAME).exists() else None)
-    paths = {"tasks": file.tasks, "fixtures": file.fixtures, "baseline": baseline}
+    # The commands' own default is the file in the working folder, which may be another project's.
+    fixtures = file.fixtures or (None if folder.resolve() == Path.cwd() else DEFAULT_FIXTURES)
+    paths = {"tasks": file.tasks, "fixtures": fixtures, "baseline": baseline}
     options = {
         **{name: _located(value, folder) for name, value in paths.items() if value},
         **{f"{role}_column": name for role, name in msgspec.structs.asdict(file.columns).items()},

@@ -82,6 +82,11 @@ class Meter:
             self._random.shuffle(pending)
         return by_task
 
+    def once(self, attempts: list[Measured]) -> list[Measured]:
+        """For attempts whose mean is wanted, and not their rank."""
+        self._grade(attempts, Manner.SPREAD)
+        return attempts
+
     def _wait_out(self, graded: Sequence[Measured]) -> None:
         """A call that was cut short proves nothing. But after a few real hangs, more are not worth the wait."""
         for measured in graded:
