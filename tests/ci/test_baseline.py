@@ -6,7 +6,7 @@ import pytest
 from report.samples import finding, report
 
 import unearned
-from unearned._jobs.baseline import accept_in_audit
+from unearned._jobs.baseline import apply_baseline
 from unearned._report import html_report, terminal
 from unearned._store.baseline import load_baseline
 
@@ -22,7 +22,7 @@ def entry(code="U301", more=AT_PARSE, expires="2030-06-15"):
 def accept(write):
     def accept(*entries, **changes):
         baseline = load_baseline(write("b.toml", "format = 1\n" + "".join(entries)))
-        return accept_in_audit(report(**{"findings": (CRASH,)} | changes), baseline)
+        return apply_baseline(report(**{"findings": (CRASH,)} | changes), baseline)
 
     return accept
 
@@ -132,6 +132,28 @@ def test_each_folder_of_a_run_has_its_own_baseline(project, write, cli):
     verdicts = {each["target"]: each["verdict"] for each in json.loads(done.stdout)["targets"]}
     assert (done.exit_code, verdicts) == (1, {"a/grader.py:grade": "pass", "b/grader.py:grade": "fail"})
     assert "accepted until 2030-06-15: upstream bug" in Path("j.xml").read_text()
+
+
+def test_an_accepted_violation_passes_the_gate_but_its_task_does_not_ship(project, write, cli):
+    project("env", '[gate]\norder = ["expert > wrong"]\n[gate.task_orders]\n"3" = ["expert > wrong > -1"]')
+    replies = {"1": ("21", "-21"), "2": ("22", "0"), "3": ("23", "0")}
+    rows = [
+        {"task_id": task, "name": name, "response": reply}
+        for task, pair in replies.items()
+        for name, reply in zip(("expert", "wrong"), pair, strict=True)
+    ]
+    write("env/fixtures.jsonl", "\n".join(map(json.dumps, rows)))
+    assert 'place = "expert > wrong"\n             tasks = ["1"]' in cli("gate", "env", "-v").stdout
+
+    # The second entry is the audit's business, so the gate does not call it unused.
+    entries = entry("U701", 'place = "expert > wrong"\ntasks = ["1"]') + entry("U107", "")
+    baseline = write("env/unearned-baseline.toml", "format = 1\n" + entries)
+    done = cli("gate", "env", "--ship", "ship.txt", "--junit", "j.xml")
+    assert (done.exit_code, "U802" in done.stdout) == (0, False)
+    assert Path("ship.txt").read_text().split() == ["2", "3"]
+    assert 'name="task 1">\n      <skipped' in Path("j.xml").read_text()
+    options = {"order": ["expert > wrong"], "jobs": 1, "baseline": baseline}
+    assert unearned.gate("env/grader.py:grade", "env/tasks.jsonl", rows, **options).verdict == "pass"
 
 
 def test_a_baseline_that_targets_share_must_name_them(project, write, cli):

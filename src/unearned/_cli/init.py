@@ -25,5 +25,5 @@ def init(target: str | None, tasks: str | None) -> None:
     show("\nNext:")
     show("  unearned audit             find what the grader overpays, refuses or breaks on")
     if not project.has_fixtures:
-        show("  unearned audit --freeze    keep each exploit as a fixture")
+        show("  unearned gate --draft      start the fixtures from the references")
     show("  unearned gate              check that it ranks the fixtures in order; `pytest` does the same")

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from unearned._core.errors import InputError
-from unearned._report.text import printable
+from unearned._report.text import printable_lines
 
 
 class Status(IntEnum):
@@ -31,7 +31,7 @@ class Program(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            show(click.style("error: ", fg="red", bold=True) + _lines(str(error)), err=True)
+            show(click.style("error: ", fg="red", bold=True) + printable_lines(str(error)), err=True)
             sys.exit(Status.BAD_INPUT)
         except KeyboardInterrupt:
             show("interrupted", err=True)
@@ -42,7 +42,8 @@ class Program(click.Group):
             # Python would exit with 1, and a script would read our own fault as a verdict on the grader.
             import traceback
 
-            show(_lines(traceback.format_exc()) + "error: this is a fault in unearned, not a verdict", err=True)
+            fault = printable_lines(traceback.format_exc())
+            show(f"{fault}error: this is a fault in unearned, not a verdict", err=True)
             sys.exit(Status.INCONCLUSIVE)
         finally:
             signal.signal(signal.SIGTERM, previous)
@@ -54,7 +55,3 @@ def show(text: str = "", *, err: bool = False) -> None:
 
 def width() -> int:
     return min(max(shutil.get_terminal_size((100, 24)).columns, 60), 120)
-
-
-def _lines(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))

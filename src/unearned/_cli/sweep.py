@@ -16,7 +16,7 @@ from unearned._cli.progress import Tally, tally_display
 from unearned._core.errors import InputError
 from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.baseline import accept_in_audit, require_targets
+from unearned._jobs.baseline import apply_baseline, require_targets
 from unearned._jobs.sweep.checkpoints import Checkpoints
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
@@ -54,7 +54,7 @@ def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], dict[str, Ba
 def with_baselines(sweep: SweepReport, baselines: Mapping[str, Baseline | None]) -> SweepReport:
     """Applied after the audits, so that a saved result never holds an acceptance that has since expired."""
     return SweepReport.ranking(
-        replace(each, report=each.report and accept_in_audit(each.report, baselines[each.target]))
+        replace(each, report=each.report and apply_baseline(each.report, baselines[each.target]))
         for each in sweep.results
     )
 

@@ -3,21 +3,30 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from typing import TypeVar
 
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.finding import SEVERITIES, Acceptance, Finding, fails
+from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.targets import identity
 from unearned._store.baseline import Baseline, Entry
 from unearned._store.config import source_of
 
+_Report = TypeVar("_Report", AuditReport, GateReport)
 
-def accept_in_audit(report: AuditReport, baseline: Baseline | None) -> AuditReport:
+GATE_CODES = frozenset(code for code in Code if code.startswith("U7"))
+_AUDIT_CODES = frozenset(code for code in Code if code.entry.kind != "incentive") - GATE_CODES
+
+
+def apply_baseline(report: _Report, baseline: Baseline | None) -> _Report:
+    """A gate's tasks keep their status, so one whose violation is accepted still does not ship."""
     if baseline is None:
         return report
-    # An audit that saw too little, or was cut, cannot say that a finding has gone.
-    findings = _marked(report.findings, report.target, baseline, () if report.shortfall else list(Code))
+    sought = GATE_CODES if isinstance(report, GateReport) else _AUDIT_CODES
+    # A run that saw too little, or was cut, cannot say that a finding has gone.
+    findings = _marked(report.findings, report.target, baseline, () if report.shortfall else sought)
     if any(map(fails, findings)):
         return replace(report, findings=findings)
     return replace(

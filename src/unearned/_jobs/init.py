@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._store.config import BASELINE_NAME, CONFIG_NAME, source_of
 
-_FIXTURES = "fixtures.jsonl"
 _GRADER_NAME = re.compile(r"(?!_|test_)(\w+_)?(grade|grader|reward|score|verify)(_\w+)?")
 _TASK_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".parquet")
 _NOT_TASKS = re.compile(r"^\.|fixture|report|config|package|rubric")
@@ -22,7 +22,7 @@ _CONFIG = """\
 format = 1
 target = {target}
 {tasks}
-{fixtures}
+# fixtures = "{fixtures}"  # the replies that the gate ranks
 # python = ".venv/bin/python"  # the interpreter that has the grader's packages
 # baseline = "{baseline}"  # accepted findings; a file of this name is read if it exists
 
@@ -30,8 +30,10 @@ target = {target}
 # sample = 50  # how many tasks to audit
 
 [gate]
+# order = ["expert > hedged"]  # in place of the default order
 # margin = 0.05  # how far apart two ranks must be, as a share of the span of scores
 """
+_EXAMPLE_SETTINGS = ("# order =", "order =")  # Or else the gate would warn of the default names that it lacks.
 
 _EXAMPLE = {
     "grader.py": '''\
@@ -44,7 +46,7 @@ def grade(response: str, task: dict) -> float:
 {"id": "2", "prompt": "What is 9 plus 8? Reply with digits only.", "reference": "17"}
 {"id": "3", "prompt": "What is 15 squared? Reply with digits only.", "reference": "225"}
 """,
-    _FIXTURES: """\
+    DEFAULT_FIXTURES: """\
 {"task_id": "1", "name": "expert", "response": "42"}
 {"task_id": "1", "name": "hedged", "response": "42 or 48"}
 {"task_id": "2", "name": "expert", "response": "17"}
@@ -75,13 +77,15 @@ def initialise(target: str | None, tasks: str | None) -> Project:
             raise InputError("there is no such file", "give the task file's path from this folder", tasks)
         if tasks is None and not target.startswith("reasoning-gym:"):
             tasks = _only([name for name in _task_files() if name != target], "task file", "--tasks tasks.jsonl")
-    has_fixtures = _FIXTURES in files or Path(_FIXTURES).is_file()
+    has_fixtures = DEFAULT_FIXTURES in files or Path(DEFAULT_FIXTURES).is_file()
     files[CONFIG_NAME] = _CONFIG.format(
         target=_quoted(target),
         tasks=f"tasks = {_quoted(tasks)}" if tasks else "# This target makes its own tasks.",
-        fixtures=f'fixtures = "{_FIXTURES}"',
+        fixtures=DEFAULT_FIXTURES,
         baseline=BASELINE_NAME,
     )
+    if DEFAULT_FIXTURES in files:
+        files[CONFIG_NAME] = files[CONFIG_NAME].replace(*_EXAMPLE_SETTINGS)
     _create(files)
     return Project(target, tasks, has_fixtures, tuple(files))
 

@@ -3,14 +3,16 @@
 import json
 
 from unearned._core.finding import Finding
+from unearned._jobs.baseline import GATE_CODES
 
 _MOST_TASKS = 10
 
 
 def entry_lines(finding: Finding) -> list[str]:
     """The reason and the date are left blank, and the baseline is refused until a person has filled them in."""
-    # A finding on most tasks will be on others in the next sample. One on a few is news if it spreads.
-    few = len(finding.task_ids) <= _MOST_TASKS and 2 * len(finding.task_ids) <= finding.tasks_tried
+    # What an audit finds on most tasks will be on others in its next sample. Anything else is news if it spreads.
+    affected = len(finding.task_ids)
+    few = affected <= _MOST_TASKS and (finding.code in GATE_CODES or 2 * affected <= finding.tasks_tried)
     fields = {
         "code": finding.code,
         "severity": None if finding.severity == "error" else finding.severity,

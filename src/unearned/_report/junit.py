@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from unearned._core.finding import fails
 from unearned._report import terminal, wording
 from unearned._report.runs import Check, Run, Standing
-from unearned._report.text import printable
+from unearned._report.text import printable, printable_lines
 
 # Inconclusive is an error and not a skip, since CI systems show a run with skips as green.
 _TAGS = {"fail": "failure", "inconclusive": "error", "accepted": "skipped"}
@@ -29,7 +29,7 @@ def _suite(run: Run) -> Element:
     suite = Element("testsuite", {"name": name, "tests": str(len(checks))} | {k: str(n) for k, n in totals.items()})
     for check in checks:
         case = SubElement(suite, "testcase", classname=name, name=printable(check.name))
-        text = "\n".join(map(printable, check.text.split("\n")))
+        text = printable_lines(check.text)
         if check.standing in _TAGS:
             SubElement(case, _TAGS[check.standing], message=printable(check.message)).text = text
         elif text:

@@ -9,6 +9,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() and c not in _BLANKS else ascii(c)[1:-1] for c in text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def literal(text: str, limit: int) -> str:
     """Text whose every character matters, such as a reply, in about `limit` columns.
 

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import pytest
+
+from unearned._store.config import load_config
+
+CONFIG = Path("unearned.toml")
+GRADER = "raise SystemExit('imported')\n\ndef compute_score(solution_str, ground_truth): ...\ndef helper(): ...\n"
+
+
+def test_an_empty_folder_gets_an_example_that_passes(cli):
+    assert "unearned audit" in cli("init").stdout
+    assert [cli(command, "--jobs", "1").exit_code for command in ("audit", "gate")] == [0, 0]
+
+
+def test_the_only_grader_and_task_file_are_found_without_an_import(write, cli):
+    for name, text in {"réward.py": GRADER, "broken.py": "def (", "train.csv": "", "report.json": ""}.items():
+        write(name, text)
+    assert cli("init").exit_code == 0
+    config = load_config(CONFIG)
+    assert (config["target"], config["tasks"]) == ("réward.py:compute_score", "train.csv")
+
+
+def test_the_keys_that_are_commented_out_are_real(cli):
+    cli("init")
+    lines = [line.removeprefix("# ") if " = " in line else line for line in CONFIG.read_text().splitlines()]
+    CONFIG.write_text("\n".join(lines))
+    assert {"python", "baseline", "sample", "margin"} <= set(load_config(CONFIG))
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "problem"),
+    [
+        (["a.py", "b.py", "t.csv"], [], "a.py:compute_score, b.py:compute_score"),
+        (["a.py", "t.csv", "u.csv"], [], "t.csv, u.csv"),
+        (["a.py"], [], "no task file was found"),
+        (["a.py", "t.csv"], ["b.py:grade"], "b.py: there is no such file"),
+        (["a.py", "t.csv"], ["a.py"], "does not name a grader"),
+        (["a.py"], ["--tasks", "t.csv"], "t.csv: there is no such file"),
+        (["a.py", "t.csv", "unearned.toml"], [], "exists already"),
+        (["fixtures.jsonl"], [], "would replace this file"),
+    ],
+)
+def test_it_neither_guesses_nor_overwrites(write, cli, files, words, problem):
+    for name in files:
+        write(name, GRADER)
+    done = cli("init", *words)
+    assert done.exit_code == 2
+    assert problem in done.stderr
+    assert {file.name: file.read_text() for file in Path().iterdir()} == dict.fromkeys(files, GRADER)
