@@ -5,7 +5,7 @@ import os
 from unearned._api.report import Report
 from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
 from unearned._jobs.audit import run_audit
-from unearned._jobs.baseline import accept_in_audit
+from unearned._jobs.baseline import apply_baseline
 from unearned._report.reproduce import with_reproduce
 from unearned._store.baseline import load_baseline
 
@@ -72,4 +72,4 @@ def audit(
         reference_column=reference_column,
     )
     accepted = None if baseline is None else load_baseline(baseline)
-    return Report(with_reproduce(accept_in_audit(run_audit(request), accepted), request))
+    return Report(with_reproduce(apply_baseline(run_audit(request), accepted), request))

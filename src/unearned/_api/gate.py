@@ -8,10 +8,12 @@ from typing import Any
 from unearned._api.report import Report
 from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
 from unearned._core.errors import InputError
+from unearned._jobs.baseline import apply_baseline
 from unearned._jobs.gate import GateRequest, run_gate
 from unearned._jobs.gate.request import DEFAULT_MARGIN
 from unearned._jobs.request import TargetRequest
 from unearned._report.reproduce import with_reproduce
+from unearned._store.baseline import load_baseline
 from unearned._store.fixtures import FixtureSource
 
 
@@ -32,6 +34,7 @@ def gate(
     id_column: str | None = None,
     prompt_column: str | None = None,
     reference_column: str | None = None,
+    baseline: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Check that a grader ranks each task's fixtures in the declared order.
 
@@ -64,7 +67,8 @@ def gate(
         prompt_column=prompt_column,
         reference_column=reference_column,
     )
-    return Report(with_reproduce(run_gate(request), request))
+    accepted = None if baseline is None else load_baseline(baseline)
+    return Report(with_reproduce(apply_baseline(run_gate(request), accepted), request))
 
 
 def build_gate_request(

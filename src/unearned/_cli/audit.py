@@ -57,7 +57,7 @@ def audit(
     from unearned._api.request import build_request
     from unearned._cli.configured import configured
     from unearned._cli.outputs import Destinations
-    from unearned._jobs.baseline import accept_in_audit
+    from unearned._jobs.baseline import apply_baseline
     from unearned._jobs.sweep.targets import identity, is_pattern
 
     setups = [configured(target, options) for target in targets or [None]]
@@ -70,7 +70,7 @@ def audit(
 
         to.check([shared], settings)
         with progress_display() as on_progress:
-            report = accept_in_audit(run_audit(shared, on_progress), first.baseline)
+            report = apply_baseline(run_audit(shared, on_progress), first.baseline)
         sys.exit(Status[_publish(report, shared, to, verbose).upper()])
 
     from unearned._cli import sweep

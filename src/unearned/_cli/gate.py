@@ -58,6 +58,7 @@ def gate(
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
     from unearned._core.fixture import DEFAULT_FIXTURES
+    from unearned._jobs.baseline import apply_baseline
     from unearned._jobs.gate import run_gate
 
     if options["template"] is not None and not draft:
@@ -71,7 +72,7 @@ def gate(
     if draft:
         _draft(request, fixtures, template)
     with progress_display() as on_progress:
-        report = run_gate(request, on_progress)
+        report = apply_baseline(run_gate(request, on_progress), setup.baseline)
     _publish(report, request, to, verbose)
     sys.exit(Status[report.verdict.upper()])
 
@@ -101,6 +102,6 @@ def _publish(report: "GateReport", request: "GateRequest", to: "Destinations", v
         gate_terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as)),
         json=lambda: json_report.render(stored),
         html=html,
-        runs=[runs.Run("gate", stored.target, stored.verdict, stored.reason, stored.findings)],
+        runs=[runs.of_gate(stored)],
         ship=gate_wording.ship_list(report),
     )

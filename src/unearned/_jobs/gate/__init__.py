@@ -1,9 +1,11 @@
 """The gate: grade every task's fixtures, and hold their scores against a declared order."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
 from unearned._core.finding import fails
+from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
+from unearned._core.target import Target
 from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
@@ -11,7 +13,7 @@ from unearned._jobs.gate.measure import Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
 
-__all__ = ["GateRequest", "run_gate"]
+__all__ = ["GateRequest", "list_tasks", "run_gate"]
 
 _TASKS_AT_A_TIME = 64
 _INTERRUPTED = "the gate was interrupted before it could finish"
@@ -19,15 +21,34 @@ _NO_FIXTURES = "there are no fixtures"
 _HOW_TO_START = "write some, or make them with `unearned gate --draft` or `unearned audit --freeze`"
 
 
-def run_gate(request: GateRequest, on_progress: Callable[[Progress], None] | None = None) -> GateReport:
+def list_tasks(request: GateRequest) -> list[str]:
+    """The ids of the tasks that a gate would judge. It refuses what the gate would, but grades nothing."""
+    orders, fixtures = Orders(request), request.read_fixtures()
+    with request.open(request.target) as target:
+        return _prepare(request, target, orders, fixtures)[0]
+
+
+def _prepare(
+    request: GateRequest, target: Target, orders: Orders, fixtures: Sequence[Fixture]
+) -> tuple[list[str], list[Planned]]:
+    tasks = request.index(target, {*(fixture.task_id for fixture in fixtures), *orders.by_task})
+    return list(tasks), plan(tasks, fixtures, orders, request.require)
+
+
+def run_gate(
+    request: GateRequest, on_progress: Callable[[Progress], None] | None = None, only: Container[str] | None = None
+) -> GateReport:
+    """`only` holds the ids of the tasks to judge, where that is not all of them."""
     orders, fixtures = Orders(request), request.read_fixtures()
     if on_progress:
         on_progress(Progress("loading the grader and its tasks", 0))
     judged: dict[str, Judged] = {}
     interrupted = False
     with request.open(request.target) as target:
-        tasks = request.index(target, {*(fixture.task_id for fixture in fixtures), *orders.by_task})
-        planned = plan(tasks, fixtures, orders, request.require)
+        tasks, planned = _prepare(request, target, orders, fixtures)
+        if only is not None:
+            tasks = [task_id for task_id in tasks if task_id in only]
+            planned = [each for each in planned if each.task.id in only]
         meter = Meter(target, request.seed, on_progress)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
