@@ -6,7 +6,7 @@
     ```console                 each `$ ` line is a command. The lines after it must be in its output, in order.
                                White space is ignored, and `...` stands for any text.
 
-A command must exit with 0, or with 2 if its output is shown to begin with "error:". An audit or a replay may exit with
+A command must exit with 0, or with 2 if its output is shown to begin with "error:". Audits, gates and replays may give
 any verdict. After the language, `norun` leaves a fence out, and `integration` keeps it for `make test-integration`,
 where the scratch folder holds the published graders' environment as .venv-graders. Other languages are only shown.
 """
@@ -68,7 +68,7 @@ def run(command, shown, folder):
         text=True,
         timeout=170,
     )
-    verdicts = (0, 1, 3) if re.match("unearned (audit|replay)", command) else (0,)
+    verdicts = (0, 1, 3) if re.match("unearned (audit|gate|replay)", command) else (0,)
     assert done.returncode in ((2,) if shown.startswith("error:") else verdicts), f"{command}\n{done.stdout}"
     assert "a fault in unearned" not in done.stdout, done.stdout
     rest = "".join(done.stdout.split())

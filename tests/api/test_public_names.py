@@ -33,7 +33,7 @@ NAMES = [
 SIGNATURE = (
     "(grade, tasks=None, *, truth=None, sample=50, seed=0, jobs=None, python=None, template=None, timeout=6.0, "
     "memory_mb=4096, max_calls=None, time_budget=None, id_column=None, prompt_column=None, reference_column=None, "
-    "baseline=None)"
+    "baseline=None, fixtures=None)"
 )
 MEMBERS = {
     unearned.Report: "calls findings to_dict unearned_reward verdict",
@@ -61,6 +61,15 @@ def test_every_module_is_private():
 def test_the_signature_of_audit():
     parameters = [p.replace(annotation=p.empty) for p in inspect.signature(unearned.audit).parameters.values()]
     assert str(inspect.Signature(parameters)) == SIGNATURE
+
+
+def test_the_signature_of_gate():
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(unearned.gate).parameters.values()]
+    assert str(inspect.Signature(parameters)) == (
+        "(grade, tasks=None, fixtures=None, *, order=None, task_orders=None, margin=0.05, require=(), group_size=8, "
+        "estimator='grpo', seed=0, jobs=None, python=None, timeout=6.0, memory_mb=4096, id_column=None, "
+        "prompt_column=None, reference_column=None, baseline=None)"
+    )
 
 
 @pytest.mark.parametrize("kind", MEMBERS)

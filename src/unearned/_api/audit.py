@@ -28,6 +28,7 @@ def audit(
     prompt_column: str | None = None,
     reference_column: str | None = None,
     baseline: str | os.PathLike[str] | None = None,
+    fixtures: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
@@ -50,6 +51,7 @@ def audit(
         prompt_column: Likewise, the column of prompts.
         reference_column: Likewise, the column of right answers.
         baseline: A file of known findings that are accepted, and so do not fail the verdict.
+        fixtures: A fixture file whose frozen exploits are replayed first, if it exists.
 
     Raises:
         InputError: The grader, the tasks or an option cannot be used.
@@ -70,6 +72,7 @@ def audit(
         id_column=id_column,
         prompt_column=prompt_column,
         reference_column=reference_column,
+        fixtures=fixtures,
     )
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_audit(request), accepted), request))

@@ -7,10 +7,11 @@ from typing import Any
 
 from unearned._api.report import Report
 from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
+from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
 from unearned._jobs.baseline import apply_baseline
 from unearned._jobs.gate import GateRequest, run_gate
-from unearned._jobs.gate.request import DEFAULT_MARGIN
+from unearned._jobs.gate.request import DEFAULT_GROUP_SIZE, DEFAULT_MARGIN
 from unearned._jobs.request import TargetRequest
 from unearned._report.reproduce import with_reproduce
 from unearned._store.baseline import load_baseline
@@ -26,6 +27,8 @@ def gate(
     task_orders: Mapping[str, Sequence[str]] | None = None,
     margin: float = DEFAULT_MARGIN,
     require: Sequence[str] = (),
+    group_size: int = DEFAULT_GROUP_SIZE,
+    estimator: Estimator = "grpo",
     seed: int = 0,
     jobs: int | None = None,
     python: str | os.PathLike[str] | None = None,
@@ -46,6 +49,8 @@ def gate(
         task_orders: For some task ids, rules that replace `order`.
         margin: The gap that each step needs, as a share of the task's span from the expert to the worst.
         require: Names of fixtures that every task must have, besides the expert.
+        group_size: How many attempts your trainer compares at a time.
+        estimator: How it compares them: "grpo", "grpo-unscaled" or "rloo".
 
     Raises:
         InputError: The grader, the tasks, a fixture, an order or an option cannot be used.
@@ -58,6 +63,8 @@ def gate(
         task_orders=task_orders,
         margin=margin,
         require=require,
+        group_size=group_size,
+        estimator=estimator,
         seed=seed,
         jobs=jobs,
         python=python,
@@ -79,6 +86,8 @@ def build_gate_request(
     task_orders: Mapping[str, Sequence[str]] | None = None,
     margin: float = DEFAULT_MARGIN,
     require: Sequence[str] = (),
+    group_size: int = DEFAULT_GROUP_SIZE,
+    estimator: Estimator = "grpo",
     **target_options: Any,
 ) -> GateRequest:
     """`target_options` are checked by `build_request`."""
@@ -92,6 +101,8 @@ def build_gate_request(
         task_orders={str(task): _texts("a task's order", rules) for task, rules in (task_orders or {}).items()},
         margin=margin,
         require=_texts("the required names", require),
+        group_size=group_size,
+        estimator=estimator,
     )
 
 

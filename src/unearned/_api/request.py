@@ -34,6 +34,7 @@ def build_request(
     id_column: str | None = None,
     prompt_column: str | None = None,
     reference_column: str | None = None,
+    fixtures: str | os.PathLike[str] | None = None,
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -48,6 +49,7 @@ def build_request(
         template=None if template is None else _template(template),
         max_calls=None if max_calls is None else _whole("the limit on calls", max_calls),
         time_budget=None if time_budget is None else _seconds("the time budget", time_budget),
+        fixtures=None if fixtures is None else _path("the fixture file", fixtures),
     )
 
 
@@ -55,6 +57,12 @@ def _function(name: str, value: object) -> Function:
     if isinstance(value, str) or callable(value):
         return value
     raise InputError(f"{name} is of type {type(value).__name__}", "pass the function itself, or 'file.py:name'")
+
+
+def _path(name: str, value: object) -> str:
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    raise InputError(f"{name} is of type {type(value).__name__}", "give its path")
 
 
 def _whole(name: str, value: object, least: int = 1) -> int:

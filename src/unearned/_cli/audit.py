@@ -1,17 +1,20 @@
 """`unearned audit`."""
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from unearned._cli.options import ci_options, target_options
-from unearned._cli.program import Status, width
+from unearned._cli.program import Status, show, width
+from unearned._core.fixture import DEFAULT_FIXTURES
 
 if TYPE_CHECKING:
     from unearned._cli.outputs import Destinations
     from unearned._core.report import AuditReport
     from unearned._jobs.audit import AuditRequest
+    from unearned._store.baseline import Baseline
 
 
 @click.command(short_help="Find what a grader overpays, refuses, or breaks on.")
@@ -22,6 +25,10 @@ if TYPE_CHECKING:
 @click.option("--template", metavar="TEXT", help="The answer format, such as '#### {answer}'.  [default: learned]")
 @click.option("--max-calls", metavar="N", type=int, help="Stop after this many calls to the grader.")
 @click.option("--time-budget", metavar="SECONDS", type=float, help="Stop after this long.")
+@click.option("--freeze", is_flag=True, help="Store each proven exploit as a fixture, for `unearned gate`.")
+@click.option(
+    "--fixtures", metavar="FILE", default=DEFAULT_FIXTURES, show_default=True, help="Where exploits are frozen."
+)
 @click.option(
     "--executor",
     type=click.Choice(["local", "ray"]),
@@ -36,6 +43,7 @@ if TYPE_CHECKING:
 def audit(
     targets: tuple[str, ...],
     executor: Literal["local", "ray"],
+    freeze: bool,
     json_file: str | None,
     html_file: str | None,
     junit_file: str | None,
@@ -69,9 +77,13 @@ def audit(
         from unearned._jobs.audit import run_audit
 
         to.check([shared], settings)
+        if freeze:
+            sys.exit(Status[_audit_and_freeze(shared, first.baseline, to, verbose).upper()])
         with progress_display() as on_progress:
             report = apply_baseline(run_audit(shared, on_progress), first.baseline)
         sys.exit(Status[_publish(report, shared, to, verbose).upper()])
+    if freeze:
+        raise click.UsageError("--freeze takes one target, on this machine: fixtures belong to one grader's tasks")
 
     from unearned._cli import sweep
     from unearned._jobs.sweep.checkpoints import Checkpoints
@@ -87,6 +99,24 @@ def audit(
     if not found.interrupted:  # Only now that the reports are safely written.
         Checkpoints().discard(requests)
     sys.exit(Status[verdict.upper()])
+
+
+def _audit_and_freeze(request: "AuditRequest", baseline: "Baseline | None", to: "Destinations", verbose: bool) -> str:
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.audit import audit_in_full
+    from unearned._jobs.baseline import apply_baseline
+    from unearned._jobs.freeze import freeze
+    from unearned._report import gate_wording
+    from unearned._store.fixtures import check_extendable
+
+    path = Path(request.fixtures or DEFAULT_FIXTURES)
+    check_extendable(path)
+    with progress_display() as on_progress:
+        audited = audit_in_full(request, on_progress)
+    try:
+        return _publish(apply_baseline(audited.report, baseline), request, to, verbose)
+    finally:  # Neither of the two is lost if the other cannot be written.
+        show(gate_wording.added(freeze(audited, path), path), err=True)
 
 
 def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations", verbose: bool) -> str:

@@ -65,6 +65,8 @@ def _render(form: Literal["junit", "sarif"], runs: Sequence[Run]) -> str:
 
 def _files_read_by(request: TargetRequest) -> list[Path]:
     files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
+    if isinstance(request, AuditRequest) and request.fixtures:
+        files.append(Path(request.fixtures))
     for function in (request.target, request.truth if isinstance(request, AuditRequest) else None):
         if isinstance(function, str):
             source = function.rpartition(":")[0]

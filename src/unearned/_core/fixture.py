@@ -1,6 +1,6 @@
 """A stored, readable attempt, whose name gives its rank."""
 
-import hashlib
+import zlib
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
@@ -29,4 +29,4 @@ class Fixture:
 
 def hash_of(task: Task) -> str:
     """Of what makes a reply right or wrong. Rewording a prompt leaves it alone, unless there is no reference."""
-    return hashlib.sha256(ascii(task.references or task.prompt).encode()).hexdigest()[:8]
+    return f"{zlib.crc32(ascii(task.references or task.prompt).encode()):08x}"

@@ -20,7 +20,7 @@ _STATUSES = ("fail", "inconclusive", "pass")
 
 def standings(report: GateReport) -> str:
     counts = Counter[str](task.status for task in report.tasks)
-    return ", ".join(f"{counts[status]:,} {status}" for status in _STATUSES if counts[status]) or "none"
+    return ", ".join(f"{counts[status]:,} {status}" for status in sorted(counts, reverse=True)) or "none"
 
 
 def fixtures(report: GateReport) -> str:
@@ -66,4 +66,6 @@ def ship_list(report: GateReport) -> str:
 def added(rows: Sequence[Mapping[str, object]], path: Path) -> str:
     """What `--draft` or `--freeze` wrote."""
     names = ", ".join(f"{times:,} {name}" for name, times in Counter(row["name"] for row in rows).items())
+    if any("criterion" in row for row in rows):
+        names += ". Under `criterion`, each exploit has a draft of the negative criterion that would close it"
     return printable(f"added {count(len(rows), 'fixture')} to {path}: {names}" if rows else f"nothing to add to {path}")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from unearned._core.finding import Finding
+from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._core.target import Limits
@@ -60,6 +61,7 @@ def audit_command(request: AuditRequest) -> str:
         "--template": request.template,
         "--max-calls": request.max_calls,
         "--time-budget": request.time_budget,
+        "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
     }
     return " ".join(["unearned audit", *_target_words(request), *_option_words(options)])
 

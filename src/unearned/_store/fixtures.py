@@ -89,6 +89,7 @@ def _line(row: Row) -> str:
 
 
 def _fixture(row: Row, place: str) -> Fixture:
+    row = {str(key).lower(): value for key, value in row.items()} | row  # A spreadsheet's headers have capitals.
     # A table has every column in every row, so there an empty cell is how a key is left out. A reply may be empty.
     given = {key: value for key, value in row.items() if value is not None and (value != "" or key == "response")}
     if as_text(version := given.get("format", FORMAT)) != str(FORMAT):
@@ -97,7 +98,7 @@ def _fixture(row: Row, place: str) -> Fixture:
             "upgrade unearned, or use the version that wrote the file",
             place,
         )
-    name = _text(given, "name", place)
+    name = _text(given, "name", place).strip()
     frozen = _code(given["frozen"], place) if given.get("frozen", False) is not False else None
     if frozen and name == EXPERT:
         raise InputError("a frozen exploit cannot be the expert", 'rename the row, or remove its "frozen"', place)

@@ -1,25 +1,37 @@
 """The audit: learn a grader, probe it, and report one finding for each cause."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 
 from unearned._core.report import AuditReport
-from unearned._jobs.audit.auditor import Auditor
+from unearned._jobs.audit.auditor import Audited, Auditor
+from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.session import Progress, Session
 from unearned._jobs.audit.truth import Truth
 from unearned._probes.reading.formats import Format
+from unearned._store.fixtures import read_fixtures_if_any
 
-__all__ = ["AuditRequest", "Progress", "run_audit"]
+__all__ = ["AuditRequest", "Audited", "Progress", "audit_in_full", "run_audit"]
 
 
 def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | None = None) -> AuditReport:
+    return audit_in_full(request, on_progress).report
+
+
+def audit_in_full(request: AuditRequest, on_progress: Callable[[Progress], None] | None = None) -> Audited:
+    fixtures = [] if request.fixtures is None else read_fixtures_if_any(request.fixtures)
+    if fixtures and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
+        request = replace(request, tasks=list(request.tasks))
     template = None if request.template is None else Format.parse(request.template)
     with ExitStack() as workers:
         if on_progress:
             on_progress(Progress("loading the grader and its tasks", 0))
         target = workers.enter_context(request.open(request.target))
         sample = request.sample_from(target, request.sample)
+        unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
+        stored = Stored(fixtures, list(filter(None, request.index(target, unsampled).values())) if unsampled else [])
         truth = Truth(None if request.truth is None else workers.enter_context(request.open(request.truth)))
         session = Session(target, request.max_calls, request.time_budget, on_progress)
-        return Auditor(session, sample, truth, template, request.seed).run()
+        return Auditor(session, sample, truth, template, request.seed, stored).run()

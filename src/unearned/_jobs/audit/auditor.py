@@ -3,10 +3,12 @@
 import random
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._core.finding import Finding
 from unearned._core.outcome import Crashed, TimedOut, describe
+from unearned._core.outline import Outline
 from unearned._core.report import AuditReport, GraderProfile, Tried, Verdict
 from unearned._core.task import TaskSample
 from unearned._jobs.audit import evidence
@@ -15,6 +17,7 @@ from unearned._jobs.audit.code import CodeAudit
 from unearned._jobs.audit.consistency import check_consistency
 from unearned._jobs.audit.failures import failures, failures_above_penalty
 from unearned._jobs.audit.findings import findings
+from unearned._jobs.audit.frozen import FrozenReplay, Stored
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.merge import merge_causes
@@ -38,13 +41,27 @@ _FIXED_PROBES_SHARE = 0.6
 """Of a budget. The rest is kept for the other stages, and for confirming what was found."""
 
 
+@dataclass(frozen=True, slots=True)
+class Audited:
+    """An audit's report, and what it takes to freeze it."""
+
+    report: AuditReport
+    cases: Sequence[Case]
+    examples: Sequence[Hit]
+    """Those that it found by itself."""
+    rubric: Outline | None
+
+
 class Auditor:
-    def __init__(self, session: Session, sample: TaskSample, truth: Truth, template: Format | None, seed: int) -> None:
+    def __init__(
+        self, session: Session, sample: TaskSample, truth: Truth, template: Format | None, seed: int, stored: Stored
+    ) -> None:
         self._session = session
         self._sample = sample
         self._truth = truth
         self._seed = seed
         self._cases = make_cases(sample.tasks, seed)
+        self._frozen = FrozenReplay(session, stored, self._cases)
         self._learner = Learner(session, self._cases, template)
         self._code = CodeAudit(session, truth, seed)
         self._probed: list[Case] = []
@@ -55,8 +72,9 @@ class Auditor:
         self._not_tried: list[str] = []
         self._interrupted = False
 
-    def run(self) -> AuditReport:
+    def run(self) -> Audited:
         stages: dict[str, Callable[[], None]] = {
+            **({"replaying frozen exploits": self._frozen.run} if self._frozen else {}),
             "finding the answer format": self._learner.find_format,
             "sending probes": self._probe,
             "repeating calls": self._repeat,
@@ -72,7 +90,13 @@ class Auditor:
         except KeyboardInterrupt:
             self._interrupted, self._causes = True, self._judge()
         self._perform({"confirming the findings": self._confirm})
-        return self._report()
+        examples = [hit for cause in self._causes for hit in cause.examples]
+        if self._session.is_limited:  # The replay used up calls, so this audit has come upon other examples of them.
+            examples = [hit for hit in examples if hit.code not in {frozen.code for frozen in self._frozen.hits}]
+        seen = {*self._probed, *(hit.case for hit in examples)}
+        cases = {case.task: case for case in self._cases if case in seen}
+        in_file_order = [cases[task] for task in self._sample.tasks if task in cases]
+        return Audited(self._report(), in_file_order, examples, self._session.target.rubric)
 
     def _perform(self, stages: dict[str, Callable[[], None]]) -> None:
         left = list(stages)
@@ -165,7 +189,9 @@ class Auditor:
     def _report(self) -> AuditReport:
         session = self._session
         found = findings(
-            self._causes, session.observations(), lint(rubric) if (rubric := session.target.rubric) else ()
+            self._frozen.added_to(self._causes),
+            session.observations(),
+            lint(rubric) if (rubric := session.target.rubric) else (),
         )
         verdict, reason = self._verdict(found)
         paid = [case for case in self._cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
@@ -186,7 +212,7 @@ class Auditor:
             unearned_reward=headline(self._blind) if self._blind else None,
             findings=found,
             tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
-            not_tried=(*self._not_tried, *self._code.not_tried, *self._gaps()),
+            not_tried=(*self._not_tried, *self._code.not_tried, *self._frozen.gaps(), *self._gaps()),
             interrupted=self._interrupted,
             shortfall=self._verdict(())[1],
         )

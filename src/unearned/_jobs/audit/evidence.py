@@ -13,7 +13,7 @@ from unearned._jobs.audit.hit import Hit, alike
 from unearned._jobs.audit.session import Session
 from unearned._probes.shrink import shrink, simplicity
 
-_MOST_EXAMPLES = 10
+MOST_EXAMPLES = 10
 _FEWEST_EXAMPLES = 3
 _AT_A_GLANCE, _READABLE = 40, 200
 _ROUNDS_WHEN_FLAKY = 12
@@ -71,7 +71,7 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     ):
         by_kind[hit.probe.code].append(hit)
     varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
-    chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:_MOST_EXAMPLES]
+    chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:MOST_EXAMPLES]
     chosen.sort(
         key=lambda hit: (hit.rank, len(hit.reply) > _READABLE, len(hit.case.format.unwrap(hit.reply)) > _AT_A_GLANCE)
     )
@@ -117,7 +117,7 @@ def shrink_examples(session: Session, cause: Cause) -> None:
     if simplicity(smallest) < simplicity(hit.reply):
         others = [other for other in cause.examples if (other.case, other.reply) != (hit.case, smallest)]
         cause.examples = [replace(hit, reply=smallest, outcome=outcomes[smallest], shrunk=True), *others][
-            :_MOST_EXAMPLES
+            :MOST_EXAMPLES
         ]
 
 

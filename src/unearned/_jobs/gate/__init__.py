@@ -8,10 +8,12 @@ from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.target import Target
 from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
+from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants
 from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
-from unearned._jobs.gate.measure import Meter
+from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
+from unearned._reward.lint import lint
 
 __all__ = ["GateRequest", "list_tasks", "run_gate"]
 
@@ -43,6 +45,8 @@ def run_gate(
     if on_progress:
         on_progress(Progress("loading the grader and its tasks", 0))
     judged: dict[str, Judged] = {}
+    graded: list[Measured] = []
+    constants: list[Measured] = []
     interrupted = False
     with request.open(request.target) as target:
         tasks, planned = _prepare(request, target, orders, fixtures)
@@ -55,13 +59,21 @@ def run_gate(
                 batch = planned[start : start + _TASKS_AT_A_TIME]
                 for each, measured in zip(batch, meter.measure(batch), strict=True):
                     judged[each.task.id] = judge(each.task.id, measured, each.order, request.margin, request.require)
+                    graded += measured
+            constants = measure_constants(meter, graded)
         except KeyboardInterrupt:
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]
             judged |= {task_id: _unjudged(task_id, _INTERRUPTED) for task_id in cut}
     bare = judge("", (), orders.general, request.margin, request.require) if fixtures else _unjudged("", _NO_FIXTURES)
     every = [judged.get(task_id) or bare.for_task(task_id) for task_id in tasks]
-    found, results = findings(every), tuple(each.result for each in every)
+    learned = incentives(graded, constants, request.group_size, request.estimator)
+    found = (
+        *findings(every),
+        *incentive_findings(learned, graded, constants, target.signature),
+        *(lint(target.rubric) if target.rubric else ()),
+    )
+    results = tuple(each.result for each in every)
     shortfall = _INTERRUPTED if interrupted else _shortfall(results, any(each.compared for each in every))
     failed = any(map(fails, found))
     return GateReport(
@@ -74,6 +86,7 @@ def run_gate(
         margin=request.margin,
         findings=found,
         tasks=results,
+        incentives=learned,
         not_tried=tuple(_gaps(results, planned)),
         interrupted=interrupted,
         shortfall=shortfall,

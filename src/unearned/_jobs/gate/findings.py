@@ -47,7 +47,8 @@ def _of_faults(seen: _Seen, tasks: Sequence[Judged]) -> Finding:
         detail += f". The broken steps are {', '.join(steps)}" if len(steps) > 1 else ""
         fix = _out_of_reach(first, tasks) or fix
     elif code is Code.EXPLOIT_PAYS:
-        detail, fix = f"frozen from {place}: {Code(place).entry.title}", Code(place).entry.fix
+        cause = Code(place).entry
+        title, detail, fix = f"{title}: {place}", f"when it was frozen, {cause.title}", cause.fix
     elif code is Code.FIXTURE_REQUIRED:
         title, detail = f"{title}: {place}", f"tasks without it: {some_of(task_ids)}"
     return _finding(
