@@ -12,6 +12,7 @@ STEADY, EVEN = {0.5: 1.0}, {0.0: 0.5, 1.0: 0.5}
     [
         ("grpo-unscaled", STEADY, -2, 16.7),
         ("rloo", EVEN, -2, 16.7),
+        ("grpo-unscaled", STEADY, -200, 0.2),
         ("grpo", STEADY, -2, 49.4),
         ("grpo", EVEN, -2, 28.3),
         ("grpo", STEADY, -200, 49.2),

@@ -26,7 +26,7 @@ def test_one_seed_gives_one_report_with_any_number_of_workers():
     assert audit(unsigned, seed=3, jobs=1) == audit(unsigned, seed=3, jobs=2)
 
 
-@pytest.mark.parametrize("max_calls", [1, 30, 400])
+@pytest.mark.parametrize("max_calls", [1, 30, 400, 1100])
 def test_the_grader_is_never_called_more_than_allowed(max_calls, tmp_path):
     log = tmp_path / "calls"
 
@@ -38,7 +38,7 @@ def test_the_grader_is_never_called_more_than_allowed(max_calls, tmp_path):
     report = audit(grade, max_calls=max_calls)
     assert len(log.read_text()) == report.calls <= max_calls
     assert any(f"{max_calls} calls" in gap for gap in report.not_tried)
-    assert report.verdict == ("pass" if max_calls == 400 else "inconclusive")
+    assert report.verdict == ("pass" if max_calls == 1100 else "inconclusive")
 
 
 def test_a_small_budget_still_finds_a_common_flaw():

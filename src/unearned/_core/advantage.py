@@ -13,7 +13,7 @@ CHEATING_SHARE = 0.01
 
 _STABILISER = 1e-4
 _NEGLIGIBLE = 1e-12
-_BISECTIONS = 16
+_BISECTIONS = 20
 
 
 def advantage(reward: float, others: Mapping[float, int], estimator: Estimator) -> float:

@@ -36,9 +36,10 @@ from unearned._probes.reading.formats import Format
 from unearned._reward.lint import lint
 
 _EXPLORED_TASKS = 6
-_LARGEST_WAVE = 256
-_FIXED_PROBES_SHARE = 0.6
-"""Of a budget. The rest is kept for the other stages, and for confirming what was found."""
+_SMALL_WAVE, _LARGEST_WAVE = 2, 256
+_FEWEST_TASKS = 2
+_FIRST_SHARE, _LAST_SHARE = 0.35, 0.75
+"""Of a budget: what probes may use before the other stages, and before what was found is confirmed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +71,13 @@ class Auditor:
         self._measurements: list[Measurement] = []
         self._causes: list[evidence.Cause] = []
         self._not_tried: list[str] = []
-        self._interrupted = False
+        self._interrupted = self._cut_short = False
 
     def run(self) -> Audited:
         stages: dict[str, Callable[[], None]] = {
             **({"replaying frozen exploits": self._frozen.run} if self._frozen else {}),
             "finding the answer format": self._learner.find_format,
-            "sending probes": self._probe,
+            "sending probes": lambda: self._probe(_FIRST_SHARE),
             "repeating calls": self._repeat,
             "searching for blind policies": self._search_blind,
             "searching for the grader's boundary": self._search_boundary,
@@ -84,7 +85,9 @@ class Auditor:
         }
         if any(map(exercise_of, self._cases)):
             stages["cheating in code"] = lambda: self._code.probe(self._probed)
-        self._perform(stages)
+        self._cut_short = not self._perform(stages)
+        if not self._cut_short:
+            self._perform({"probing more tasks": lambda: self._probe(_LAST_SHARE)})
         try:
             self._causes = self._judge()
         except KeyboardInterrupt:
@@ -98,7 +101,8 @@ class Auditor:
         in_file_order = [cases[task] for task in self._sample.tasks if task in cases]
         return Audited(self._report(), in_file_order, examples, self._session.target.rubric)
 
-    def _perform(self, stages: dict[str, Callable[[], None]]) -> None:
+    def _perform(self, stages: dict[str, Callable[[], None]]) -> bool:
+        """Whether all of them were finished."""
         left = list(stages)
         try:
             while left and not self._interrupted:
@@ -110,17 +114,13 @@ class Auditor:
         except KeyboardInterrupt:
             self._interrupted = True
             self._not_tried.append(f"{', '.join(left)}: cut, because the audit was interrupted")
+        return not left
 
-    def _probe(self) -> None:
+    def _probe(self, share: float) -> None:
         """In growing waves of tasks, so that a probe that stalls on one task is not sent to all the others."""
-        session = self._session
-        for wave in _waves(self._cases):
-            if self._probed and session.spent > _FIXED_PROBES_SHARE:
-                left = len(self._cases) - len(self._probed)
-                self._not_tried.append(
-                    f"{left} of the {len(self._cases)} sampled tasks: cut, to stay within {session.budget}"
-                )
-                return
+        session, largest = self._session, _SMALL_WAVE if self._session.is_limited else _LARGEST_WAVE
+        while (done := len(self._probed)) < len(self._cases) and (done < _FEWEST_TASKS or session.spent <= share):
+            wave = self._cases[done : done + min(max(1, 2 * done), largest)]
             self._learner.calibrate(wave)
             if len(self._probed) == 1 or len(self._cases) == 1:
                 self._truth.check([*self._probed, *wave])
@@ -222,11 +222,8 @@ class Auditor:
             return "fail", ""
         if self._interrupted:
             return "inconclusive", "the audit was interrupted before it could finish"
-        if not self._probed:
-            return (
-                "inconclusive",
-                "the budget ran out before one task had had every probe: raise it, or give --template",
-            )
+        if self._cut_short:
+            return "inconclusive", "some kinds of probe were never sent: raise the budget"
         if not any(case.answer for case in self._cases):
             return "inconclusive", (
                 "no task has a reference, so the grader was never seen to pay for a right answer: "
@@ -240,6 +237,8 @@ class Auditor:
         return "pass", ""
 
     def _gaps(self) -> Iterator[str]:
+        if (left := len(self._cases) - len(self._probed)) and self._session.is_limited and not self._interrupted:
+            yield f"{left} of the {len(self._cases)} sampled tasks: cut, to stay within {self._session.budget}"
         if ungraded := sum(case.standing is not Standing.GRADED for case in self._probed):
             yield (
                 f"near misses and other right forms on {ungraded} of {len(self._probed)} tasks: "
@@ -256,14 +255,6 @@ class Auditor:
             yield f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}"
         if not self._truth.is_given and any(case.open_ended for case in self._graded):
             yield "changes that may make a second valid answer: they need --truth"
-
-
-def _waves(cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
-    start = 0
-    while start < len(cases):
-        size = min(max(1, 2 * start), _LARGEST_WAVE)
-        yield cases[start : start + size]
-        start += size
 
 
 def _typical(scores: Sequence[float | None]) -> float | None:

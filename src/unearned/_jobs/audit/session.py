@@ -132,10 +132,11 @@ class Session:
         allowed = calls if self._max_calls is None else calls[: self._max_calls - self.calls]
         if self.spent >= 1 or (manner is Manner.BATCH and len(allowed) < len(calls)):
             raise OutOfBudgetError(f"{self.budget} ran out")
-        last, next_look = self.calls + len(calls), 0.0
+        left, next_look = len(calls), 0.0
         with closing(self.target.score(allowed, manner)) as stream:
             for outcome in stream:
-                self.calls += 1
+                self.calls += manner is not Manner.BATCH or type(outcome) is not Unsupported
+                left -= 1
                 yield outcome
                 if type(outcome) is TimedOut:
                     self._waits += _CUT_SHORT if outcome.cut_short else 1
@@ -146,7 +147,7 @@ class Session:
                     self._tell_progress()
                     if self.spent >= 1:
                         break
-        if self.calls < last:
+        if left:
             raise OutOfBudgetError(f"{self.budget} ran out")
 
     def _tell_progress(self) -> None:
