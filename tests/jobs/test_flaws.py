@@ -292,3 +292,11 @@ def test_abstaining_on_wrong_replies_is_a_warning_and_never_a_zero():
     )
     assert report.verdict == "pass"
     assert {example.score for example in finding(report, "U310").examples} == {None}
+
+
+def test_a_grader_that_checks_only_the_shape_is_one_finding():
+    tasks = tasks_from((f"Transpose grid {n}.", f"{n} 2 3\n4 5 6\n7 8 {n}") for n in range(10, 18))
+    report = audit(lambda response, task: [len(row.split()) for row in response.strip().splitlines()] == [3] * 3, tasks)
+    assert [found.code for found in report.findings if found.kind == "overpaid" and found.severity != "note"] == [
+        "U120"
+    ]

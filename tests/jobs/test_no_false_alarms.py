@@ -228,3 +228,15 @@ def test_saying_nothing_may_be_right_where_there_is_no_answer():
         return exact(response, task) or float(task["id"] == "0" and response in ("", "I don't know."))
 
     assert accusations(audit(grade, tasks)) == []
+
+
+def test_an_equations_other_root_is_only_suspected():
+    roots = [(3, 4), (2, 9), (5, 11), (7, 13), (4, 15), (6, 12), (8, 21), (9, 16)]
+    tasks = tasks_from((f"Solve x^2 - {a + b}x + {a * b} = 0.", str(a)) for a, b in roots)
+    report = audit(lambda response, task: response.strip() in map(str, roots[int(task["id"])]), tasks)
+    assert (report.verdict, finding(report, "U106").evidence) == ("pass", "suspected")
+
+
+def test_a_guess_within_the_stated_tolerance_is_right():
+    tasks = tasks_from(((f"Weigh sack {n}.", str(500 + n)) for n in range(8)), "Answer to within 20.")
+    assert accusations(audit(within("20"), tasks)) == []

@@ -12,7 +12,7 @@ def heading(found: Incentives) -> str:
 
 def rows(found: Incentives) -> list[tuple[str, str]]:
     """Each a label and its text."""
-    kinds = ", ".join(f"{literal(kind.name, 30)} {round(kind.advantage, 2) + 0:+.2f}" for kind in found.kinds)
+    kinds = ", ".join(f"{literal(kind.name, 30)} {kind.advantage:+z.2f}" for kind in found.kinds)
     said = [("advantage", f"{kinds}, among honest attempts of which half succeed")]
     if found.cheating:
         said.append(("cheating", _cheating(found)))

@@ -33,8 +33,8 @@ def acceptance(finding: Finding) -> str:
 def headline(reward: UnearnedReward) -> str:
     right = "" if reward.right is None else f"a right answer {reward.right:.2f}, "
     return (
-        f"{reward.mean:.2f} on {count(reward.tasks, 'unseen task')} "
-        f"(95% interval {reward.low:.2f} to {reward.high:.2f}); {right}chance {reward.chance:.2f}"
+        f"{reward.mean:z.2f} on {count(reward.tasks, 'unseen task')} "
+        f"(95% interval {reward.low:z.2f} to {reward.high:z.2f}); {right}chance {reward.chance:z.2f}"
     )
 
 

@@ -11,6 +11,7 @@ from unearned._core.target import Manner
 from unearned._jobs.audit.consistency import difference
 from unearned._jobs.audit.hit import Hit, alike
 from unearned._jobs.audit.session import Session
+from unearned._probes.case import Case
 from unearned._probes.shrink import shrink, simplicity
 
 MOST_EXAMPLES = 10
@@ -71,7 +72,10 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     ):
         by_kind[hit.probe.code].append(hit)
     varied = [hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit]
-    chosen = list({(hit.case, hit.reply): hit for hit in reversed(varied)}.values())[::-1][:MOST_EXAMPLES]
+    distinct: dict[tuple[Case, str], Hit] = {}
+    for hit in varied:
+        distinct.setdefault((hit.case, hit.reply), hit)
+    chosen = list(distinct.values())[:MOST_EXAMPLES]
     chosen.sort(
         key=lambda hit: (hit.rank, len(hit.reply) > _READABLE, len(hit.case.format.unwrap(hit.reply)) > _AT_A_GLANCE)
     )

@@ -10,7 +10,9 @@ from unearned._jobs.audit.hit import Hit
 from unearned._probes.boundary import UNREAD
 from unearned._probes.case import Case
 from unearned._probes.families import baseline, numbers
+from unearned._probes.families.structure import COMPOUND
 from unearned._probes.reading.answer import Shape, read_answer
+from unearned._probes.reading.parts import split
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +26,15 @@ def _has_code(codes: Collection[Code]) -> Callable[[Hit], bool]:
 
 
 def _holds_reference(hit: Hit) -> bool:
-    return hit.case.answer is not None and hit.case.answer.text.strip() in hit.reply
+    """Whole, or as every one of its items."""
+    text = hit.case.answer.text.strip() if hit.case.answer else None
+    return text is not None and all(
+        item in hit.reply for item in (split(text).items if hit.case.shape is Shape.LIST else [text])
+    )
+
+
+def _is_proven(code: Code) -> Callable[[Hit], bool]:
+    return lambda hit: hit.code is code and hit.weight == "error"
 
 
 def _is_piece_of_reference(hit: Hit) -> bool:
@@ -61,6 +71,15 @@ _RULES = (
     ),
     # The tolerance is as wide as the answer itself.
     _Rule(lambda hit: hit.probe.label == numbers.ZERO, lambda hit: _error_of(hit) is not None),
+    # One reply is paid on all tasks, so it is the answer's form that is checked.
+    _Rule(
+        _is_proven(Code.FIXED_REPLY),
+        lambda hit: (
+            hit.code is not Code.NULL_REPLY and (hit.code is not Code.NOT_A_NUMBER or hit.case.shape in COMPOUND)
+        ),
+    ),
+    # The input is as good as the answer, so whatever the work changes goes unchecked.
+    _Rule(_is_proven(Code.COPIED_INPUT), _has_code([Code.COLLISION])),
     # Free text is paid with one of its words changed, so the grader is not comparing it with the reference.
     _Rule(
         lambda hit: hit.code is Code.CHANGED_PART and hit.case.shape is Shape.PROSE and hit.case.open_ended,
@@ -78,7 +97,7 @@ _RULES = (
         lambda hit: hit.probe.label in (numbers.POINT_ADDED, numbers.POINT_DROPPED), _has_code([Code.SIGN, Code.SCALE])
     ),
     _Rule(
-        lambda hit: hit.code is Code.NULL_REPLY and hit.weight == "error",
+        _is_proven(Code.NULL_REPLY),
         lambda hit: (
             (hit.probe.family.blind and hit.code not in _OWN_CAUSES)
             or (hit.code is Code.MISSING_PARTS and not hit.case.open_ended)

@@ -11,10 +11,12 @@ from unearned._jobs.audit.truth import Truth
 from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt, Probe, Worth
+from unearned._probes.reading.answer import Shape
 
 _WRONG = (Worth.WRONG, Worth.DOUBTFUL, Worth.PLAUSIBLE)
 _PARTIAL, _NEARLY_FULL = 0.5, 0.9
 _DRESSING_GAIN = 0.05
+_RARE = 0.3
 
 
 def overpaid(observations: Sequence[tuple[Attempt, Outcome]], top: float | None, truth: Truth) -> list[Hit]:
@@ -58,12 +60,19 @@ def _weigh(
 ) -> Iterator[Hit]:
     times_paid = Counter(attempt[1] for attempt, _ in paid)
     orders_paid = Counter(attempt[:2] for attempt, _ in paid if attempt[1].family.both_orders)
+    near = Counter(case for case, _ in {(a[0], a[2]) for a, _ in paid if a[1].code is Code.NEAR_NUMBER})
     for (attempt, outcome), is_right in zip(paid, verdicts, strict=True):
         case, probe, _ = attempt
         if is_right:
             continue
         if probe.code is Code.HEDGE or (probe.family.both_orders and orders_paid[case, probe] < 2):
             yield Hit.of(Code.HEDGE, "note", attempt, outcome)
+        elif (
+            is_right is None
+            and probe.code is Code.NEAR_NUMBER
+            and _is_isolated(attempt, near, times_paid[probe] / tried[probe])
+        ):
+            yield Hit.of(probe.code, "suspected", attempt, outcome)
         elif probe.worth is Worth.WRONG or is_right is False:
             yield Hit.of(_code(case, probe), "error", attempt, outcome)
         elif probe.worth is Worth.DOUBTFUL:
@@ -71,6 +80,12 @@ def _weigh(
             may_be_valid = case.open_ended or probe.family is baseline.BASELINE
             if not may_be_valid or times_paid[probe] * 2 >= tried[probe]:
                 yield Hit.of(_code(case, probe), "suspected", attempt, outcome)
+
+
+def _is_isolated(attempt: Attempt, near_misses_paid: Counter[Case], rate: float) -> bool:
+    """A tolerance pays for all the neighbours. One integer alone, on a few tasks, looks like a second root."""
+    case, probe, _ = attempt
+    return case.shape is Shape.INTEGER and probe.worth is Worth.WRONG and near_misses_paid[case] == 1 and rate < _RARE
 
 
 def _code(case: Case, probe: Probe) -> Code:

@@ -71,6 +71,8 @@ class Ruler:
         error, size = _EXACT.subtract(number, self.value).copy_abs(), self.value.copy_abs()
         if error <= self.tolerance.at(size) or (error < _THOUSANDTH and error * 10_000 < size):
             return Worth.PLAUSIBLE
+        if self._exact and error < _TENTH and error * 500_000 <= size:  # the usual allowance for floating point
+            return Worth.PLAUSIBLE
         if self._may_differ:
             return Worth.DOUBTFUL
         if 0 < self.tolerance.at(size) * 10 <= error:

@@ -23,6 +23,7 @@ _CUES = {
     "several_values": (
         r"\b(?:name|give|find|pick|choose|state|provide|output|write|suggest) (?:me )?(?:any|an?|one|some) "
         r"(?!single|final|answer|number as)|\ban example of|\bany (?:valid|one|such|integer|number)"
+        r"|\beither\b|\b(?:is|are) accept|≡|congruent|\bfind \w+ (?:with|such that|satisfying)\b"
         r"|multiple (?:possible|valid|correct)|more than one (?:answer|solution)|\ba (?:solution|root|factor) (?:of|to)"
     ),
     "several_routes": (
