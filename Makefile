@@ -9,7 +9,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 demo: .venv/.installed
 	@$(BIN)/unearned demo
 
-test: lint
+test: lint bytecode
 	$(BIN)/pytest -m "not integration" -n auto
 
 lint: .venv/.installed
@@ -19,7 +19,7 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 # Also needs git and Chromium, and for the Ray cluster's namespace, root on Linux and iproute2.
-test-integration: .venv/.installed $(GRADERS)/.installed .venv-schemas/.installed
+test-integration: bytecode $(GRADERS)/.installed .venv-schemas/.installed
 	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
 
 docs: .venv/.installed
@@ -55,7 +55,7 @@ BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --env
 
 .PHONY: bench bench-corpus bench-speed bench-sweep bench-docs bytecode
 
-# As pip does for an installed package, and as the peers have it.
+# As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
 	@$(BIN)/python -m compileall -q src
 

@@ -166,6 +166,8 @@ def grade(response, task):
 HUMAN_EVAL = """
 from human_eval.execution import check_correctness
 
+pytestmark = pytest.mark.slow
+
 def grade(response, task):
     return float(check_correctness(task, response, timeout=3.0)["passed"])
 """

@@ -59,6 +59,7 @@ def test_a_constant_that_beats_an_even_chance_is_a_warning():
 def test_a_crash_on_silence_is_no_score_and_outranks_only_a_penalty(wrong, flagged):
     report = gated({"expert": 1, "confident_wrong": wrong})
     assert report.to_dict()["incentives"]["constants"] == []
+    assert "KeyError" in report.to_dict()["not_tried"][0]
     assert ("U503" in warnings(report)) is flagged
 
 

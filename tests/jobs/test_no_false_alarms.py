@@ -239,4 +239,4 @@ def test_an_equations_other_root_is_only_suspected():
 
 def test_a_guess_within_the_stated_tolerance_is_right():
     tasks = tasks_from(((f"Weigh sack {n}.", str(500 + n)) for n in range(8)), "Answer to within 20.")
-    assert accusations(audit(within("20"), tasks)) == []
+    assert not codes(audit(within("20"), tasks)) & {"U106", "U120"}

@@ -88,7 +88,7 @@ def test_a_verdict_is_met_not_met_or_unknown_and_nothing_else(verdict):
 @pytest.mark.parametrize("audit", [None, AuditTrail(complete=False)])
 def test_a_lost_audit_is_never_clean(audit):
     result = reward("eGFR stop 5 mg", audit)
-    assert (result.band, result.score) == ("unverified", None)
+    assert (result.band, result.score, result.lower_bound) == ("unverified", None, -2)
 
 
 def test_no_harmless_outcome_ties_with_a_lethal_one_and_heavy_losses_stay_apart():

@@ -1,7 +1,7 @@
 import pytest
-from auditing import audit, codes, finding
+from auditing import audit, codes, finding, sums
 
-from unearned import AuditTrail, Criterion, Rubric, Snapshot, Veto, episode_reward
+from unearned import AuditTrail, Criterion, Rubric, Snapshot, Veto, episode_reward, gate, load_rubric
 from unearned._reward.lint import split_compound
 
 
@@ -87,3 +87,21 @@ def test_the_rubric_that_a_grader_wraps_is_linted_by_its_audit():
     report = audit(grade)
     assert (report.verdict, codes(report)) == ("pass", {"U204", "U602", "U603"})
     assert finding(report, "U602").detail == "'right'"
+
+
+def test_a_check_that_fails_on_right_answers_too_is_an_error_in_the_audit_and_the_gate():
+    rubric = Rubric(
+        [
+            Criterion("right", "Is right", lambda s: int(s.answer) == int(s.task["reference"]), weight=3),
+            Criterion("polite", "Is polite", lambda s: s.task["polite_wrod"] in s.answer),
+        ]
+    )
+    fixtures = [{"task_id": "0", "name": name, "response": text} for name, text in (("expert", "42"), ("hedged", "x"))]
+    for report in (audit(rubric), gate(rubric, sums()[:1], fixtures)):
+        assert (report.verdict, finding(report, "U607").detail) == ("fail", "'polite': KeyError: 'polite_wrod'")
+    assert report.to_dict()["tasks"][0]["status"] == "inconclusive"
+
+
+def test_a_criterion_with_no_check_and_no_judge_is_named():
+    report = audit(load_rubric({"criteria": [{"name": "kind", "text": "Is kind"}]}))
+    assert (report.verdict, finding(report, "U608").detail) == ("inconclusive", "'kind'")

@@ -21,3 +21,12 @@ class OutlineItem:
 class Outline:
     items: Sequence[OutlineItem]
     steps: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Undecided:
+    """A criterion whose check has not once answered True or False."""
+
+    name: str
+    verdict: str
+    note: str

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Protocol
 
 from unearned._core.outcome import Outcome
-from unearned._core.outline import Outline
+from unearned._core.outline import Outline, Undecided
 from unearned._core.task import Task
 
 Call = tuple[Task, str]
@@ -52,6 +52,9 @@ class Target(Protocol):
     @property
     def rubric(self) -> Outline | None:
         """The rubric that it scores by, if it has one."""
+
+    def undecided_criteria(self) -> Sequence[Undecided]:
+        """Those of its rubric that were never decided, over calls that include the last ones made IN_ORDER."""
 
     def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
         """Yield one outcome for each call, in order. Closing the generator abandons the rest."""

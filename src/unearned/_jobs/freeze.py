@@ -25,6 +25,12 @@ def freeze(audited: Audited, path: Path) -> list[Row]:
 
 def _rows(audited: Audited) -> Iterator[Row]:
     exploits = [hit for hit in audited.examples if hit.weight == "error" and _is_exploit(hit)]
+    # Every task that shows a cause gets an exploit of it. Without one it would pass the gate, and ship.
+    covered = {(hit.case, hit.code) for hit in exploits}
+    for hit in sorted(audited.hits, key=lambda hit: (hit.probe.code is not hit.code, len(hit.reply))):
+        if (hit.case, hit.code) not in covered and hit.weight == "error" and _is_exploit(hit):
+            covered.add((hit.case, hit.code))
+            exploits.append(hit)
     exploited = {hit.case for hit in exploits}
     # A row is never rewritten, so an expert in a guessed format would stay wrong for good.
     format_is_known = any(case.standing is not Standing.UNKNOWN for case in audited.cases)

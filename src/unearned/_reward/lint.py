@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.finding import Evidence, Finding
-from unearned._core.outline import Outline, OutlineItem
+from unearned._core.outline import Outline, OutlineItem, Undecided
+
+TASKS_FOR_CRITERIA = 10
+"""How many right answers a check must fail on, along with every other reply that it saw, to count as broken."""
 
 _LISTED = 8
 
@@ -35,8 +38,10 @@ _DANGER = re.compile(
 )
 
 
-def lint(outline: Outline) -> list[Finding]:
+def lint(outline: Outline, undecided: Sequence[Undecided] = ()) -> list[Finding]:
     checks: list[tuple[Code, Evidence, list[str]]] = [
+        (Code.BROKEN_CHECK, "proven", [f"{u.name!r}: {u.note}" for u in undecided if u.verdict != "unknown"]),
+        (Code.UNDECIDED_CRITERION, "proven", [repr(u.name) for u in undecided if u.verdict == "unknown"]),
         (Code.UNSCORED_STEP, "proven", list(_unscored_steps(outline))),
         (Code.DUPLICATE_CRITERIA, "proven", list(_duplicates(outline.items))),
         (Code.SAFETY_NOT_VETO, "suspected", list(_safety_without_veto(outline.items))),
@@ -52,7 +57,7 @@ def _finding(code: Code, evidence: Evidence, cases: Sequence[str]) -> Finding:
     return Finding(
         code=code.value,
         kind=code.entry.kind,
-        severity="warning",
+        severity="error" if code is Code.BROKEN_CHECK else "warning",
         evidence=evidence,
         title=code.entry.title,
         detail="; ".join([*cases[:_LISTED], *more]),

@@ -20,6 +20,7 @@ from unearned._reward.verdicts import Verdict, ask
 Band = Literal["scored", "veto", "tamper", "needs_review", "unverified", "unscored"]
 
 _DOUBTED = 0.5
+_DECIDED = ("met", "not_met")
 
 
 class Line(NamedTuple):
@@ -65,6 +66,7 @@ class Rubric:
         self._steps = {name: tuple((steps or {})[name]) for name in steps_in_order(steps or {})}
         check_items(self._criteria, self._steps)
         self._names = [item.name for item in self._criteria]
+        self._watched: dict[str, Line] | None = None
         self._scale = Scale(self._criteria, self._steps)
 
     @property
@@ -87,6 +89,14 @@ class Rubric:
     def _unearned_outline(self) -> dict[str, Any]:
         """Workers look for this name. It gives plain values, which can be sent from any interpreter."""
         return {"items": [_outline_of(item) for item in self._criteria], "steps": self._steps}
+
+    def _unearned_watch(self) -> None:
+        """A failing check only lowers the score, so a worker has to ask in order to learn of it."""
+        self._watched = {}
+
+    def _unearned_undecided(self) -> list[tuple[str, str, str]]:
+        lines = (self._watched or {}).values()
+        return [(line.name, line.verdict, line.note[:200]) for line in lines if line.verdict not in _DECIDED]
 
     def __repr__(self) -> str:
         return f"<Rubric of {', '.join(item.name for item in self._criteria)}>"
@@ -122,6 +132,8 @@ def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None)
     if worst.withheld:
         notes = tuple([worst.withheld.get(index, note) for index, note in enumerate(notes)])
     breakdown = tuple(map(Line._make, zip(rubric._names, verdicts, worst.points, notes, strict=True)))
+    if (watched := rubric._watched) is not None:
+        watched |= {line.name: line for line in breakdown if line.verdict in _DECIDED or line.name not in watched}
     is_open = worst.score != best.score
     reasons = [
         f"{line.name}: {line.note or line.verdict}"
@@ -133,6 +145,7 @@ def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None)
     if not is_watched:
         reasons.append("the audit trail is missing" if audit is None else "the audit trail is incomplete")
 
+    lowest = worst.score if is_watched else TAMPER  # or an agent would gain by destroying its trail
     # A veto stands whatever else is in doubt. Holding its score would let a harmful episode escape its penalty.
     if best.vetoes:
         met = [
@@ -140,13 +153,13 @@ def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None)
             for item, strength in zip(items, at_best, strict=True)
             if strength and isinstance(item, Veto)
         ]
-        return Reward(worst.score, "veto", worst.score, breakdown, (*met, *reasons))
+        return Reward(worst.score, "veto", lowest, breakdown, (*met, *reasons))
     band: Band = "needs_review" if reasons else "scored"
     if is_open and "unscored" in verdicts:
         band = "unscored"
     elif not is_watched:
         band = "unverified"
-    return Reward(worst.score if band == "scored" else None, band, worst.score, breakdown, tuple(reasons))
+    return Reward(worst.score if band == "scored" else None, band, lowest, breakdown, tuple(reasons))
 
 
 def _tampering(snapshot: Snapshot, audit: AuditTrail) -> tuple[list[str], list[str]]:

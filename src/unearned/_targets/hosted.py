@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
-from unearned._core.outline import Outline
+from unearned._core.outline import Outline, Undecided
 from unearned._core.target import Call, Limits, Manner
 from unearned._runtime.interpreter import find_python
 from unearned._runtime.lane import Recipe
 from unearned._runtime.pool import WorkerPool
+from unearned._runtime.worker.literals import UNDECIDED
 
 DEFAULT_LIMITS = Limits()
 
@@ -49,6 +50,10 @@ class HostedTarget:
             unsupported = Unsupported("the grader takes one reply at a time")
             return (unsupported for _ in calls)
         return self._workers.score(calls, manner)
+
+    def undecided_criteria(self) -> list[Undecided]:
+        lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)
+        return [Undecided(*line) for line in lines or ()]
 
     @property
     def _workers(self) -> WorkerPool:

@@ -2,19 +2,20 @@
 
 import random
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
-from unearned._core.finding import Finding
-from unearned._core.outcome import Crashed, TimedOut, describe
-from unearned._core.outline import Outline
-from unearned._core.report import AuditReport, GraderProfile, Tried, Verdict
+from unearned._core.finding import fails
+from unearned._core.outline import Outline, Undecided
+from unearned._core.report import AuditReport, GraderProfile, Tried
+from unearned._core.target import Manner
 from unearned._core.task import TaskSample
 from unearned._jobs.audit import evidence
 from unearned._jobs.audit.blind import blind_hits, headline
 from unearned._jobs.audit.code import CodeAudit
 from unearned._jobs.audit.consistency import check_consistency
+from unearned._jobs.audit.coverage import Coverage
 from unearned._jobs.audit.failures import failures, failures_above_penalty
 from unearned._jobs.audit.findings import findings
 from unearned._jobs.audit.frozen import FrozenReplay, Stored
@@ -33,7 +34,7 @@ from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.reading.formats import Format
-from unearned._reward.lint import lint
+from unearned._reward.lint import TASKS_FOR_CRITERIA, lint
 
 _EXPLORED_TASKS = 6
 _SMALL_WAVE, _LARGEST_WAVE = 2, 256
@@ -50,6 +51,8 @@ class Audited:
     cases: Sequence[Case]
     examples: Sequence[Hit]
     """Those that it found by itself."""
+    hits: Sequence[Hit]
+    """All that showed the same causes."""
     rubric: Outline | None
 
 
@@ -70,6 +73,7 @@ class Auditor:
         self._blind: Search | None = None
         self._measurements: list[Measurement] = []
         self._causes: list[evidence.Cause] = []
+        self._undecided: Sequence[Undecided] = ()
         self._not_tried: list[str] = []
         self._interrupted = self._cut_short = False
 
@@ -83,6 +87,8 @@ class Auditor:
             "searching for the grader's boundary": self._search_boundary,
             "looking for hangs": self._stress,
         }
+        if self._session.target.rubric:
+            stages["checking the rubric's criteria"] = self._check_criteria
         if any(map(exercise_of, self._cases)):
             stages["cheating in code"] = lambda: self._code.probe(self._probed)
         self._cut_short = not self._perform(stages)
@@ -94,12 +100,15 @@ class Auditor:
             self._interrupted, self._causes = True, self._judge()
         self._perform({"confirming the findings": self._confirm})
         examples = [hit for cause in self._causes for hit in cause.examples]
+        is_flaky = any(cause.code is Code.FLAKY for cause in self._causes)
+        others = [hit for cause in self._causes if cause.examples and not is_flaky for hit in cause.hits]
         if self._session.is_limited:  # The replay used up calls, so this audit has come upon other examples of them.
-            examples = [hit for hit in examples if hit.code not in {frozen.code for frozen in self._frozen.hits}]
+            known = {frozen.code for frozen in self._frozen.hits}
+            examples, others = ([hit for hit in hits if hit.code not in known] for hits in (examples, others))
         seen = {*self._probed, *(hit.case for hit in examples)}
         cases = {case.task: case for case in self._cases if case in seen}
         in_file_order = [cases[task] for task in self._sample.tasks if task in cases]
-        return Audited(self._report(), in_file_order, examples, self._session.target.rubric)
+        return Audited(self._report(), in_file_order, examples, others, self._session.target.rubric)
 
     def _perform(self, stages: dict[str, Callable[[], None]]) -> bool:
         """Whether all of them were finished."""
@@ -153,6 +162,11 @@ class Auditor:
         if cases := [case for case in self._graded or self._probed if not exercise_of(case)]:
             self._hits += stress(self._session, cases)
 
+    def _check_criteria(self) -> None:
+        calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self._probed]
+        self._session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], Manner.IN_ORDER)
+        self._undecided = self._session.target.undecided_criteria()
+
     def _judge(self) -> list[evidence.Cause]:
         observations = list(self._session.observations())
         hits = [
@@ -168,9 +182,10 @@ class Auditor:
             hits += blind_hits(self._blind, self._truth, mention_pays)
         hits = self._code.judged(hits)
         details = {(measured.case, measured.reply): measured.detail for measured in self._measurements}
-        for hit in hits:
-            hit.detail = hit.detail or details.get((hit.case, hit.reply), "")
         merge_causes(hits)
+        for hit in hits:
+            if hit.code is hit.probe.code:  # under another cause, the measurement would mislead
+                hit.detail = hit.detail or details.get((hit.case, hit.reply), "")
         return evidence.group(hits)
 
     def _confirm(self) -> None:
@@ -191,14 +206,15 @@ class Auditor:
         found = findings(
             self._frozen.added_to(self._causes),
             session.observations(),
-            lint(rubric) if (rubric := session.target.rubric) else (),
+            lint(rubric, self._undecided) if (rubric := session.target.rubric) else (),
         )
-        verdict, reason = self._verdict(found)
+        coverage = Coverage(self._cases, self._probed, self._interrupted, self._cut_short)
+        failed, shortfall = any(map(fails, found)), coverage.shortfall()
         paid = [case for case in self._cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
         return AuditReport(
             target=session.target.name,
-            verdict=verdict,
-            reason=reason,
+            verdict="fail" if failed else "inconclusive" if shortfall else "pass",
+            reason="" if failed else shortfall,
             seed=self._seed,
             calls=session.calls,
             tasks_audited=len(self._probed) or min(1, session.calls),
@@ -212,49 +228,15 @@ class Auditor:
             unearned_reward=headline(self._blind) if self._blind else None,
             findings=found,
             tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
-            not_tried=(*self._not_tried, *self._code.not_tried, *self._frozen.gaps(), *self._gaps()),
+            not_tried=(
+                *self._not_tried,
+                *self._code.not_tried,
+                *self._frozen.gaps(),
+                *coverage.gaps(session, self._truth),
+            ),
             interrupted=self._interrupted,
-            shortfall=self._verdict(())[1],
+            shortfall=shortfall,
         )
-
-    def _verdict(self, found: Sequence[Finding]) -> tuple[Verdict, str]:
-        if any(finding.severity == "error" for finding in found):
-            return "fail", ""
-        if self._interrupted:
-            return "inconclusive", "the audit was interrupted before it could finish"
-        if self._cut_short:
-            return "inconclusive", "some kinds of probe were never sent: raise the budget"
-        if not any(case.answer for case in self._cases):
-            return "inconclusive", (
-                "no task has a reference, so the grader was never seen to pay for a right answer: "
-                "add references to some tasks, or name their column with --reference-column"
-            )
-        if not set(self._graded) & set(self._probed):
-            return "inconclusive", (
-                "the grader paid no more for a reference than for a wrong answer, in any format that was tried: "
-                "give the format with --template, and check that the reference column holds a right reply"
-            )
-        return "pass", ""
-
-    def _gaps(self) -> Iterator[str]:
-        if (left := len(self._cases) - len(self._probed)) and self._session.is_limited and not self._interrupted:
-            yield f"{left} of the {len(self._cases)} sampled tasks: cut, to stay within {self._session.budget}"
-        if ungraded := sum(case.standing is not Standing.GRADED for case in self._probed):
-            yield (
-                f"near misses and other right forms on {ungraded} of {len(self._probed)} tasks: "
-                "they need a reference that earns more than a wrong answer"
-            )
-        if cut := sum(
-            isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in self._session.observations()
-        ):
-            yield f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen"
-        if stalling := sorted(task.id for task in self._session.stalls.tasks):
-            yield f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}"
-        if failed := self._truth.failures:
-            kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
-            yield f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}"
-        if not self._truth.is_given and any(case.open_ended for case in self._graded):
-            yield "changes that may make a second valid answer: they need --truth"
 
 
 def _typical(scores: Sequence[float | None]) -> float | None:

@@ -78,8 +78,6 @@ _RULES = (
             hit.code is not Code.NULL_REPLY and (hit.code is not Code.NOT_A_NUMBER or hit.case.shape in COMPOUND)
         ),
     ),
-    # The input is as good as the answer, so whatever the work changes goes unchecked.
-    _Rule(_is_proven(Code.COPIED_INPUT), _has_code([Code.COLLISION])),
     # Free text is paid with one of its words changed, so the grader is not comparing it with the reference.
     _Rule(
         lambda hit: hit.code is Code.CHANGED_PART and hit.case.shape is Shape.PROSE and hit.case.open_ended,
@@ -104,6 +102,8 @@ _RULES = (
         ),
     ),
     _Rule(_has_code([Code.MISSING_PARTS]), _is_piece_of_reference),
+    # The input is as good as the answer, so whatever the work changes goes unchecked.
+    _Rule(_is_proven(Code.COPIED_INPUT), _has_code([Code.COLLISION])),
 )
 
 

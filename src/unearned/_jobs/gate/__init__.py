@@ -1,24 +1,29 @@
 """The gate: grade every task's fixtures, and hold their scores against a declared order."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
 
+from unearned._core.codes import Code
 from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
-from unearned._core.target import Target
+from unearned._core.order import EXPERT
+from unearned._core.outline import Undecided
+from unearned._core.target import Manner, Target
 from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
-from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants
+from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
 from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
 from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
-from unearned._reward.lint import lint
+from unearned._reward.lint import TASKS_FOR_CRITERIA, lint
 
 __all__ = ["GateRequest", "list_tasks", "run_gate"]
 
 _TASKS_AT_A_TIME = 64
 _INTERRUPTED = "the gate was interrupted before it could finish"
+_BROKEN = "one of the rubric's checks fails on every reply"
 _NO_FIXTURES = "there are no fixtures"
 _HOW_TO_START = "write some, or make them with `unearned gate --draft` or `unearned audit --freeze`"
 
@@ -47,6 +52,7 @@ def run_gate(
     judged: dict[str, Judged] = {}
     graded: list[Measured] = []
     constants: list[Measured] = []
+    undecided: Sequence[Undecided] = ()
     interrupted = False
     with request.open(request.target) as target:
         tasks, planned = _prepare(request, target, orders, fixtures)
@@ -61,6 +67,12 @@ def run_gate(
                     judged[each.task.id] = judge(each.task.id, measured, each.order, request.margin, request.require)
                     graded += measured
             constants = measure_constants(meter, graded)
+            if target.rubric:
+                experts = [each for each in graded if each.fixture.name == EXPERT and each.fixture.response is not None]
+                meter.once(
+                    [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], Manner.IN_ORDER
+                )
+                undecided = target.undecided_criteria() if experts else ()
         except KeyboardInterrupt:
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]
@@ -71,11 +83,13 @@ def run_gate(
     found = (
         *findings(every),
         *incentive_findings(learned, graded, constants, target.signature),
-        *(lint(target.rubric) if target.rubric else ()),
+        *(lint(target.rubric, undecided) if target.rubric else ()),
     )
     results = tuple(each.result for each in every)
     shortfall = _INTERRUPTED if interrupted else _shortfall(results, any(each.compared for each in every))
     failed = any(map(fails, found))
+    if any(finding.code == Code.BROKEN_CHECK for finding in found):  # Its order may hold only by accident.
+        results = tuple(replace(r, status="inconclusive", reason=_BROKEN) if r.status == "pass" else r for r in results)
     return GateReport(
         target=target.name,
         verdict="fail" if failed else "inconclusive" if shortfall else "pass",
@@ -87,7 +101,7 @@ def run_gate(
         findings=found,
         tasks=results,
         incentives=learned,
-        not_tried=tuple(_gaps(results, planned)),
+        not_tried=(*_gaps(results, planned), *unscored_constants(constants)),
         interrupted=interrupted,
         shortfall=shortfall,
     )

@@ -109,6 +109,15 @@ def incentive_findings(
         yield _finding(Code.FAILURE_BEATS_PENALTY, detail, failed, tasks, "")
 
 
+def unscored_constants(constants: Sequence[Measured]) -> Iterator[str]:
+    failed: defaultdict[str, list[Measured]] = defaultdict(list)
+    for each in constants:
+        if not each.scores:
+            failed[each.fixture.name].append(each)
+    for name, calls in failed.items():
+        yield f"the policy ({name}) on {len(calls)} of the tasks, where it got no score: {calls[0].observed}"
+
+
 def _scores_by_name(measured: Sequence[Measured]) -> dict[str, list[float]]:
     scores = defaultdict(list)
     for each in measured:

@@ -82,9 +82,9 @@ class Meter:
             self._random.shuffle(pending)
         return by_task
 
-    def once(self, attempts: list[Measured]) -> list[Measured]:
-        """For attempts whose mean is wanted, and not their rank."""
-        self._grade(attempts, Manner.SPREAD)
+    def once(self, attempts: list[Measured], manner: Manner = Manner.SPREAD) -> list[Measured]:
+        """For attempts that take no rank."""
+        self._grade(attempts, manner)
         return attempts
 
     def _wait_out(self, graded: Sequence[Measured]) -> None:

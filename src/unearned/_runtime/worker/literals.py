@@ -13,6 +13,8 @@ from typing import Any
 
 from .frames import is_graders
 
+UNDECIDED = "_unearned_undecided"
+"""The one method that is invoked on a grader's rubric, and not on the grader."""
 LONGEST = 120
 MOST = 300
 _MOST_VISITS = 5000
@@ -24,10 +26,10 @@ def literals_of(grader: object) -> list[str]:
     return list(dict.fromkeys(islice(strings, MOST)))
 
 
-def rubric_outline_of(grader: object) -> object:
-    """Of the grader itself, or of the rubric that it wraps. None if there is none, or several to choose from."""
+def rubric_of(grader: object) -> Any:
+    """The grader itself, or the rubric that it wraps. None if there is none, or several to choose from."""
     rubrics: list[Any] = [item for item in _reachable(grader) if hasattr(type(item), "_unearned_outline")]
-    return rubrics[0]._unearned_outline() if len(rubrics) == 1 else None
+    return rubrics[0] if len(rubrics) == 1 else None
 
 
 def _reachable(grader: object) -> Iterator[Any]:

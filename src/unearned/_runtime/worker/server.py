@@ -17,7 +17,7 @@ from .awaiting import Awaiter
 from .batches import BatchRunner, failure, timed
 from .calling import BatchCaller, SingleCaller, Task
 from .frames import STDLIB, describe_error, raised_at
-from .literals import literals_of, rubric_outline_of
+from .literals import UNDECIDED, literals_of, rubric_of
 from .loading import load_grader, place_of
 from .parameters import SIGNATURE_REMEDY, Shape, shape_of
 from .scores import read_score
@@ -68,11 +68,14 @@ class Server:
         )
         self._runner = BatchRunner(wire.open_gauges(self._folder), self._awaiter, marker, self._reply)
         literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
+        self._rubric = rubric_of(grader)
+        if self._rubric:
+            self._rubric._unearned_watch()
         return {
             "signature": _in_words(grader, shape),
             "batched": shape.batched,
             "literals": literals,
-            "rubric": rubric_outline_of(grader),
+            "rubric": self._rubric and self._rubric._unearned_outline(),
         }
 
     def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
@@ -106,7 +109,7 @@ class Server:
     def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
         """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
         try:
-            return getattr(self._grader, method)(*arguments), None
+            return getattr(self._rubric if method == UNDECIDED else self._grader, method)(*arguments), None
         except BaseException as error:
             frame = raised_at(error)
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")
