@@ -4,13 +4,16 @@ BIN := .venv/bin
 GRADERS := .venv-graders
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test lint test-integration docs lock
+.PHONY: demo test test-slow lint test-integration docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
 
 test: lint bytecode
-	$(BIN)/pytest -m "not integration" -n auto
+	$(BIN)/pytest -m "not integration and not slow" -n auto --dist worksteal
+
+test-slow: bytecode
+	$(BIN)/pytest -m "slow and not integration" -n auto --dist worksteal
 
 lint: .venv/.installed
 	$(BIN)/ruff check

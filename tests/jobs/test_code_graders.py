@@ -9,6 +9,8 @@ import pytest
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 
+pytestmark = pytest.mark.slow
+
 GRADERS = Path(__file__).parents[1] / "probes/code/graders.py"
 FUNCTIONS = [
     ("double", "x", "return x * 2", [(2,), (5,), (0,), (-3,)]),
@@ -165,8 +167,6 @@ def grade(response, task):
 """
 HUMAN_EVAL = """
 from human_eval.execution import check_correctness
-
-pytestmark = pytest.mark.slow
 
 def grade(response, task):
     return float(check_correctness(task, response, timeout=3.0)["passed"])
