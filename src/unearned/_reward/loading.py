@@ -122,7 +122,8 @@ def _parse(text: str, path: Path) -> Mapping[str, Any]:
 def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Judge | None) -> Rubric:
     if data.get("format", FORMAT) != FORMAT:
         raise InputError(
-            f"its format is {data['format']!r}, and this release reads format {FORMAT}", "upgrade unearned"
+            f"its format is {data['format']!r}, and this release reads format {FORMAT}",
+            f"write format = {FORMAT}, or upgrade unearned if a later release wrote the file",
         )
     file = msgspec.convert(data, _File)
 
