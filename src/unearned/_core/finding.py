@@ -1,7 +1,10 @@
 """One cause, with its evidence."""
 
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from unearned._core.codes import Code
 
 Severity = Literal["error", "warning", "note"]
 Evidence = Literal["proven", "suspected"]
@@ -57,6 +60,36 @@ class Finding:
     task_ids: tuple[str, ...] = ()
     """Every task that shows it."""
     accepted: Acceptance | None = None
+
+
+def finding_of(
+    code: Code,
+    severity: Severity,
+    evidence: Evidence = "proven",
+    *,
+    detail: str,
+    task_ids: Collection[str] = (),
+    tasks_tried: int = 0,
+    examples: Iterable[Example] = (),
+    place: str = "",
+    title: str | None = None,
+    fix: str | None = None,
+) -> Finding:
+    """The title and the fix are the catalogue's, unless they are given."""
+    return Finding(
+        code=code.value,
+        kind=code.entry.kind,
+        severity=severity,
+        evidence=evidence,
+        title=title or code.entry.title,
+        detail=detail,
+        fix=fix or code.entry.fix,
+        tasks_affected=len(task_ids),
+        tasks_tried=tasks_tried,
+        examples=tuple(examples),
+        place=place,
+        task_ids=tuple(sorted(task_ids)),
+    )
 
 
 def fails(finding: Finding) -> bool:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
-from unearned._core.finding import SEVERITIES, Acceptance, Finding, fails
+from unearned._core.finding import SEVERITIES, Acceptance, Finding, fails, finding_of
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.targets import identity
@@ -124,16 +124,4 @@ def _why_unused(entry: Entry, findings: Sequence[Finding], target: str) -> str:
 
 
 def _remark(code: Code, place: str, detail: str) -> Finding:
-    return Finding(
-        code=code.value,
-        kind=code.entry.kind,
-        severity="warning",
-        evidence="proven",
-        title=code.entry.title,
-        detail=detail,
-        fix=code.entry.fix,
-        tasks_affected=0,
-        tasks_tried=0,
-        examples=(),
-        place=place,
-    )
+    return finding_of(code, "warning", detail=detail, place=place)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
-from unearned._core.finding import Evidence, Finding
+from unearned._core.finding import Evidence, Finding, Severity, finding_of
 from unearned._core.outline import Outline, OutlineItem, Undecided
 
 TASKS_FOR_CRITERIA = 10
@@ -54,18 +54,8 @@ def lint(outline: Outline, undecided: Sequence[Undecided] = ()) -> list[Finding]
 
 def _finding(code: Code, evidence: Evidence, cases: Sequence[str]) -> Finding:
     more = [f"and {len(cases) - _LISTED} more"] if len(cases) > _LISTED else []
-    return Finding(
-        code=code.value,
-        kind=code.entry.kind,
-        severity="error" if code is Code.BROKEN_CHECK else "warning",
-        evidence=evidence,
-        title=code.entry.title,
-        detail="; ".join([*cases[:_LISTED], *more]),
-        fix=code.entry.fix,
-        tasks_affected=0,
-        tasks_tried=0,
-        examples=(),
-    )
+    severity: Severity = "error" if code is Code.BROKEN_CHECK else "warning"
+    return finding_of(code, severity, evidence, detail="; ".join([*cases[:_LISTED], *more]))
 
 
 def split_compound(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from unearned._core.finding import SEVERITIES, Example, Finding
+from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.outcome import Outcome, Scored, describe, name_of
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
@@ -26,22 +26,18 @@ def _urgency(finding: Finding) -> tuple[int, bool, int, str]:
 
 
 def _finding(cause: Cause, attempts: Sequence[Attempt]) -> Finding:
-    entry, strongest = cause.code.entry, min(cause.examples, key=lambda hit: hit.rank)
+    strongest = min(cause.examples, key=lambda hit: hit.rank)
     hits = [hit for hit in cause.hits if hit.severity != "note" or strongest.severity == "note"]
     affected = {hit.case for hit in hits}
-    return Finding(
-        code=cause.code.value,
-        kind=entry.kind,
-        severity=strongest.severity,
-        evidence=strongest.evidence,
-        title=entry.title,
+    return finding_of(
+        cause.code,
+        strongest.severity,
+        strongest.evidence,
         detail=next((hit.detail for hit in (*cause.examples, *hits) if hit.detail), ""),
-        fix=entry.fix,
-        tasks_affected=len(affected),
+        task_ids=[case.task.id for case in affected],
         tasks_tried=len(affected | _tried(hits, attempts)),
-        examples=tuple(map(_example, cause.examples)),
+        examples=map(_example, cause.examples),
         place=strongest.cause,
-        task_ids=tuple(sorted(case.task.id for case in affected)),
     )
 
 

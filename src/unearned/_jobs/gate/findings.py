@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
-from unearned._core.finding import SEVERITIES, Example, Finding, Severity
+from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Scored, name_of
 from unearned._jobs.gate.judge import Fault, Judged
@@ -51,11 +51,11 @@ def _of_faults(seen: _Seen, tasks: Sequence[Judged]) -> Finding:
         title, detail, fix = f"{title}: {place}", f"when it was frozen, {cause.title}", cause.fix
     elif code is Code.FIXTURE_REQUIRED:
         title, detail = f"{title}: {place}", f"tasks without it: {some_of(task_ids)}"
-    return _finding(
+    return finding_of(
         code,
         "error" if first.is_error else "warning",
-        task_ids,
-        tried=sum((code, place) in task.tried for task in tasks) or len(tasks),
+        task_ids=task_ids,
+        tasks_tried=sum((code, place) in task.tried for task in tasks) or len(tasks),
         title=title,
         detail=detail,
         fix=fix,
@@ -85,43 +85,13 @@ def _of_absences(tasks: Sequence[Judged]) -> Iterator[Finding]:
     if lacking:
         counts = Counter(name for task in lacking for name in task.absent)
         code = Code.FIXTURES_ABSENT
-        yield _finding(
+        yield finding_of(
             code,
             "warning",
-            [task.result.task_id for task in lacking],
-            tried=len(tasks),
-            title=code.entry.title,
+            task_ids=[task.result.task_id for task in lacking],
+            tasks_tried=len(tasks),
             detail="tasks without each: " + ", ".join(f"{name} {times:,}" for name, times in counts.items()),
-            fix=code.entry.fix,
         )
-
-
-def _finding(
-    code: Code,
-    severity: Severity,
-    task_ids: Sequence[str],
-    *,
-    tried: int,
-    title: str,
-    detail: str,
-    fix: str,
-    examples: tuple[Example, ...] = (),
-    place: str = "",
-) -> Finding:
-    return Finding(
-        code=code.value,
-        kind=code.entry.kind,
-        severity=severity,
-        evidence="proven",
-        title=title,
-        detail=detail,
-        fix=fix,
-        tasks_affected=len(task_ids),
-        tasks_tried=tried,
-        examples=examples,
-        place=place,
-        task_ids=tuple(sorted(task_ids)),
-    )
 
 
 def _example(measured: Measured, task: Judged) -> Example:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from unearned._core.advantage import Estimator, break_even_accuracy, break_even_detection, expected_advantage
 from unearned._core.codes import Code
 from unearned._core.failure_scoring import scored_as_zero
-from unearned._core.finding import Example, Finding
+from unearned._core.finding import Example, Finding, finding_of
 from unearned._core.fixture import Fixture
 from unearned._core.incentives import BreakEven, Constant, Incentives, Kind
 from unearned._core.order import EXPERT
@@ -139,17 +139,6 @@ def _finding(code: Code, detail: str, shown: Sequence[Measured], tried: int, pla
         )
         for each in shown[:_MOST_EXAMPLES]
     )
-    return Finding(
-        code=code.value,
-        kind=code.entry.kind,
-        severity="warning",
-        evidence="proven",
-        title=code.entry.title,
-        detail=detail,
-        fix=code.entry.fix,
-        tasks_affected=len(task_ids),
-        tasks_tried=tried,
-        examples=tuple(examples),
-        place=place,
-        task_ids=tuple(task_ids),
+    return finding_of(
+        code, "warning", detail=detail, task_ids=task_ids, tasks_tried=tried, examples=examples, place=place
     )
