@@ -1,0 +1,1 @@
+"""Private. Chat models behind one protocol."""
