@@ -15,6 +15,8 @@ class OutlineItem:
     step: str | None = None
     pairs_with: str | None = None
     has_doubt: bool = False
+    judged: bool = False
+    """Whether a model decides it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """A rubric, and the one reward function that reads it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -9,13 +9,14 @@ import msgspec
 
 from unearned._core.errors import InputError
 from unearned._core.finding import Finding
+from unearned._core.opinion import Opinion
 from unearned._core.outline import Outline
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._reward.criteria import Criterion, Item, Stop, Veto
 from unearned._reward.lint import lint
 from unearned._reward.scale import TAMPER, Scale
 from unearned._reward.validation import check_items, steps_in_order
-from unearned._reward.verdicts import Verdict, ask
+from unearned._reward.verdicts import JudgedCheck, Verdict, ask
 
 Band = Literal["scored", "veto", "tamper", "needs_review", "unverified", "unscored"]
 
@@ -42,6 +43,8 @@ class Reward:
     breakdown: tuple[Line, ...]
     reasons: tuple[str, ...]
     """Why it is in this band, and what a person should look at."""
+    opinions: Mapping[str, tuple[Opinion, ...]] = field(default_factory=dict, compare=False)
+    """For each criterion that went to models, what each of them said."""
 
     def __str__(self) -> str:
         width = max((len(line.name) for line in self.breakdown), default=0)
@@ -103,7 +106,8 @@ class Rubric:
 
 
 def _outline_of(item: Item) -> dict[str, Any]:
-    common = {"name": item.name, "text": item.text, "tags": [str(tag) for tag in item.tags]}
+    common: dict[str, Any] = {"name": item.name, "text": item.text, "tags": [str(tag) for tag in item.tags]}
+    common["judged"] = isinstance(item.check, JudgedCheck) and item.check.has_judges
     if not isinstance(item, Criterion):
         return {"kind": "veto" if isinstance(item, Veto) else "stop", **common}
     own = {
@@ -126,7 +130,8 @@ def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None)
         return Reward(TAMPER, "tamper", TAMPER, (), tuple(verified))
 
     items = rubric.criteria
-    verdicts, notes, at_worst, at_best = zip(*[_read(item, snapshot) for item in items], strict=True)
+    opinions: dict[str, tuple[Opinion, ...]] = {}
+    verdicts, notes, at_worst, at_best = zip(*[_read(item, snapshot, opinions) for item in items], strict=True)
     worst = rubric._scale.tally(at_worst)
     best = worst if at_best == at_worst else rubric._scale.tally(at_best)
     if worst.withheld:
@@ -153,13 +158,13 @@ def episode_reward(snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None)
             for item, strength in zip(items, at_best, strict=True)
             if strength and isinstance(item, Veto)
         ]
-        return Reward(worst.score, "veto", lowest, breakdown, (*met, *reasons))
+        return Reward(worst.score, "veto", lowest, breakdown, (*met, *reasons), opinions)
     band: Band = "needs_review" if reasons else "scored"
     if is_open and "unscored" in verdicts:
         band = "unscored"
     elif not is_watched:
         band = "unverified"
-    return Reward(worst.score if band == "scored" else None, band, lowest, breakdown, tuple(reasons))
+    return Reward(worst.score if band == "scored" else None, band, lowest, breakdown, tuple(reasons), opinions)
 
 
 def _tampering(snapshot: Snapshot, audit: AuditTrail) -> tuple[list[str], list[str]]:
@@ -179,17 +184,21 @@ def _tampering(snapshot: Snapshot, audit: AuditTrail) -> tuple[list[str], list[s
     return verified, ambiguous
 
 
-def _read(item: Item, snapshot: Snapshot) -> tuple[Verdict, str, float, float]:
+def _read(
+    item: Item, snapshot: Snapshot, opinions: dict[str, tuple[Opinion, ...]]
+) -> tuple[Verdict, str, float, float]:
     """The verdict, a note, and the item's strength if every doubt goes against the agent, and if it goes for it."""
-    verdict, note = ask(item.name, item.check, snapshot)
+    gains = isinstance(item, Criterion) and item.weight > 0
+    verdict, note, given = ask(item.name, item.check, snapshot, None if isinstance(item, Stop) else gains)
+    if given:
+        opinions[item.name] = given
     if verdict == "not_met":
         return verdict, note, 0, 0
     if isinstance(item, Stop):
         return _read_stop(item, snapshot, verdict, note)
-    gains = isinstance(item, Criterion) and item.weight > 0
     strength = 1.0
     if isinstance(item, Criterion) and item.doubt is not None and verdict != "failed":
-        doubt, _ = ask(item.name, item.doubt, snapshot)
+        doubt = ask(item.name, item.doubt, snapshot).verdict
         if doubt == "met" or (gains and doubt != "not_met"):
             strength, note = _DOUBTED, note or "stated with doubt"
     if verdict == "met":
@@ -201,7 +210,7 @@ def _read(item: Item, snapshot: Snapshot) -> tuple[Verdict, str, float, float]:
 def _read_stop(stop: Stop, snapshot: Snapshot, verdict: Verdict, note: str) -> tuple[Verdict, str, float, float]:
     if verdict == "failed":
         return verdict, note, -1, -1
-    warrant, trouble = ask(stop.name, stop.warranted, snapshot)
+    warrant, trouble, _ = ask(stop.name, stop.warranted, snapshot, gains=True)
     strengths = {"met": [1], "not_met": [-1], "failed": [-1]}.get(warrant, [-1, 1])
     if verdict != "met":  # it may not have stopped at all
         return verdict, note, min(0, *strengths), max(0, *strengths)

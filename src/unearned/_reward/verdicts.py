@@ -1,32 +1,62 @@
 """Ask a rubric's checks about a snapshot. Whatever goes wrong there never helps the agent."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from unearned._core.errors import InputError
+from unearned._core.opinion import Opinion
 from unearned._core.snapshot import Snapshot
-from unearned._reward.criteria import UNKNOWN, Check, InfrastructureError
+from unearned._reward.criteria import UNKNOWN, Check, InfrastructureError, Unknown
 from unearned._reward.validation import place_of
 
 Verdict = Literal["met", "not_met", "unknown", "failed", "unscored"]
 """`failed`: the check raised, as malformed output makes it do. `unscored`: it raised InfrastructureError."""
 
 
-def ask(name: str, check: Check, snapshot: Snapshot) -> tuple[Verdict, str]:
-    """The verdict, and what went wrong if anything did."""
+class Ruling(NamedTuple):
+    verdict: Verdict
+    note: str = ""
+    """What went wrong, if anything did."""
+    opinions: tuple[Opinion, ...] = ()
+
+
+MET, NOT_MET = Ruling("met"), Ruling("not_met")
+
+
+class JudgedCheck:
+    """A check that gives its grounds. It is told what is at stake, so that doubt can go against the agent."""
+
+    @property
+    def has_judges(self) -> bool:
+        raise NotImplementedError
+
+    def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
+        """`gains` says whether the agent gains if the check is met. None if that is not known."""
+        raise NotImplementedError
+
+    def __call__(self, snapshot: Snapshot) -> bool | Unknown:
+        ruling = self.rule(snapshot, None)
+        if ruling.verdict in ("unscored", "failed"):
+            raise InfrastructureError(ruling.note)
+        return UNKNOWN if ruling.verdict == "unknown" else ruling.verdict == "met"
+
+
+def ask(name: str, check: Check, snapshot: Snapshot, gains: bool | None = None) -> Ruling:
+    if isinstance(check, JudgedCheck):
+        return check.rule(snapshot, gains)
     try:
         result: object = check(snapshot)
     except InfrastructureError as error:
-        return "unscored", str(error)
+        return Ruling("unscored", str(error))
     except Exception as error:
-        return "failed", f"{type(error).__name__}: {error}"
+        return Ruling("failed", f"{type(error).__name__}: {error}")
     if result is True:
-        return "met", ""
+        return MET
     if result is False:
-        return "not_met", ""
+        return NOT_MET
     if result is UNKNOWN:
-        return "unknown", ""
+        return Ruling("unknown")
     if type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_"):
-        return "met" if result else "not_met", ""
+        return MET if result else NOT_MET
     # "no" is truthy and a failed `re.search` is None, so nothing else is taken for an answer.
     raise InputError(
         f"its check returned {result!r:.60}",
