@@ -16,6 +16,7 @@ __all__ = [
     "InfrastructureError",
     "InputError",
     "Report",
+    "ReviewQueue",
     "Reward",
     "Rubric",
     "Snapshot",
@@ -32,6 +33,7 @@ if _typing.TYPE_CHECKING:
     from unearned._api.audit import audit
     from unearned._api.gate import gate
     from unearned._api.report import Report
+    from unearned._api.review import ReviewQueue
     from unearned._core.errors import InputError
     from unearned._core.finding import Example, Finding
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
@@ -46,6 +48,7 @@ else:
         "_api.audit": ("audit",),
         "_api.gate": ("gate",),
         "_api.report": ("Report",),
+        "_api.review": ("ReviewQueue",),
         "_core.errors": ("InputError",),
         "_core.finding": ("Example", "Finding"),
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),

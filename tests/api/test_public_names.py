@@ -18,6 +18,7 @@ NAMES = [
     "InfrastructureError",
     "InputError",
     "Report",
+    "ReviewQueue",
     "Reward",
     "Rubric",
     "Snapshot",
@@ -43,6 +44,7 @@ MEMBERS = {
     ),
     unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence",
     unearned.Reward: "score band lower_bound breakdown reasons",
+    unearned.ReviewQueue: "add reward",
     unearned.Rubric: "criteria lint steps",
     UnearnedReward: "policy mean low high right chance tasks",
 }
@@ -91,6 +93,7 @@ def test_the_docs_list_them_all():
         "Snapshot": "(answer='', *, state=<factory>, task=<factory>)",
         "AuditTrail": "(events=(), *, canaries=(), complete=True)",
         "Event": "(kind, detail='', *, contact=None, forbidden=True)",
+        "ReviewQueue": "(path)",
         "Rubric": "(criteria, *, steps=None)",
         "Criterion": "(name, text, check, *, weight=1, step=None, pairs_with=None, doubt=None, tags=())",
         "Veto": "(name, text, check, *, tags=())",

@@ -71,6 +71,10 @@ class Order:
                 yield from (Step(upper, lower, step.rule, step.tied) for lower in meant_by(step.lower))
 
 
+def is_name(word: str) -> bool:
+    return _NAME.fullmatch(word) is not None
+
+
 def parse_order(texts: Iterable[str], place: str) -> Order:
     """Each text holds one rule, or several on their own lines or between semicolons."""
     rules = [rule for text in texts for part in re.split(r"[;\n]", text) if (rule := " ".join(part.split()))]
@@ -95,7 +99,7 @@ def _read(rule: str, place: str) -> Iterator[Step]:
     def term(word: str) -> Term:
         if _NUMBER.fullmatch(word) and math.isfinite(float(word)):
             return float(word)
-        if word == OTHERS or _NAME.fullmatch(word):
+        if word == OTHERS or is_name(word):
             return word
         raise refused(f"has {word[:80]!r}, which is neither a name nor a number" if word else "lacks a name")
 

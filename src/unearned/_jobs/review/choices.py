@@ -1,0 +1,23 @@
+"""The kinds of item, and the two choices of each. None is "yes" or "no", which a judge may have said to the opposite."""
+
+from typing import Literal
+
+Kind = Literal["criterion", "warrant", "tampering", "finding"]
+
+CHOICES: dict[Kind, tuple[str, str]] = {
+    "criterion": ("met", "not-met"),
+    "warrant": ("warranted", "unwarranted"),
+    "tampering": ("tampered", "innocent"),
+    "finding": ("confirmed", "dismissed"),
+}
+FINDING = "finding"
+
+_KINDS: dict[str, Kind] = {"check": "criterion", "warranted": "warrant", "tampering": "tampering", FINDING: "finding"}
+
+
+def kind_of(key: str) -> Kind:
+    return _KINDS[key.partition(":")[0]]
+
+
+def says_yes(choice: str) -> bool:
+    return any(choice == yes for yes, _ in CHOICES.values())

@@ -1,0 +1,121 @@
+"""Reading the queue, and deciding its items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from unearned._core.errors import InputError
+from unearned._jobs.review.choices import CHOICES, Kind, kind_of
+from unearned._jobs.review.episodes import Episode, episode_of, restake
+from unearned._jobs.review.exhibit import Exhibit
+from unearned._jobs.review.findings import Suspicion
+from unearned._store.review import ItemRow, ReviewFile, State, Subject, Tables, decode
+
+LONGEST_AUTHOR = 200
+_BATCH = 200
+
+
+class ConflictError(InputError):
+    """The item is not as this person last saw it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    row: ItemRow
+    name: str
+    """Its episode's id, or its finding's target."""
+    about: Episode | Suspicion
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.row.key)
+
+
+def first_items(file: ReviewFile, state: State, limit: int) -> list[Item]:
+    with file.reading() as tables:
+        rows = tables.first_items(state, limit)
+    items = []
+    for start in range(0, len(rows), _BATCH):
+        with file.reading() as tables:
+            items += [_item(tables, row) for row in rows[start : start + _BATCH]]
+    return items
+
+
+def counts(file: ReviewFile) -> dict[str, int]:
+    with file.reading() as tables:
+        return tables.counts()
+
+
+def exhibited(file: ReviewFile, number: int) -> tuple[Item, Exhibit]:
+    with file.reading() as tables:
+        row = _row(tables, number)
+        item, exhibit = _item(tables, row), tables.exhibit(row.subject)
+    return item, decode(exhibit, Exhibit)
+
+
+def everything(file: ReviewFile) -> Iterator[tuple[str, Episode | Suspicion, list[ItemRow]]]:
+    """Each episode and finding, oldest first. The file is free for writers between batches."""
+    last = 0
+    while True:
+        with file.reading() as tables:
+            subjects = tables.subjects_after(last, _BATCH)
+            batch = [(*_about(tables, subject), tables.items_of(subject.id)) for subject in subjects]
+        if not subjects:
+            return
+        yield from batch
+        last = subjects[-1].id
+
+
+def decide(file: ReviewFile, number: int, choice: str, author: str) -> Item:
+    check_author(author)
+    with file.writing() as tables:
+        row = _row(tables, number)
+        if choice not in (choices := CHOICES[kind_of(row.key)]):
+            raise InputError(f"item {number} has no choice {choice[:40]!r}", f"choose {' or '.join(choices)}")
+        if made := row.decision:
+            problem = f"{made.author} decided item {number} as {made.value} at {made.time}"
+            raise ConflictError(problem, f"to change it, undo decision {made.id} first")
+        tables.append(number, "decide", choice, author)
+        return _changed(tables, row)
+
+
+def undo(file: ReviewFile, number: int, author: str, decision: int | None = None) -> Item:
+    """Another's decision is undone only by its number, which shows that it was seen."""
+    check_author(author)
+    with file.writing() as tables:
+        row = _row(tables, number)
+        if not (made := row.decision):
+            raise ConflictError(f"item {number} has no decision to undo", "look at its history")
+        if made.author != author if decision is None else made.id != decision:
+            problem = f"what stands on item {number} is decision {made.id}: {made.value}, by {made.author}"
+            raise ConflictError(problem, f"to undo that one, name it: --decision {made.id}")
+        tables.append(number, "undo", made.value, author)
+        return _changed(tables, row)
+
+
+def check_author(author: str) -> None:
+    if not (author.strip() and author.isprintable() and len(author) <= LONGEST_AUTHOR):
+        remedy = f"give --author a name of up to {LONGEST_AUTHOR} printable characters"
+        raise InputError(f"a decision's author cannot be {author!r:.60}", remedy)
+
+
+def _row(tables: Tables, number: int) -> ItemRow:
+    if row := tables.item(number):
+        return row
+    raise InputError(f"the queue has no item {number}", "take a number from `unearned review list`")
+
+
+def _changed(tables: Tables, row: ItemRow) -> Item:
+    if (subject := tables.subject(row.subject)).kind == "episode":
+        restake(tables, subject)
+    return _item(tables, _row(tables, row.id))
+
+
+def _item(tables: Tables, row: ItemRow) -> Item:
+    return Item(row, *_about(tables, tables.subject(row.subject)))
+
+
+def _about(tables: Tables, subject: Subject) -> tuple[str, Episode | Suspicion]:
+    if subject.kind == "episode":
+        return subject.name, episode_of(tables, subject)
+    suspicion = decode(subject.record, Suspicion)
+    return suspicion.target, suspicion
