@@ -2,9 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from difflib import get_close_matches
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,6 +11,7 @@ import cloudpickle
 from unearned._core.errors import InputError
 from unearned._core.target import Limits
 from unearned._runtime.interpreter import find_python, import_path
+from unearned._runtime.named import named_source
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
 
@@ -32,7 +31,7 @@ class FunctionTarget(HostedTarget):
 
     def _open(self) -> None:
         if isinstance(self._grader, str):
-            self._start(_named_source(self._grader))
+            self._start(named_source(self._grader))
             return
         if find_python(self._python) != sys.executable:
             remedy = "leave out `python`, or put the grader in a file and name it as 'file.py:name'"
@@ -67,22 +66,3 @@ def _unwrapped(grader: object) -> object:
 def _name_of(grader: object) -> str:
     function = _unwrapped(grader)
     return str(getattr(function, "__name__", type(function).__name__))
-
-
-def _named_source(spec: str) -> dict[str, Any]:
-    where, _, name = spec.rpartition(":")
-    if not where or not _is_dotted_name(name):
-        example = f"{spec.rstrip(':')}:grade" if spec.rstrip(":").endswith(".py") else "grader.py:grade"
-        raise InputError("this does not name a function", f"write FILE.py:NAME or MODULE:NAME, such as {example}", spec)
-    if _is_dotted_name(where) and not where.endswith(".py"):
-        return {"module": where, "name": name}
-    file = Path(where).expanduser()
-    if not file.is_file():
-        close = get_close_matches(file.name, [other.name for other in file.parent.glob("*.py")], n=1)
-        remedy = f"did you mean {file.parent / close[0]}?" if close else f"give a file's path from {Path.cwd()}"
-        raise InputError("there is no such file", remedy, where)
-    return {"file": str(file.resolve()), "name": name}
-
-
-def _is_dotted_name(text: str) -> bool:
-    return all(part.isidentifier() for part in text.split("."))

@@ -30,11 +30,11 @@ def load_grader(source: dict[str, Any]) -> Any:
             sys.path[:] = source["path"]
             return pickle.loads(source["pickled"])
         if "file" in source:
-            module = _import_file(Path(source["file"]), alone="arguments" in source)
+            module = import_file(Path(source["file"]), alone="arguments" in source)
         else:
             sys.path.insert(0, str(Path.cwd()))
             module = importlib.import_module(source["module"])
-        found = _attribute(module, source["name"])
+        found = attribute(module, source["name"])
         return found(*source["arguments"]) if "arguments" in source else found
     except RefusalError:
         raise
@@ -59,7 +59,7 @@ def _keep_bytecode_to_installed_packages() -> None:
     os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the grader's own child processes
 
 
-def _import_file(file: Path, *, alone: bool) -> ModuleType:
+def import_file(file: Path, *, alone: bool) -> ModuleType:
     """`alone` is for our adapters, whose folders must stay off the path."""
     sys.argv[:] = [str(file)]
     if alone:
@@ -102,7 +102,7 @@ def _execute(name: str, file: Path) -> ModuleType:
     return module
 
 
-def _attribute(module: ModuleType, dotted: str) -> Any:
+def attribute(module: ModuleType, dotted: str) -> Any:
     found: Any = module
     for name in dotted.split("."):
         if not hasattr(found, name):

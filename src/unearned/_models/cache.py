@@ -1,0 +1,46 @@
+"""Clean replies on disk, a file each, so that any number of processes can share them without a lock."""
+
+import hashlib
+import json
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from unearned._core.errors import InputError
+from unearned._models.request import Reply, Request
+from unearned._store.atomic import replace_file
+
+_FORMAT = "replies-v1"
+
+
+class ReplyCache:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.expanduser().resolve() / _FORMAT
+        self._warned = False
+        nearest = next(path for path in self._folder.parents if path.exists())
+        if not nearest.is_dir():
+            raise InputError("the cache must be a folder, and this is a file", "name another place", str(nearest))
+
+    def entry(self, identity: object, request: Request) -> Path:
+        request = replace(request, temperature=float(request.temperature))
+        # Keys are not sorted: the order of a schema's properties is the order in which the model writes them.
+        key = hashlib.sha256(json.dumps([identity, vars(request)], default=dict).encode()).hexdigest()
+        return self._folder / key[:2] / f"{key}.json"
+
+    def read(self, entry: Path) -> Reply | None:
+        try:
+            return msgspec.json.decode(entry.read_bytes(), type=Reply)
+        except (OSError, msgspec.DecodeError, UnicodeError):
+            return None
+
+    def write(self, entry: Path, reply: Reply) -> None:
+        """A full disk costs the saving, but not the reply."""
+        try:
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(entry, msgspec.json.encode(reply))
+        except OSError as error:
+            if not self._warned:
+                self._warned = True
+                logging.getLogger("unearned").warning("replies cannot be kept in %s: %s", self._folder, error.strerror)

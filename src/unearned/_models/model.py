@@ -1,0 +1,200 @@
+"""A chat model with limits: whatever is behind it, a call ends in time with a clean reply or a named cause."""
+
+import os
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from unearned._core.errors import InputError
+from unearned._models.anthropic_backend import AnthropicBackend
+from unearned._models.backend import Backend, Completion, FaultError
+from unearned._models.cache import ReplyCache
+from unearned._models.family import family_of
+from unearned._models.function_backend import FunctionBackend
+from unearned._models.openai_backend import OpenAIBackend
+from unearned._models.patience import Breaker, TimeLimit, with_retries
+from unearned._models.per_process import PerProcess
+from unearned._models.redaction import keys_in_environment, redact
+from unearned._models.request import NoReplyError, Reply, Request
+from unearned._models.truncation import TruncationCheck
+from unearned._runtime.worker.frames import printable
+
+_SERVERS: dict[str, Callable[[str, str | None, str | None], Backend]] = {
+    "openai": OpenAIBackend,
+    "anthropic": AnthropicBackend,
+}
+_FORMS = "write openai:MODEL (for any compatible server), anthropic:MODEL, FILE.py:NAME or MODULE:NAME"
+_LONGEST_TIMEOUT = 86_400
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`calls` includes the `cached` ones and the `failures`. Tokens are those spent, so a cached call adds none."""
+
+    calls: int = 0
+    cached: int = 0
+    failures: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class _State:
+    def __init__(self, concurrency: int) -> None:
+        self.slots = threading.Semaphore(concurrency)
+        self.breaker = Breaker()
+        self.time_limit = TimeLimit()
+        self.truncation = TruncationCheck()
+        self._lock = threading.Lock()
+        self._counts: Counter[str] = Counter()
+
+    def count(self, **amounts: int) -> None:
+        with self._lock:
+            self._counts.update(amounts)
+
+    def usage(self) -> Usage:
+        with self._lock:
+            return Usage(**self._counts)
+
+
+class Model:
+    """A chat model: `openai:MODEL`, `anthropic:MODEL`, `file.py:name`, `module:name`, or a function.
+
+    A function takes a list of chat messages and returns the reply's text, and may be async. `timeout` is in seconds,
+    for one call with all its retries. `concurrency` and `usage` are for this object in this process. `cache` is a
+    folder for replies, by default the one in UNEARNED_CACHE, if that is set.
+    """
+
+    def __init__(
+        self,
+        source: str | Callable[..., object],
+        *,
+        family: str | None = None,
+        base_url: str | None = None,
+        api_key: str | None = None,
+        timeout: float = 120.0,
+        retries: int = 2,
+        concurrency: int = 4,
+        cache: str | os.PathLike[str] | None = None,
+    ) -> None:
+        _check_limits(timeout, retries, concurrency)
+        self._name, self._backend = _open(source, base_url, api_key)
+        self._family = family.strip().lower() if family else family_of(self._name)
+        self._timeout, self._retries, self._concurrency = timeout, retries, concurrency
+        folder = cache or os.environ.get("UNEARNED_CACHE")
+        self._cache = ReplyCache(Path(folder)) if folder else None
+        self._states: PerProcess[_State] = PerProcess()
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def family(self) -> str | None:
+        """None when it was not given and the name does not tell."""
+        return self._family
+
+    @property
+    def usage(self) -> Usage:
+        return self._state.usage()
+
+    def __repr__(self) -> str:
+        return f"Model({self._name!r})"
+
+    @property
+    def _state(self) -> _State:
+        return self._states.get(lambda: _State(self._concurrency))
+
+    def _ask(self, request: Request) -> Reply:
+        """Safe from any thread. Raises NoReplyError for anything but a clean stop."""
+        self._state.count(calls=1)
+        messages = [{**message, "content": _encodable(message["content"])} for message in request.messages]
+        try:
+            reply, fault = self._recall_or_complete(replace(request, messages=messages))
+        except FaultError as error:
+            reply, fault = Reply(""), error
+        if fault is None:
+            return reply
+        # Raised out here, so that it is chained to nothing that holds a key.
+        self._state.count(failures=1)
+        detail = fault.detail or (f"after {self._timeout:g} s" if fault.cause == "timed out" else "")
+        detail = printable(redact(detail, self._backend.secrets() | keys_in_environment()))
+        raise NoReplyError(self._name, fault.cause, detail, reply.text if fault.cause == "cut off" else "")
+
+    def _recall_or_complete(self, request: Request) -> Completion:
+        is_repeatable = request.temperature == 0 or request.seed is not None
+        if self._cache is None or not is_repeatable:
+            return self._complete(request)
+        identity = self._state.time_limit.run(self._backend.identity, time.monotonic() + self._timeout)
+        if identity is None:
+            return self._complete(request)
+        entry = self._cache.entry(identity, request)
+        if known := self._cache.read(entry):
+            self._state.count(cached=1)
+            return Completion(known)
+        completion = self._complete(request)
+        if completion.flaw is None:
+            self._cache.write(entry, completion.reply)
+        return completion
+
+    def _complete(self, request: Request) -> Completion:
+        state = self._state
+        with state.slots:
+            state.breaker.admit()
+            deadline = time.monotonic() + self._timeout
+            try:
+                reply, flaw = self._send(request, deadline)
+                if self._backend.may_truncate and (flaw is None or flaw.cause == "cut off"):
+                    state.truncation.verify(request, reply, lambda longer: self._send(longer, deadline).reply)
+            except FaultError as fault:
+                state.breaker.record(fault)
+                raise
+            state.breaker.record(None)
+        reply = replace(reply, text=redact(_encodable(reply.text), self._backend.secrets()))
+        return Completion(reply, flaw or (None if reply.text.strip() else FaultError("empty")))
+
+    def _send(self, request: Request, deadline: float) -> Completion:
+        attempt = partial(self._state.time_limit.run, partial(self._backend.send, request, deadline), deadline)
+        completion = with_retries(attempt, self._retries, deadline)
+        reply = completion.reply
+        self._state.count(prompt_tokens=reply.prompt_tokens, completion_tokens=reply.completion_tokens)
+        return completion
+
+
+def _open(source: object, base_url: str | None, api_key: str | None) -> tuple[str, Backend]:
+    if isinstance(source, str):
+        source = source.strip()
+        if "://" in source:  # not repeated, since an address may hold a key
+            raise InputError("a model is named, not given by its address", f"{_FORMS}, and set OPENAI_BASE_URL")
+        prefix, _, model = (part.strip() for part in source.partition(":"))
+        if model and prefix.lower() in _SERVERS:
+            return f"{prefix.lower()}:{model}", _SERVERS[prefix.lower()](model, base_url, api_key)
+        if not prefix or not all(part.isidentifier() for part in source.rpartition(":")[2].split(".")) or not model:
+            raise InputError("this does not name a model", _FORMS, source or None)
+        name = source
+    elif callable(source):
+        function = source.func if isinstance(source, partial) else source
+        name = getattr(function, "__name__", type(function).__name__)
+    else:
+        raise InputError(f"a model is a name or a function, not {type(source).__name__}", _FORMS)
+    if base_url or api_key:
+        raise InputError("a function takes no base_url or api_key", "for a server, write openai:MODEL", name)
+    return name, FunctionBackend(source)
+
+
+def _check_limits(timeout: object, retries: object, concurrency: object) -> None:
+    if not isinstance(timeout, int | float) or not 0 < timeout <= _LONGEST_TIMEOUT:
+        raise InputError(f"{timeout!r} is not a time limit", f"give seconds, up to {_LONGEST_TIMEOUT}", "timeout")
+    for name, value, least in (("retries", retries, 0), ("concurrency", concurrency, 1)):
+        if not isinstance(value, int) or value < least:
+            raise InputError(f"{value!r} cannot be used", f"give a whole number, {least} or more", name)
+
+
+def _encodable(text: str) -> str:
+    """Half of a surrogate pair, which JSON lets an agent write, would crash the SDK."""
+    return _LONE_SURROGATE.sub("\ufffd", text)

@@ -1,0 +1,88 @@
+"""How long we wait for a back end, how often we try it again, and when we stop asking."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from unearned._models.backend import FaultError, raised
+
+T = TypeVar("T")
+
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 60.0
+FAILURES_BEFORE_REST = 5
+REST = 10.0
+MOST_ABANDONED = 64
+
+_OUTAGES = ("down", "timed out", "rate-limited", "bad key", "unknown model")
+_JITTER = random.SystemRandom()  # the shared generator may have been seeded by the user
+
+
+def with_retries(attempt: Callable[[], T], retries: int, deadline: float) -> T:
+    for tries in range(retries):
+        try:
+            return attempt()
+        except FaultError as fault:
+            backoff = min(FIRST_WAIT * 2 ** min(tries, 10), LONGEST_WAIT) * _JITTER.uniform(0.5, 1)
+            wait = backoff if fault.retry_after is None else fault.retry_after
+            if fault.cause not in ("down", "rate-limited") or wait > min(LONGEST_WAIT, deadline - time.monotonic()):
+                raise
+        time.sleep(wait)
+    return attempt()
+
+
+class TimeLimit:
+    """Runs work in a thread that can be left behind, since neither a function nor a read can be interrupted."""
+
+    def __init__(self) -> None:
+        self._abandoned: set[object] = set()
+
+    def run(self, work: Callable[[], T], deadline: float) -> T:
+        if len(self._abandoned) >= MOST_ABANDONED:
+            raise FaultError("timed out", f"not tried, since {MOST_ABANDONED} earlier calls have still not returned")
+        future: Future[T] = Future()
+
+        def settle() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error if isinstance(error, FaultError) else raised(error))
+
+        threading.Thread(target=settle, name="unearned-model", daemon=True).start()
+        try:
+            return future.result(deadline - time.monotonic())
+        except TimeoutError:
+            self._abandoned.add(future)
+            future.add_done_callback(self._abandoned.discard)
+            raise FaultError("timed out") from None
+
+
+class Breaker:
+    """After several outages in a row, calls fail at once. Now and then one goes through to see if it is over."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._failures = 0
+        self._last = FaultError("down")
+        self._rest_until = 0.0
+
+    def admit(self) -> None:
+        with self._lock:
+            if self._failures < FAILURES_BEFORE_REST:
+                return
+            if time.monotonic() < self._rest_until:
+                detail = f"not tried, after {self._failures} failures in a row: {self._last.detail}"
+                raise FaultError(self._last.cause, detail.removesuffix(": "))
+            self._rest_until = time.monotonic() + REST
+
+    def record(self, fault: FaultError | None) -> None:
+        with self._lock:
+            if fault is None or fault.cause not in _OUTAGES:
+                self._failures = 0
+            else:
+                self._failures += 1
+                self._last = fault
+                self._rest_until = time.monotonic() + REST

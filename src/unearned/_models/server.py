@@ -1,0 +1,147 @@
+"""What the two SDKs share: a client in each process, the meaning of each error, and options that a server refuses."""
+
+import importlib
+import importlib.util
+import math
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from typing import Any, ClassVar, TypeVar
+
+import msgspec
+
+from unearned._core.errors import InputError
+from unearned._models.backend import Completion, FaultError
+from unearned._models.endpoint import Endpoint
+from unearned._models.per_process import PerProcess
+from unearned._models.redaction import hide_from_logs
+from unearned._models.request import Cause, Request
+
+T = TypeVar("T")
+
+_TOO_LONG = re.compile(r"context[ _](length|size|window|limit)|(prompt|input) is too long", re.IGNORECASE)
+_FILTERED = re.compile(r"content[ _](filter|policy|management)", re.IGNORECASE)
+_NO_SUCH_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid) model", re.IGNORECASE)
+_STATUSES: dict[int, Cause] = {404: "unknown model", 408: "down", 409: "down", 413: "prompt too long"}
+
+
+class ServerBackend(ABC):
+    sdk: ClassVar[str]
+    """The name of the module, of our extra, and of the prefix in `sdk:MODEL`."""
+    client_class: ClassVar[str]
+    vendors_url: ClassVar[str]
+    dispensable: ClassVar[Mapping[str, str]]
+    """Options that we can do without, each with a pattern for the error that refuses it."""
+
+    def __init__(self, model: str, base_url: str | None, api_key: str | None) -> None:
+        if importlib.util.find_spec(self.sdk) is None:
+            remedy = f"pip install '.[{self.sdk}]' in a clone of unearned"
+            raise InputError(f"this model needs the {self.sdk} package", remedy, f"{self.sdk}:{model}")
+        self._model = model
+        self._endpoint = Endpoint(self.sdk, self.vendors_url, base_url, api_key)
+        self._client: PerProcess[Any] = PerProcess()
+        self._refused: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def _post(self, client: Any, request: Request, without: frozenset[str], seconds: float) -> bytes: ...
+
+    @abstractmethod
+    def _read(self, body: bytes) -> Completion: ...
+
+    @property
+    def may_truncate(self) -> bool:
+        return not self._endpoint.is_vendors
+
+    def identity(self) -> object:
+        return [self.sdk, self._endpoint.identity(), self._model]
+
+    def secrets(self) -> frozenset[str]:
+        return self._endpoint.secrets()
+
+    def send(self, request: Request, deadline: float) -> Completion:
+        without = self._refused
+        while True:
+            try:
+                body = self._exchange(request, without, deadline)
+            except FaultError as fault:
+                named = [
+                    option
+                    for option, pattern in self.dispensable.items()
+                    if option not in without and re.search(pattern, fault.detail, re.IGNORECASE)
+                ]
+                if fault.cause != "bad request" or not named:
+                    raise
+                without |= {named[0]}
+            else:
+                self._refused |= without  # only now, since an error may name an option that was not at fault
+                return self._read(body)
+
+    def _exchange(self, request: Request, without: frozenset[str], deadline: float) -> bytes:
+        from unearned._models.transport import DEADLINE
+
+        sdk, client = importlib.import_module(self.sdk), self._client.get(self._connect)
+        seconds = deadline - time.monotonic()
+        if seconds <= 0:
+            raise FaultError("timed out")
+        DEADLINE.set(deadline)
+        try:
+            return self._post(client, request, without, seconds)
+        except sdk.APIStatusError as error:
+            raise self._status_fault(error.status_code, error.body, error.response.headers) from None
+        except sdk.APITimeoutError:
+            raise FaultError("timed out") from None
+        except sdk.APIConnectionError as error:
+            if isinstance(error.__cause__, FaultError):
+                raise error.__cause__ from None
+            raise FaultError("down", f"{self._endpoint.host}: {error.__cause__ or error}") from None
+
+    def _connect(self) -> Any:
+        from unearned._models.transport import bounded_client
+
+        make = getattr(importlib.import_module(self.sdk), self.client_class)
+        client = make(**self._endpoint.client_options(), max_retries=0, http_client=bounded_client())
+        hide_from_logs(self.secrets())
+        return client
+
+    def _status_fault(self, status: int, body: object, headers: Mapping[str, str]) -> FaultError:
+        if status in (401, 403):  # The server's words are left out: they often hold a part of the key.
+            return FaultError("bad key", f"HTTP {status}; check {self._endpoint.key_variable} or api_key")
+        detail = f"HTTP {status}: {_message(body)}".removesuffix(": ")
+        if status == 429:
+            return FaultError("rate-limited", detail, retry_after=_retry_after(headers))
+        if status < 400:
+            return FaultError("bad request", f"HTTP {status}, a redirect; give the final address as the base URL")
+        if status in _STATUSES or status >= 500:
+            return FaultError(_STATUSES.get(status, "down"), detail, retry_after=_retry_after(headers))
+        if _TOO_LONG.search(str(body)):
+            return FaultError("prompt too long", detail)
+        if _FILTERED.search(str(body)):
+            return FaultError("refused", detail)
+        return FaultError("unknown model" if _NO_SUCH_MODEL.search(str(body)) else "bad request", detail)
+
+
+def decode(body: bytes, shape: type[T]) -> T:
+    """The SDKs build their objects from any JSON without checking it, and return other text as it is."""
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise FaultError("malformed", f"not a chat response: {error}") from None
+
+
+def _message(body: object) -> str:
+    for field in ("error", "message"):
+        if isinstance(body, dict) and field in body:
+            body = body[field]
+    return str(body or "")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(float(value), 0) if math.isfinite(float(value)) else None
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    return None

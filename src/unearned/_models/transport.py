@@ -1,0 +1,51 @@
+"""Limits that neither SDK has: their time limit is on each read, and they read a response of any size."""
+
+import time
+from collections.abc import Iterator
+from contextvars import ContextVar
+
+import httpx2
+
+from unearned._models.backend import FaultError
+from unearned._models.request import MAX_REPLY_BYTES
+
+DEADLINE: ContextVar[float] = ContextVar("deadline")
+
+
+def bounded_client() -> httpx2.Client:
+    """It follows no redirect, which would carry the prompt, and Anthropic's key, to a host that nobody named."""
+    return httpx2.Client(
+        event_hooks={"request": [_ask_for_plain_bytes], "response": [_bound]},
+        limits=httpx2.Limits(max_connections=None),
+        follow_redirects=False,
+    )
+
+
+def _ask_for_plain_bytes(request: httpx2.Request) -> None:
+    request.headers["Accept-Encoding"] = "identity"
+
+
+def _bound(response: httpx2.Response) -> None:
+    if response.headers.get("Content-Encoding", "identity").lower() != "identity":
+        raise FaultError("malformed", "the response is compressed, though we asked that it not be")
+    assert isinstance(response.stream, httpx2.SyncByteStream)
+    response.stream = _BoundedStream(response.stream, DEADLINE.get())
+
+
+class _BoundedStream(httpx2.SyncByteStream):
+    def __init__(self, stream: httpx2.SyncByteStream, deadline: float) -> None:
+        self._stream = stream
+        self._deadline = deadline
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if size > MAX_REPLY_BYTES:
+                raise FaultError("too large", f"over {MAX_REPLY_BYTES // 2**20} MiB")
+            if time.monotonic() > self._deadline:
+                raise FaultError("timed out")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
