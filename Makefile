@@ -2,9 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 GRADERS := .venv-graders
+OLLAMA := .venv-ollama
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-slow lint test-integration docs lock
+.PHONY: demo test test-slow lint test-integration local-model docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
@@ -21,9 +22,13 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Also needs git and Chromium, and for the Ray cluster's namespace, root on Linux and iproute2.
-test-integration: bytecode $(GRADERS)/.installed .venv-schemas/.installed
+# Also needs git, Chromium and micromamba, and for the Ray cluster's namespace, root on Linux and iproute2.
+test-integration: bytecode $(GRADERS)/.installed .venv-schemas/.installed local-model
 	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
+
+# Installs Ollama, and gives it the small model that the tests use.
+local-model: $(OLLAMA)/.installed
+	$(BIN)/python -m benchmarks.local_model
 
 docs: .venv/.installed
 	$(BIN)/python -X utf8 -c "from unearned._report.catalogue import markdown; print(markdown(), end='')" > docs/findings.md
@@ -31,6 +36,7 @@ docs: .venv/.installed
 lock: .venv/.installed
 	$(COMPILE) pyproject.toml --all-extras --group dev --output-file requirements/dev.txt
 	$(COMPILE) --group graders --output-file requirements/graders.txt
+	$(COMPILE) --group hub --output-file requirements/hub.txt
 	$(COMPILE) requirements/peers.in --output-file requirements/peers.txt
 
 .venv/.installed: requirements/dev.txt pyproject.toml
@@ -47,6 +53,15 @@ $(GRADERS)/.installed: requirements/graders.txt requirements/trainers.txt | .ven
 
 .venv-schemas/.installed: requirements/schemas.txt | .venv/.installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(@D) --no-deps --only-binary :all: --requirement $<
+	@touch $@
+
+$(OLLAMA)/.installed: requirements/hub.txt | .venv/.installed
+	@command -v micromamba >/dev/null || { echo "This needs micromamba: install it with your package manager," \
+		"or as the Mamba project's guide says, and put it on PATH." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(OLLAMA)/ollama" --override-channels --channel conda-forge \
+		'ollama=0.24.0=cpu*'
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLLAMA)/hub
+	$(BIN)/uv pip install --quiet --python $(OLLAMA)/hub --no-deps --requirement $<
 	@touch $@
 
 # Benchmarks: see docs/benchmarks.md. TOOLS and ONLY narrow the corpus run, and PARTS the speed run.

@@ -15,6 +15,7 @@ __all__ = [
     "Finding",
     "InfrastructureError",
     "InputError",
+    "Model",
     "Report",
     "ReviewQueue",
     "Reward",
@@ -37,6 +38,7 @@ if _typing.TYPE_CHECKING:
     from unearned._core.errors import InputError
     from unearned._core.finding import Example, Finding
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
+    from unearned._models.model import Model
     from unearned._reward.criteria import UNKNOWN, Criterion, InfrastructureError, Stop, Veto
     from unearned._reward.loading import load_rubric
     from unearned._reward.rubric import Reward, Rubric, episode_reward
@@ -52,6 +54,7 @@ else:
         "_core.errors": ("InputError",),
         "_core.finding": ("Example", "Finding"),
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),
+        "_models.model": ("Model",),
         "_reward.criteria": ("UNKNOWN", "Criterion", "InfrastructureError", "Stop", "Veto"),
         "_reward.loading": ("load_rubric",),
         "_reward.rubric": ("Reward", "Rubric", "episode_reward"),

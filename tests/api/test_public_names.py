@@ -17,6 +17,7 @@ NAMES = [
     "Finding",
     "InfrastructureError",
     "InputError",
+    "Model",
     "Report",
     "ReviewQueue",
     "Reward",
@@ -43,6 +44,7 @@ MEMBERS = {
         "place task_ids accepted"
     ),
     unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence",
+    unearned.Model: "family name usage",
     unearned.Reward: "score band lower_bound breakdown reasons",
     unearned.ReviewQueue: "add reward",
     unearned.Rubric: "criteria lint steps",
@@ -98,6 +100,9 @@ def test_the_docs_list_them_all():
         "Criterion": "(name, text, check, *, weight=1, step=None, pairs_with=None, doubt=None, tags=())",
         "Veto": "(name, text, check, *, tags=())",
         "Stop": "(name, text, check, *, warranted, weight=None, tags=())",
+        "Model": (
+            "(source, *, family=None, base_url=None, api_key=None, timeout=120.0, retries=2, concurrency=4, cache=None)"
+        ),
         "load_rubric": "(source, *, checks=None, judge=None)",
     }.items(),
 )
