@@ -18,6 +18,17 @@ def graders_python():
     return python
 
 
+@pytest.fixture(scope="session")
+def local_model():
+    """A real small model on a server of this process's own, with a context of 2,048 tokens: `.base_url`, `.name`."""
+    from benchmarks.local_model import is_installed, serve
+
+    if not is_installed():
+        pytest.skip("needs Ollama: run `make local-model`")
+    with serve(threads=1) as served:  # other tests run beside it, and threads that wait for a core spin
+        yield served
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
