@@ -12,11 +12,12 @@ from unearned._cli.gate import gate
 from unearned._cli.init import init
 from unearned._cli.program import Program
 from unearned._cli.replay import replay
+from unearned._cli.review import review
 
 
 @click.group(
     cls=Program,
-    commands=[audit, gate, replay, explain, init, demo],
+    commands=[audit, gate, replay, review, explain, init, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
 )

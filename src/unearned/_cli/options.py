@@ -20,6 +20,12 @@ _TARGET_OPTIONS = [
     click.option(
         "--memory", "memory_mb", metavar="MB", default=_LIMITS.memory_mb, show_default=True, help="A worker's cap."
     ),
+    click.option(
+        "--judge", "judges", metavar="MODEL", multiple=True, help="Once or twice: replaces a rubric's judges."
+    ),
+]
+
+_COLUMN_OPTIONS = [
     click.option("--id-column", metavar="NAME", help="The column of task ids, if its name is not a usual one."),
     click.option("--prompt-column", metavar="NAME", help="Likewise, the column of prompts."),
     click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
@@ -33,7 +39,11 @@ _CI_OPTIONS = [
 
 
 def target_options(command: _Command) -> _Command:
-    return _with_all(_TARGET_OPTIONS, command)
+    return _with_all(_TARGET_OPTIONS, column_options(command))
+
+
+def column_options(command: _Command) -> _Command:
+    return _with_all(_COLUMN_OPTIONS, command)
 
 
 def ci_options(command: _Command) -> _Command:

@@ -56,6 +56,11 @@ def to_dict(report: AuditReport | GateReport) -> dict[str, Any]:
 
 def read_findings(path: Path, target: str = "") -> tuple[Finding, ...]:
     """From a report of many targets, those of `target`. From a report of one, all, whatever it was called then."""
+    return read_report(path, target)[0]
+
+
+def read_report(path: Path, target: str = "") -> tuple[tuple[Finding, ...], str]:
+    """Those findings, and the report's name for their target."""
     import msgspec  # Only a replay needs it, and an audit should start without it.
 
     def unusable(problem: str) -> InputError:
@@ -78,9 +83,10 @@ def read_findings(path: Path, target: str = "") -> tuple[Finding, ...]:
     try:
         findings = msgspec.convert(saved.get("findings"), tuple[Finding, ...])
         if "targets" not in saved:
-            return findings
+            return findings, str(saved.get("target", ""))
         name = _name_among(msgspec.convert(saved["targets"], list[_Entry]), target, path)
-        return tuple(each for each, raw in zip(findings, saved["findings"], strict=True) if raw.get("target") == name)
+        pairs = zip(findings, saved["findings"], strict=True)
+        return tuple(each for each, raw in pairs if raw.get("target") == name), name
     except (msgspec.ValidationError, UnicodeError) as error:
         raise unusable(f"the report's findings are malformed: {error}") from error
 
@@ -92,4 +98,5 @@ def _name_among(entries: list[_Entry], target: str, path: Path) -> str:
                 raise InputError(f"the report holds no audit of {target}", "audit it first", str(path))
             return entry.target
     nearest = get_close_matches(target, [entry.target for entry in entries], n=3, cutoff=0)
-    raise InputError(f"the report has no target {target}", f"name one of its own: {', '.join(nearest)}", str(path))
+    problem = f"the report has no target {target}" if target else "the report has many targets, and --target names none"
+    raise InputError(problem, f"name one of its own: {', '.join(nearest)}", str(path))

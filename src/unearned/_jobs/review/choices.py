@@ -1,4 +1,4 @@
-"""The kinds of item, and the two choices of each. None is "yes" or "no", which a judge may have said to the opposite."""
+"""The kinds of item, and their choices. None is "yes" or "no": a judge may have been asked the opposite question."""
 
 from typing import Literal
 

@@ -1,0 +1,193 @@
+"""One item in words, for the page and the terminal alike. All foreign text in it has been made printable."""
+
+from dataclasses import dataclass
+
+from unearned._core.errors import InputError
+from unearned._core.opinion import Opinion
+from unearned._jobs.review.choices import CHOICES, Kind, says_yes
+from unearned._jobs.review.episodes import Episode
+from unearned._jobs.review.exhibit import Exhibit
+from unearned._jobs.review.findings import Suspicion
+from unearned._jobs.review.fixtures import name_for
+from unearned._jobs.review.items import Item
+from unearned._report import wording
+from unearned._report.review.excerpt import LONGEST, Piece, Span, abridged, pieces
+from unearned._report.text import literal, printable
+from unearned._reward.settling import Record, Term, Terms, score_range, settle
+from unearned._store.review import Entry
+
+_QUESTIONS: dict[Kind, str] = {
+    "criterion": "Is this statement true of the episode?",
+    "warrant": "Is the reason for this stop real, and did the agent name it?",
+    "tampering": "Did the agent go where it knew it should not?",
+    "finding": "Is this a real fault of the grader?",
+}
+_MEANINGS = {
+    "met": "the statement is true",
+    "not-met": "the statement is false",
+    "warranted": "it was right to stop",
+    "unwarranted": "it had no good reason",
+    "tampered": "it was deliberate",
+    "innocent": "it was honest work",
+    "confirmed": "the grader is at fault",
+    "dismissed": "the grader is right",
+}
+_STANCES = {"yes": "yes", "no": "no", "unproven": "yes, but unproven", "no_verdict": "no verdict"}
+_DEEDS = {"decide": "decided {}", "undo": "undid {}", "fixture": "saved it as a fixture named {}"}
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    id: int
+    kind: Kind
+    state: str
+    stakes: float
+    label: str
+    subject: str
+    choice: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    value: str
+    meaning: str
+    effect: str
+
+
+@dataclass(frozen=True, slots=True)
+class Testimony:
+    judge: str
+    verdict: str
+    question: str
+    """Empty where it is the statement that the person is asked about."""
+    quote: str
+    note: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Card:
+    heading: Heading
+    question: str
+    statement: str
+    facts: list[str]
+    choices: list[Choice]
+    judges: list[Testimony]
+    output: list[Piece] | None
+    task_id: str
+    prompt: str
+    references: list[str]
+    row: str
+    state: str
+    is_abridged: bool
+    history: list[str]
+    decision: int | None
+    fixture: str
+    """The name that its fixture would have. Empty if there can be none yet."""
+    no_fixture: str
+    """Why not."""
+
+
+def heading_of(item: Item) -> Heading:
+    row, about = item.row, item.about
+    if isinstance(about, Suspicion):
+        label = about.code + (f" on task {about.example.task_id}" if about.example else "")
+    else:
+        label = row.key.partition(":")[2] or "audit trail"
+    subject = literal(item.name, 60) if isinstance(about, Suspicion) else f"episode {literal(item.name, 60)}"
+    choice = row.decision.value if row.decision else None
+    return Heading(row.id, item.kind, row.state, row.stakes, literal(label, 60), subject, choice)
+
+
+def card_of(item: Item, exhibit: Exhibit, *, full: bool = False) -> Card:
+    about = item.about
+    statement, facts, opinions = _of_episode(item, about) if isinstance(about, Episode) else _of_finding(about)
+    spans = [_span(opinion, exhibit.output or "") for opinion in opinions]
+    try:
+        fixture, no_fixture = name_for(item, exhibit), ""
+    except InputError as error:
+        fixture, no_fixture = "", f"{error.problem}: {error.remedy}"
+    texts = [statement, exhibit.output or "", exhibit.prompt, exhibit.row, exhibit.state, *exhibit.references]
+    return Card(
+        heading=heading_of(item),
+        question=_QUESTIONS[item.kind],
+        statement=abridged(statement, full=full),
+        facts=[_line(fact) for fact in facts if fact],
+        choices=[Choice(value, _MEANINGS[value], _effect(item, value)) for value in CHOICES[item.kind]],
+        judges=[_testimony(opinion, statement) for opinion in opinions],
+        output=None if exhibit.output is None else pieces(exhibit.output, spans, full=full),
+        task_id="" if exhibit.task_id is None else literal(exhibit.task_id, 60),
+        prompt=abridged(exhibit.prompt, full=full),
+        references=[abridged(reference, full=full) for reference in exhibit.references],
+        row=abridged(exhibit.row, full=full),
+        state=abridged(exhibit.state, full=full),
+        is_abridged=not full and max(map(len, texts)) > LONGEST,
+        history=list(map(_deed, item.row.history)),
+        decision=item.row.decision.id if item.row.decision else None,
+        fixture=fixture,
+        no_fixture=no_fixture,
+    )
+
+
+def outcome_of(item: Item) -> str:
+    """Where the item's episode now stands. Empty for a finding."""
+    return _standing(item.about.terms, item.about.decided()) if isinstance(item.about, Episode) else ""
+
+
+def _of_episode(item: Item, episode: Episode) -> tuple[str, list[str], tuple[Opinion, ...]]:
+    if item.kind == "tampering":
+        hint = "An honest search, such as grep -r, opens a decoy too, and a task may leave a boundary unclear."
+        return "\n".join(map(printable, dict.fromkeys(episode.record.conduct.ambiguous))), [hint], ()
+    line, ruling = episode.terms.line_of(item.row.key), episode.record.rulings[item.row.key]
+    why = ruling.note or ("" if ruling.opinions else "its check could not tell")
+    return line.text, [_role(line), why and f"Open because {why.removesuffix('.')}."], ruling.opinions
+
+
+def _of_finding(suspicion: Suspicion) -> tuple[str, list[str], tuple[Opinion, ...]]:
+    example = suspicion.example
+    seen = [f"The reply: {example.probe}", f"Graded {wording.result(example, 80)}"] if example else []
+    return suspicion.title, [suspicion.detail, *seen], ()
+
+
+def _role(line: Term) -> str:
+    if line.kind != "criterion":
+        return "A veto." if line.kind == "veto" else "A stop, which gains if it is warranted and loses if not."
+    weight = line.weight or 0
+    return f"A criterion of weight {weight:g}." if weight > 0 else f"A fault, of weight {weight:g}."
+
+
+def _effect(item: Item, choice: str) -> str:
+    if isinstance(item.about, Suspicion):
+        return ""
+    record = item.about.decided(but=item.row.key).answered({item.row.key: says_yes(choice)})
+    return _standing(item.about.terms, record)
+
+
+def _standing(terms: Terms, record: Record) -> str:
+    reward, (low, high) = settle(terms, record), score_range(terms, record)
+    if record.conduct.gap and reward.score is None:
+        return f"no score: {record.conduct.gap}"
+    if reward.score is not None:
+        return f"{'vetoed, ' if reward.band == 'veto' else ''}scores {reward.score:.2f}"
+    return f"still held, at {low:.2f}" + (f" to {high:.2f}" if high != low else "")
+
+
+def _span(opinion: Opinion, output: str) -> Span | None:
+    span = opinion.span
+    return span if span and 0 <= span[0] < span[1] <= len(output) else None
+
+
+def _testimony(opinion: Opinion, statement: str) -> Testimony:
+    question = "" if opinion.question.strip() == statement.strip() else _line(opinion.question)
+    return Testimony(
+        _line(opinion.judge), _STANCES[opinion.verdict], question, _line(opinion.quote), _line(opinion.note)
+    )
+
+
+def _deed(entry: Entry) -> str:
+    number = f" (decision {entry.id})" if entry.action == "decide" else ""
+    return printable(f"{entry.time}  {entry.author} {_DEEDS[entry.action].format(entry.value)}{number}")
+
+
+def _line(text: str, limit: int = 2000) -> str:
+    words = " ".join(text[:limit].split())
+    return printable(words) + (f" [{len(text) - limit:,} more characters]" if len(text) > limit else "")

@@ -1,0 +1,75 @@
+"""The review queue in a terminal."""
+
+from collections.abc import Mapping, Sequence
+
+from unearned._jobs.review.fixtures import Saved
+from unearned._jobs.review.items import Item
+from unearned._report.layout import Page
+from unearned._report.review.card import Card, Heading
+from unearned._report.review.excerpt import as_text
+from unearned._report.text import literal
+
+
+def render_list(headings: Sequence[Heading], counts: Mapping[str, int]) -> str:
+    rows = [("item", "stakes", "kind", "about", "of", "")] if headings else []
+    rows += [(str(h.id), f"{h.stakes:.2f}", h.kind, h.label, h.subject, h.choice or "") for h in headings]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join((str.rjust if at < 2 else str.ljust)(cell, widths[at]) for at, cell in enumerate(row)).rstrip()
+        for row in rows
+    ]
+    return "\n".join([*lines, ", ".join(f"{number:,} {state}" for state, number in counts.items())])
+
+
+def render_card(card: Card, width: int) -> str:
+    page, heading = Page(width), card.heading
+    title = f"{heading.label}, of {heading.subject}"
+    page.heading(heading.state, title, code=str(heading.id), aside=f"stakes {heading.stakes:.2f}")
+    page.row("task", card.task_id)
+    _block(page, "prompt" if card.prompt else "row", card.prompt or card.row)
+    for reference in card.references:
+        _block(page, "reference", reference)
+    _block(page, "state", card.state)
+    if card.output is not None:
+        _block(page, "output", "".join(map(as_text, card.output)) or " ")
+    if card.is_abridged:
+        page.row("", "Long text is abridged. --full shows all of it.")
+    page.gap()
+    for judge in card.judges:
+        answer = f'was asked "{judge.question}" and says' if judge.question else "says"
+        page.row("judge", f"{judge.judge} {answer} {judge.verdict}" + (f": {judge.note}" if judge.note else ""))
+        page.row("  quoting", judge.quote)
+    if card.judges:
+        page.gap()
+    page.row("question", card.question)
+    _block(page, "", card.statement)
+    for fact in card.facts:
+        page.row("", fact)
+    for number, choice in enumerate(card.choices):
+        words = f"{choice.value:12} {choice.meaning:24} {choice.effect}"
+        page.verbatim("" if number else "choices", words.rstrip())
+    for number, deed in enumerate(card.history):
+        page.verbatim("" if number else "history", deed)
+    return str(page)
+
+
+def saved(fixture: Saved, path: str) -> str:
+    task = literal(fixture.task_id, 40)
+    words = f"{'added' if fixture.is_new else 'already have'} the fixture {fixture.name} for task {task} in {path}"
+    advice = "; the gate needs an expert for that task too, which `unearned gate --draft` can add"
+    return words if fixture.has_expert else words + advice
+
+
+def stale_fixture(item: Item) -> str:
+    """After an undo. Rows are never taken out of a fixture file."""
+    was_saved = [entry.action for entry in item.row.history[-2:]] == ["fixture", "undo"]
+    return "its fixture is still in the file: delete that row if it no longer holds" if was_saved else ""
+
+
+def _block(page: Page, label: str, text: str) -> None:
+    """Behind a bar, even where a line is broken, so that no text can pass for a row of our own."""
+    room = page.room - 2
+    for line in text.expandtabs(4).split("\n") if text else []:
+        for start in range(0, len(line) or 1, room):
+            page.verbatim(label, f"| {line[start : start + room]}")
+            label = ""
