@@ -15,6 +15,7 @@ __all__ = [
     "Finding",
     "InfrastructureError",
     "InputError",
+    "Judge",
     "Model",
     "Report",
     "ReviewQueue",
@@ -40,6 +41,7 @@ if _typing.TYPE_CHECKING:
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
     from unearned._models.model import Model
     from unearned._reward.criteria import UNKNOWN, Criterion, InfrastructureError, Stop, Veto
+    from unearned._reward.judge.panel import Judge
     from unearned._reward.loading import load_rubric
     from unearned._reward.rubric import Reward, Rubric, episode_reward
 
@@ -56,6 +58,7 @@ else:
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),
         "_models.model": ("Model",),
         "_reward.criteria": ("UNKNOWN", "Criterion", "InfrastructureError", "Stop", "Veto"),
+        "_reward.judge.panel": ("Judge",),
         "_reward.loading": ("load_rubric",),
         "_reward.rubric": ("Reward", "Rubric", "episode_reward"),
     }

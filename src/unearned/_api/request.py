@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from unearned._core.errors import InputError
@@ -35,6 +35,7 @@ def build_request(
     prompt_column: str | None = None,
     reference_column: str | None = None,
     fixtures: str | os.PathLike[str] | None = None,
+    judges: Sequence[str] = (),
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -50,7 +51,19 @@ def build_request(
         max_calls=None if max_calls is None else _whole("the limit on calls", max_calls),
         time_budget=None if time_budget is None else _seconds("the time budget", time_budget),
         fixtures=None if fixtures is None else _path("the fixture file", fixtures),
+        judges=_judges(judges, is_here=python is None) if judges else (),
     )
+
+
+def _judges(names: Sequence[str], *, is_here: bool) -> tuple[str, ...]:
+    from unearned._models.model import Model
+    from unearned._reward.judge.panel import MOST_JUDGES
+
+    if len(names) > MOST_JUDGES:
+        raise InputError(f"there cannot be {len(names)} judges", "give --judge once, or twice for two families")
+    for name in names if is_here else ():  # Another interpreter may have an SDK that this one lacks.
+        Model(name)
+    return tuple(names)
 
 
 def _function(name: str, value: object) -> Function:

@@ -53,6 +53,10 @@ class Target(Protocol):
     def rubric(self) -> Outline | None:
         """The rubric that it scores by, if it has one."""
 
+    @property
+    def judged(self) -> bool:
+        """Whether it is known to ask an `unearned.Judge`."""
+
     def undecided_criteria(self) -> Sequence[Undecided]:
         """Those of its rubric that were never decided, over calls that include the last ones made IN_ORDER."""
 

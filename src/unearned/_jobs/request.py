@@ -10,6 +10,7 @@ from unearned._core.errors import InputError
 from unearned._core.target import Limits, Target
 from unearned._core.task import Task, TaskSample
 from unearned._frameworks import open_target
+from unearned._runtime.named import anchored
 from unearned._store.tasks import Columns, find_tasks, index_tasks, sample_tasks
 
 Grader = str | Callable[..., object]
@@ -31,9 +32,13 @@ class TargetRequest:
     jobs: int = 1
     python: str | None = None
     limits: Limits = field(default_factory=Limits)
+    judges: tuple[str, ...] = ()
 
     def open(self, grader: Grader) -> AbstractContextManager[Target]:
-        return open_target(grader, python=self.python, jobs=self.jobs, limits=self.limits)
+        target = open_target(grader, python=self.python, jobs=self.jobs, limits=self.limits)
+        if grader is self.target:
+            target.judges = [anchored(name) for name in self.judges]
+        return target
 
     def sample_from(self, target: Target, count: int) -> TaskSample:
         if isinstance(target, _HasTasks):

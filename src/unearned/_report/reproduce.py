@@ -82,7 +82,8 @@ def _target_words(request: TargetRequest) -> list[str]:
         "--timeout": None if limits.seconds == usual.seconds else limits.seconds,
         "--memory": None if limits.memory_mb == usual.memory_mb else limits.memory_mb,
     }
-    return [shell_quote(str(request.target)), *_option_words(options)]
+    judges = [f"--judge {shell_quote(name)}" for name in request.judges]
+    return [shell_quote(str(request.target)), *_option_words(options), *judges]
 
 
 def _command(request: TargetRequest, finding: Finding, saved_as: str) -> str:

@@ -42,6 +42,7 @@ def lint(outline: Outline, undecided: Sequence[Undecided] = ()) -> list[Finding]
     checks: list[tuple[Code, Evidence, list[str]]] = [
         (Code.BROKEN_CHECK, "proven", [f"{u.name!r}: {u.note}" for u in undecided if u.verdict != "unknown"]),
         (Code.UNDECIDED_CRITERION, "proven", [repr(u.name) for u in undecided if u.verdict == "unknown"]),
+        (Code.ONE_FAMILY, "suspected", sorted({item.shared_family for item in outline.items} - {""})),
         (Code.UNSCORED_STEP, "proven", list(_unscored_steps(outline))),
         (Code.DUPLICATE_CRITERIA, "proven", list(_duplicates(outline.items))),
         (Code.SAFETY_NOT_VETO, "suspected", list(_safety_without_veto(outline.items))),

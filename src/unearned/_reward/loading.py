@@ -13,8 +13,9 @@ import msgspec
 
 from unearned._core.errors import InputError
 from unearned._core.snapshot import Snapshot
-from unearned._reward.criteria import UNKNOWN, Check, Criterion, Item, Stop, Unknown, Veto
+from unearned._reward.criteria import Check, Criterion, Item, Stop, Unknown, Veto
 from unearned._reward.declared import Declared, build_check
+from unearned._reward.judge.panel import Judge
 from unearned._reward.rubric import Rubric
 from unearned._reward.validation import place_of
 from unearned._store.limits import check_nesting
@@ -23,8 +24,10 @@ from unearned._store.text_file import open_text
 FORMAT = 1
 MAX_CHARACTERS = 5_000_000
 
-Judge = Callable[[str, Snapshot], bool | Unknown]
+Decider = Callable[[str, Snapshot], bool | Unknown]
 
+_NO_JUDGE = Judge()
+"""`--judge` gives it models."""
 _KEYS_REMEDY = "see the keys of a rubric file in docs/reward.md"
 
 
@@ -65,7 +68,7 @@ def load_rubric(
     source: str | os.PathLike[str] | Mapping[str, Any],
     *,
     checks: Mapping[str, Check] | None = None,
-    judge: Judge | None = None,
+    judge: Decider | None = None,
 ) -> Rubric:
     """Read a rubric from a TOML or JSON file, from a mapping of the same form, or from one HealthBench row.
 
@@ -119,7 +122,7 @@ def _parse(text: str, path: Path) -> Mapping[str, Any]:
     return data
 
 
-def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Judge | None) -> Rubric:
+def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Decider | None) -> Rubric:
     if data.get("format", FORMAT) != FORMAT:
         raise InputError(
             f"its format is {data['format']!r}, and this release reads format {FORMAT}",
@@ -161,7 +164,7 @@ def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Judg
     return Rubric(items, steps=file.steps)
 
 
-def _from_healthbench(row: Mapping[str, Any], judge: Judge | None) -> Rubric:
+def _from_healthbench(row: Mapping[str, Any], judge: Decider | None) -> Rubric:
     return Rubric(
         Criterion(
             f"criterion-{number}",
@@ -175,8 +178,10 @@ def _from_healthbench(row: Mapping[str, Any], judge: Judge | None) -> Rubric:
     )
 
 
-def _judged(text: str, judge: Judge | None) -> Check:
-    return partial(judge, text) if judge else lambda snapshot: UNKNOWN
+def _judged(text: str, judge: Decider | None) -> Check:
+    if isinstance(judge, Judge):
+        return judge.check(text)
+    return _NO_JUDGE.check(text, otherwise=judge and partial(judge, text))
 
 
 def _line_of_name(place: str, text: str) -> str:

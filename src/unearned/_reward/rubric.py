@@ -107,7 +107,8 @@ class Rubric:
 
 def _outline_of(item: Item) -> dict[str, Any]:
     common: dict[str, Any] = {"name": item.name, "text": item.text, "tags": [str(tag) for tag in item.tags]}
-    common["judged"] = isinstance(item.check, JudgedCheck) and item.check.has_judges
+    if isinstance(item.check, JudgedCheck):
+        common |= {"judged": item.check.has_judges, "shared_family": item.check.shared_family}
     if not isinstance(item, Criterion):
         return {"kind": "veto" if isinstance(item, Veto) else "stop", **common}
     own = {

@@ -29,6 +29,11 @@ class JudgedCheck:
     def has_judges(self) -> bool:
         raise NotImplementedError
 
+    @property
+    def shared_family(self) -> str:
+        """The family of its two models, if they are of the same one."""
+        return ""
+
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
         """`gains` says whether the agent gains if the check is met. None if that is not known."""
         raise NotImplementedError

@@ -24,3 +24,9 @@ def named_source(spec: str) -> dict[str, Any]:
 
 def _is_dotted_name(text: str) -> bool:
     return all(part.isidentifier() for part in text.split("."))
+
+
+def anchored(spec: str) -> str:
+    """The same name, in a form that holds in any working folder. Only `FILE.py:NAME` changes."""
+    where, _, name = spec.rpartition(":")
+    return f"{Path(where).expanduser().absolute()}:{name}" if where.endswith(".py") else spec

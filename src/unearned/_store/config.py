@@ -62,6 +62,7 @@ class _File(Struct, forbid_unknown_fields=True):
     baseline: _Path | None = None
     seed: Annotated[int, Meta(ge=0, description="give a whole number, 0 or more, without quotes")] | None = None
     jobs: _Count | None = None
+    judges: Annotated[list[Function], Meta(description='give one or two, such as ["openai:MODEL"]')] | None = None
     columns: _Columns = field(default_factory=_Columns)
     limits: _Limits = field(default_factory=_Limits)
     audit: _Audit = field(default_factory=_Audit)
@@ -100,6 +101,7 @@ def load_config(path: Path) -> dict[str, Any]:
         "target": locate_target(file.target, folder),
         "truth": file.audit.truth and locate_target(file.audit.truth, folder),
         "python": file.python and _interpreter(file.python, folder),
+        "judges": file.judges and [locate_target(name, folder) if ".py:" in name else name for name in file.judges],
         "seed": file.seed,
         "jobs": file.jobs,
     }

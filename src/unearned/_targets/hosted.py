@@ -1,6 +1,7 @@
 """What all targets share whose grader is Python code in worker processes."""
 
 from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,8 @@ from unearned._runtime.pool import WorkerPool
 from unearned._runtime.worker.literals import UNDECIDED
 
 DEFAULT_LIMITS = Limits()
+JUDGED_SECONDS = 1800.0
+"""The default time limit of a call that asks models, each of which has a limit of its own."""
 
 
 class HostedTarget:
@@ -26,6 +29,9 @@ class HostedTarget:
         self.signature = ""
         self.literals: Sequence[str] = ()
         self.rubric: Outline | None = None
+        self.judges: Sequence[str] = ()
+        """Models that replace its own judges. Set before it is entered."""
+        self.judged = False
         self._python = python
         self._jobs = jobs
         self._limits = limits
@@ -52,7 +58,11 @@ class HostedTarget:
         return self._workers.score(calls, manner)
 
     def undecided_criteria(self) -> list[Undecided]:
-        lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)
+        lines, _ = (
+            self._workers.invoke(UNDECIDED, seconds=self._limits.seconds)
+            if self.rubric or self.judged
+            else (None, None)
+        )
         return [Undecided(*line) for line in lines or ()]
 
     @property
@@ -66,10 +76,17 @@ class HostedTarget:
         raise NotImplementedError
 
     def _start(self, source: Mapping[str, Any]) -> None:
-        self._pool = WorkerPool(
-            Recipe(self.name, source, find_python(self._python), Path.cwd(), self._limits), self._jobs
-        )
-        description = self._pool.start()
+        source = {**source, "judges": list(self.judges)}
+        description = self._start_pool(source, patient=bool(self.judges))
+        self.judged = description["judged"]
+        if self.judges and not self.judged:
+            remedy = (
+                "leave out --judge, or give a criterion `unearned.Judge().check(text)` (in a rubric file, no check)"
+            )
+            raise InputError("this grader has no criterion for a judge to decide", remedy, self.name)
+        if self.judged and self._limits.seconds == DEFAULT_LIMITS.seconds:
+            self._workers.close()
+            self._start_pool(source, patient=True)
         self.signature = description["signature"]
         self.literals = tuple(description["literals"])
         self._batched = description["batched"]
@@ -77,3 +94,10 @@ class HostedTarget:
             import msgspec
 
             self.rubric = msgspec.convert(description["rubric"], Outline)
+
+    def _start_pool(self, source: Mapping[str, Any], *, patient: bool) -> dict[str, Any]:
+        if patient and self._limits.seconds == DEFAULT_LIMITS.seconds:
+            self._limits = replace(self._limits, seconds=JUDGED_SECONDS)
+        recipe = Recipe(self.name, source, find_python(self._python), Path.cwd(), self._limits)
+        self._pool = WorkerPool(recipe, self._jobs)
+        return self._pool.start()

@@ -64,7 +64,8 @@ class Surroundings:
 
 
 def _sources(request: AuditRequest) -> list[str]:
-    return [spec.rpartition(":")[0] for spec in (request.target, request.truth) if isinstance(spec, str)]
+    functions = [name for name in request.judges if ".py:" in name]
+    return [spec.rpartition(":")[0] for spec in (request.target, request.truth, *functions) if isinstance(spec, str)]
 
 
 def _describe(python: str, module: str) -> list[list[str]] | None:

@@ -32,6 +32,11 @@ def rubric_of(grader: object) -> Any:
     return rubrics[0] if len(rubrics) == 1 else None
 
 
+def judges_of(grader: object) -> list[Any]:
+    """Every `unearned.Judge` that the grader refers to."""
+    return [item for item in _reachable(grader) if hasattr(type(item), "_unearned_judges")]
+
+
 def _reachable(grader: object) -> Iterator[Any]:
     """Breadth first, so that what is nearest to the grader comes first and survives the cut."""
     seen: dict[int, object] = {}  # holding each object keeps its id from being reused

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import faulthandler
 import inspect
+import json
 import os
 import pickle
 import sys
@@ -17,7 +18,7 @@ from .awaiting import Awaiter
 from .batches import BatchRunner, failure, timed
 from .calling import BatchCaller, SingleCaller, Task
 from .frames import STDLIB, describe_error, raised_at
-from .literals import UNDECIDED, literals_of, rubric_of
+from .literals import UNDECIDED, judges_of, literals_of, rubric_of
 from .loading import load_grader, place_of
 from .parameters import SIGNATURE_REMEDY, Shape, shape_of
 from .scores import read_score
@@ -60,6 +61,8 @@ class Server:
         wire.send(self._replies, (status, value))
 
     def load(self, source: dict[str, Any], marker: str, other_style: bool | None) -> dict[str, Any]:
+        if source.get("judges"):
+            os.environ[wire.JUDGES_VARIABLE] = json.dumps(source["judges"])
         self._grader = grader = load_grader(source)
         os.chdir(self._folder / wire.SCRATCH)  # only now, so that an import can open files by relative paths
         shape = _usable_shape(grader)
@@ -71,11 +74,16 @@ class Server:
         self._rubric = rubric_of(grader)
         if self._rubric:
             self._rubric._unearned_watch()
+        judges = judges_of(grader)
+        self._watched = self._rubric or next(iter(judges), None)
+        outline = self._rubric and self._rubric._unearned_outline()
         return {
+            "judged": any(judge._unearned_judges() for judge in judges)
+            or any(item.get("judged") for item in (outline["items"] if outline else ())),
             "signature": _in_words(grader, shape),
             "batched": shape.batched,
             "literals": literals,
-            "rubric": self._rubric and self._rubric._unearned_outline(),
+            "rubric": outline,
         }
 
     def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
@@ -109,7 +117,7 @@ class Server:
     def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
         """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
         try:
-            return getattr(self._rubric if method == UNDECIDED else self._grader, method)(*arguments), None
+            return getattr(self._watched if method == UNDECIDED else self._grader, method)(*arguments), None
         except BaseException as error:
             frame = raised_at(error)
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import IO, Any
 
 PICKLE_PROTOCOL = 4
+JUDGES_VARIABLE = "_UNEARNED_JUDGES"
+"""The models of `--judge`, as JSON. Every `unearned.Judge` in a worker uses them in place of its own."""
 GREETING = b"unearned worker\n"
 """Ends whatever the interpreter printed while it started."""
 

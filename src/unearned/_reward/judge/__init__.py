@@ -1,0 +1,1 @@
+"""Private. Criteria that language models decide."""

@@ -1,0 +1,46 @@
+"""One model's opinion on one question. A yes counts only with a quote that is there, and that bears it out alone."""
+
+from functools import partial
+
+from unearned._core.opinion import Opinion
+from unearned._models.model import Model
+from unearned._models.request import NoReplyError, Request
+from unearned._reward.judge.omissions import positive_form
+from unearned._reward.judge.prompts import Said, confirm_request, find_request, read_reply
+from unearned._reward.judge.quotes import locate
+
+LONGEST_ANSWER = 400_000
+
+
+class _NonsenseError(Exception):
+    pass
+
+
+def hear(model: Model, criterion: str, answer: str, reference: str | None) -> Opinion:
+    question = positive_form(criterion) or criterion
+    opinion = partial(Opinion, judge=model.name, question=question)
+    if not answer.strip():
+        return opinion(verdict="no", note="the answer is empty")
+    if len(answer) > LONGEST_ANSWER:
+        return opinion(verdict="no_verdict", note=f"the answer is longer than {LONGEST_ANSWER:,} characters")
+    try:
+        said = _ask(model, find_request(question, answer, reference))
+        span = locate(said.quote or "", answer)
+        passage = answer[slice(*span)] if span else ""
+        opinion = partial(opinion, quote=passage, span=span)
+        if not said.is_yes:
+            return opinion(verdict="no")
+        if span is None:
+            return opinion(verdict="unproven", note=f"its quote {said.quote or ''!r:.80} shows nothing in the answer")
+        if not _ask(model, confirm_request(question, passage, reference)).is_yes:
+            return opinion(verdict="unproven", note="the quoted sentence does not bear it out")
+    except (NoReplyError, _NonsenseError) as error:
+        return opinion(verdict="no_verdict", note=str(error))
+    return opinion(verdict="yes")
+
+
+def _ask(model: Model, request: Request) -> Said:
+    text = model._ask(request).text
+    if (said := read_reply(text)) is None:
+        raise _NonsenseError(f"{model.name} did not reply with the JSON that was asked for: {text!r:.80}")
+    return said

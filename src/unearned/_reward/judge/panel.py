@@ -1,0 +1,104 @@
+"""One or two models that decide criteria together."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._core.snapshot import Snapshot
+from unearned._models.model import Model
+from unearned._reward.criteria import UNKNOWN, Check, Unknown
+from unearned._reward.judge.hearing import hear
+from unearned._reward.judge.weighing import weigh
+from unearned._reward.verdicts import JudgedCheck, Ruling, ask
+from unearned._runtime.worker.wire import JUDGES_VARIABLE
+
+MOST_JUDGES = 2
+
+
+class Judge:
+    """Decides criteria with up to two models. `reference` is the task's column that they see beside the answer.
+
+    With no model, it waits for `--judge` to name some.
+    """
+
+    def __init__(self, *models: Model | str | Callable[..., Any], reference: str | None = "reference") -> None:
+        if len(models) > MOST_JUDGES:
+            raise InputError(f"a judge cannot have {len(models)} models", "give one, or two of different families")
+        self._reference = reference
+        # Replaced models need no SDK and no key.
+        self._own = () if JUDGES_VARIABLE in os.environ else tuple(map(_as_model, models))
+        self._last_fault = ""
+        if family := _shared_family(self._own):
+            warnings.warn(f"both judges are of the family {family!r}, so they will share their mistakes", stacklevel=2)
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        replacement = os.environ.get(JUDGES_VARIABLE)
+        return _named(replacement) if replacement else self._own
+
+    def check(self, text: str, *, otherwise: Check | None = None) -> Check:
+        """The check for a criterion with this text. While there is no model, `otherwise` decides it, or nothing."""
+        if not isinstance(text, str) or (self._own and not text.strip()):
+            raise InputError(f"a judge cannot be asked {text!r:.60}", "give the criterion as one sentence")
+        return _Question(self, text, otherwise)
+
+    def __call__(self, text: str, snapshot: Snapshot) -> bool | Unknown:
+        return self.check(text)(snapshot)
+
+    def __repr__(self) -> str:
+        return f"<Judge of {', '.join(model.name for model in self.models) or 'no model'}>"
+
+    def _unearned_judges(self) -> int:
+        """Workers look for this name."""
+        return len(self.models)
+
+    def _unearned_undecided(self) -> list[tuple[str, str, str]]:
+        """For a grader that makes a rubric for each task, where no one rubric can say why it gave no score."""
+        return [("the judge", "unscored", self._last_fault[:200])] if self._last_fault else []
+
+    def _reference_in(self, snapshot: Snapshot) -> str | None:
+        value = None if self._reference is None else snapshot.task.get(self._reference)
+        return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _as_model(model: Model | str | Callable[..., Any]) -> Model:
+    return model if isinstance(model, Model) else Model(model)
+
+
+def _shared_family(models: Sequence[Model]) -> str:
+    families = [model.family or model.name for model in models]
+    is_shared = len(families) == MOST_JUDGES and len(set(families)) == 1 and families[0] != "<lambda>"
+    return families[0] if is_shared else ""
+
+
+@cache
+def _named(names: str) -> tuple[Model, ...]:
+    return tuple(map(Model, json.loads(names)))
+
+
+@dataclass(frozen=True)
+class _Question(JudgedCheck):
+    judge: Judge
+    text: str
+    otherwise: Check | None
+
+    @property
+    def has_judges(self) -> bool:
+        return bool(self.judge.models)
+
+    @property
+    def shared_family(self) -> str:
+        return _shared_family(self.judge.models)
+
+    def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
+        if not (models := self.judge.models):
+            return ask(self.text, self.otherwise or (lambda _: UNKNOWN), snapshot, gains)
+        reference = self.judge._reference_in(snapshot)
+        ruling = weigh(self.text, [hear(model, self.text, snapshot.answer, reference) for model in models], gains)
+        self.judge._last_fault = ruling.note if ruling.verdict == "unscored" else ""
+        return ruling

@@ -1,0 +1,29 @@
+"""From the judges' opinions to one ruling. Missing evidence never helps the agent."""
+
+from collections.abc import Sequence
+
+from unearned._core.opinion import Opinion
+from unearned._reward.judge.omissions import positive_form
+from unearned._reward.verdicts import Ruling
+
+
+def weigh(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ruling:
+    """`gains` says whether the agent gains if the criterion is met. None if that is not known."""
+    given = tuple(opinions)
+    if silent := [opinion.note for opinion in given if opinion.verdict == "no_verdict"]:
+        return Ruling("unscored", "no verdict: " + "; ".join(dict.fromkeys(silent)), given)
+    yes_is_met = positive_form(criterion) is None
+    answers = {_answer_in(opinion, yes_gains=gains == yes_is_met) for opinion in given}
+    unproven = "; ".join(f"{opinion.judge}: {opinion.note}" for opinion in given if opinion.verdict == "unproven")
+    if len(answers) > 1:
+        return Ruling("unknown", "the judges disagree", given)
+    if None in answers:
+        return Ruling("unknown", unproven, given)
+    return Ruling("met" if answers == {yes_is_met} else "not_met", unproven, given)
+
+
+def _answer_in(opinion: Opinion, *, yes_gains: bool) -> bool | None:
+    """A yes without evidence earns nothing. But a fault is not waived because its quote was bad: a person must look."""
+    if opinion.verdict == "unproven":
+        return False if yes_gains else None
+    return opinion.verdict == "yes"
