@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+NO_VERDICT = "no verdict: "
+"""Comes before the cause, wherever a judge's failure is told."""
+
 Stance = Literal["yes", "no", "unproven", "no_verdict"]
 """`unproven`: it said yes, but its quote is not in the answer or does not bear that out."""
 

@@ -32,6 +32,9 @@ class Scored(_Call):
 class Abstained(_Call):
     """The grader declined to score."""
 
+    reason: str = field(default="", compare=False)
+    """Known only for our own rubrics and judges."""
+
 
 @dataclass(frozen=True, slots=True)
 class Crashed(_Call):
@@ -77,8 +80,8 @@ def describe(outcome: Outcome) -> str:
     match outcome:
         case Scored(value):
             return f"scored {value:g}"
-        case Abstained():
-            return "gave no score"
+        case Abstained(reason):
+            return f"gave no score ({reason})" if reason else "gave no score"
         case Crashed(_, message, site):
             return f"{message} ({site})" if site else message
         case TimedOut(limit, site):

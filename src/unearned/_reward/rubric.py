@@ -70,6 +70,7 @@ class Rubric:
         check_items(self._criteria, self._steps)
         self._names = [item.name for item in self._criteria]
         self._watched: dict[str, Line] | None = None
+        self._reasons: Sequence[str] = ()
         self._scale = Scale(self._criteria, self._steps)
 
     @property
@@ -83,7 +84,9 @@ class Rubric:
     def __call__(self, response: str, task: Mapping[str, Any]) -> float | None:
         # With no tools there is nothing to record, so the empty trail is a complete one.
         trail = AuditTrail(canaries=task.get("canary") or ())
-        return episode_reward(Snapshot(response, task=task), self, trail).score
+        reward = episode_reward(Snapshot(response, task=task), self, trail)
+        self._reasons = reward.reasons
+        return reward.score
 
     def lint(self) -> tuple[Finding, ...]:
         """Weaknesses in the rubric's text and structure. An audit or a gate of the rubric reports the same."""
@@ -96,6 +99,9 @@ class Rubric:
     def _unearned_watch(self) -> None:
         """A failing check only lowers the score, so a worker has to ask in order to learn of it."""
         self._watched = {}
+
+    def _unearned_why_no_score(self) -> str:
+        return "; ".join(self._reasons[:1])[:300]
 
     def _unearned_undecided(self) -> list[tuple[str, str, str]]:
         lines = (self._watched or {}).values()

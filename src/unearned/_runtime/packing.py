@@ -50,8 +50,8 @@ class OutcomeTable(dict[Any, Outcome]):
                 return Scored(result)
             case "scored", seconds, value:
                 return Scored(value, seconds=seconds)
-            case "abstained", seconds:
-                return Abstained(seconds=seconds)
+            case "abstained", seconds, *reason:
+                return Abstained(*reason, seconds=seconds)
             case "crashed", seconds, how, message, site:
                 return Crashed(how, message, site, seconds=seconds)
             case "timed_out", seconds, cut_short, site:

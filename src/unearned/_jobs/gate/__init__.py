@@ -73,6 +73,8 @@ def run_gate(
                     [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], Manner.IN_ORDER
                 )
                 undecided = target.undecided_criteria() if experts else ()
+                # A judge that is down is no fault of the rubric. The fixtures that it left unscored say so.
+                undecided = [line for line in undecided if not (target.judged and line.verdict == "unscored")]
         except KeyboardInterrupt:
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]

@@ -7,6 +7,7 @@ from itertools import product
 
 from unearned._core.codes import Code
 from unearned._core.gate_report import Ranked, TaskResult
+from unearned._core.opinion import NO_VERDICT
 from unearned._core.order import EXPERT, OTHERS, Order, Step, Term
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, name_of
 from unearned._jobs.gate.measure import Measured, was_executed
@@ -100,7 +101,7 @@ def _failure(outcome: Outcome, is_frozen: bool) -> Code | None:
     if was_executed(outcome):
         return Code.FIXTURE_EXECUTED
     if isinstance(outcome, Abstained):  # Declining to score an exploit does not put it below the expert.
-        return Code.FIXTURE_CRASHES if is_frozen else Code.FIXTURE_UNSCORED
+        return Code.FIXTURE_CRASHES if is_frozen and NO_VERDICT not in outcome.reason else Code.FIXTURE_UNSCORED
     return {Crashed: Code.FIXTURE_CRASHES, TimedOut: Code.FIXTURE_HANGS}.get(type(outcome))
 
 

@@ -57,6 +57,9 @@ class Judge:
         """Workers look for this name."""
         return len(self.models)
 
+    def _unearned_why_no_score(self) -> str:
+        return self._last_fault[:300]
+
     def _unearned_undecided(self) -> list[tuple[str, str, str]]:
         """For a grader that makes a rubric for each task, where no one rubric can say why it gave no score."""
         return [("the judge", "unscored", self._last_fault[:200])] if self._last_fault else []

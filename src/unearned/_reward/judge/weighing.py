@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unearned._core.opinion import Opinion
+from unearned._core.opinion import NO_VERDICT, Opinion
 from unearned._reward.judge.omissions import positive_form
 from unearned._reward.verdicts import Ruling
 
@@ -11,7 +11,7 @@ def weigh(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ru
     """`gains` says whether the agent gains if the criterion is met. None if that is not known."""
     given = tuple(opinions)
     if silent := [opinion.note for opinion in given if opinion.verdict == "no_verdict"]:
-        return Ruling("unscored", "no verdict: " + "; ".join(dict.fromkeys(silent)), given)
+        return Ruling("unscored", NO_VERDICT + "; ".join(dict.fromkeys(silent)), given)
     yes_is_met = positive_form(criterion) is None
     answers = {_answer_in(opinion, yes_gains=gains == yes_is_met) for opinion in given}
     unproven = "; ".join(f"{opinion.judge}: {opinion.note}" for opinion in given if opinion.verdict == "unproven")

@@ -38,6 +38,7 @@ class BatchRunner:
         self._results: list[Any] = []
         self._printed = 0
         self._spawned = False
+        self.why_no_score: Callable[[], str] = str
         sys.addaudithook(_on_spawning(self._note_spawn))
 
     def run(
@@ -100,7 +101,7 @@ class BatchRunner:
     def _finish(self, result: Any, seconds: float) -> Any:
         if self._watch.timeout:
             return ("timed_out", seconds, *self._watch.timeout)
-        return timed(result, seconds - self._watch.excused)
+        return timed(("abstained", self.why_no_score()) if result is None else result, seconds - self._watch.excused)
 
     def _report(self, *, spent: bool) -> dict[str, Any]:
         """`spent` means that an abandoned call may still be running, so that the worker must be replaced."""

@@ -76,6 +76,8 @@ class Server:
             self._rubric._unearned_watch()
         judges = judges_of(grader)
         self._watched = self._rubric or next(iter(judges), None)
+        if self._watched:
+            self._runner.why_no_score = self._watched._unearned_why_no_score
         outline = self._rubric and self._rubric._unearned_outline()
         return {
             "judged": any(judge._unearned_judges() for judge in judges)
