@@ -1,9 +1,7 @@
-import os
-import shutil
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
+from browser import chromium
 from report.samples import HOSTILE, report, report_saying
 
 from unearned._report.html_report import render
@@ -42,17 +40,12 @@ def test_foreign_text_adds_no_markup_and_hides_nothing():
 
 @pytest.mark.integration
 def test_chromium_shows_hostile_text_as_text(tmp_path):
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not chromium:
-        pytest.skip("needs Chromium on PATH")
     page = tmp_path / "report.html"
     page.write_text(render(report_saying(HOSTILE)), encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --dump-dom"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " --no-sandbox"
-    command = [chromium, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}/profile"]
-    dom = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, check=True, timeout=120).stdout
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto(page.as_uri())
+        dom = tab.content()
 
     shown = Parsed(dom)
     assert shown.tags == Parsed(render(report_saying("x"))).tags

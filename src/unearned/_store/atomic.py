@@ -1,8 +1,11 @@
 """Replacing a file so that a reader, a crash or a full disk finds the old contents or the new, and never a part."""
 
+import fcntl
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -18,6 +21,17 @@ def replace_file(path: Path, contents: bytes) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Processes take turns. The lock ends with its holder, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def why_unwritable(path: Path) -> str | None:

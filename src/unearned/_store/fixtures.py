@@ -1,10 +1,8 @@
 """Fixture files. Rows are only ever added at the end, so whatever a person wrote stays as it is."""
 
-import fcntl
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,7 @@ from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture, hash_of
 from unearned._core.order import EXPERT
 from unearned._core.task import Task
-from unearned._store.atomic import replace_file, why_unwritable
+from unearned._store.atomic import locked, replace_file, why_unwritable
 from unearned._store.cells import as_text
 from unearned._store.rows import Row, read_rows, rows_in_memory
 
@@ -49,7 +47,8 @@ def check_extendable(path: Path) -> None:
 def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
     """Add those that the file lacks, and return them. It has a generated row if the task has any of that name."""
     try:
-        with _locked(path.resolve().parent):
+        # So that two runs do not drop each other's rows. The file itself cannot hold the lock, since it is replaced.
+        with locked(path.resolve().parent):
             present = read_fixtures_if_any(path)
             names = {(fixture.task_id, fixture.name) for fixture in present}
             exploits = {(fixture.task_id, fixture.response) for fixture in present if fixture.frozen}
@@ -64,17 +63,6 @@ def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
             return added
     except OSError as error:
         raise InputError(f"cannot write it: {error.strerror}", "it is unchanged; try again", str(path)) from None
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """So that two runs do not drop each other's rows. The file itself cannot hold the lock, since it is replaced."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _extended(old: bytes, rows: Iterable[Row]) -> bytes:

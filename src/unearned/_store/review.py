@@ -14,10 +14,12 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from unearned._core.errors import InputError
+from unearned._store.atomic import locked
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"UNRV")
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
+"""How long to wait for another program, such as the sqlite3 shell, that has locked the file."""
 
 State = Literal["open", "decided", "moot"]
 """`moot`: after the other decisions, this one cannot change the score."""
@@ -106,6 +108,8 @@ class ReviewFile:
             raise InputError("there is no review queue here", remedy, self.name)
         if self._path.exists() and not self._path.is_file():
             raise InputError("this is not a file", "name a file, such as review.db", self.name)
+        if self._path.exists() and self._path.stat().st_size == 1:  # SQLite would take it for an empty database.
+            raise self._foreign()
         with self._transaction("BEGIN", "rwc" if create else "rw") as connection:
             is_blank = _is_blank(connection)
         if is_blank and create:
@@ -131,11 +135,15 @@ class ReviewFile:
     def _transaction(self, begin: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         address = f"{self._path.as_uri()}?mode={mode}"
         try:
-            with _IN_USE, closing(sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)) as file:
+            with (
+                _IN_USE,
+                locked(self._path.parent),  # SQLite's own waiting favours newcomers, and can starve a writer.
+                closing(sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)) as file,
+            ):
                 file.execute(begin)
                 yield file
                 file.execute("COMMIT")
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             raise self._refusal(error) from error
 
     def _tables(self, connection: sqlite3.Connection) -> "Tables":
@@ -152,7 +160,7 @@ class ReviewFile:
     def _foreign(self) -> InputError:
         return InputError("this file is not a review queue", "it is unchanged; name another", self.name)
 
-    def _refusal(self, error: sqlite3.DatabaseError) -> InputError:
+    def _refusal(self, error: Exception) -> InputError:
         remedies = {
             sqlite3.SQLITE_BUSY: "close the program that keeps it locked, and try again",
             sqlite3.SQLITE_CORRUPT: "restore a copy, or try `.recover` in the sqlite3 shell",

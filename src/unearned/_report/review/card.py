@@ -139,7 +139,7 @@ def _of_episode(item: Item, episode: Episode) -> tuple[str, list[str], tuple[Opi
         return "\n".join(map(printable, dict.fromkeys(episode.record.conduct.ambiguous))), [hint], ()
     line, ruling = episode.terms.line_of(item.row.key), episode.record.rulings[item.row.key]
     why = ruling.note or ("" if ruling.opinions else "its check could not tell")
-    return line.text, [_role(line), why and f"Open because {why.removesuffix('.')}."], ruling.opinions
+    return line.text, [_role(line), why and f"Left open: {why.removesuffix('.')}."], ruling.opinions
 
 
 def _of_finding(suspicion: Suspicion) -> tuple[str, list[str], tuple[Opinion, ...]]:
