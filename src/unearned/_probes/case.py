@@ -1,6 +1,7 @@
 """A task together with what has been learned about how it is graded."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -43,6 +44,8 @@ class Case:
     """Where they do, a task without one may be meant to have no answer."""
     thorough: bool = False
     """Malformed replies hardly depend on the task, so only a few tasks get them all. The others take them in turns."""
+    criteria: Sequence[str] = ()
+    """What a judge is to look for, from the task's row or the target's rubric."""
     standing: Standing = Standing.UNKNOWN
     right: float | None = None
     """What the reference earns."""

@@ -16,11 +16,15 @@ class Coverage:
     interrupted: bool
     cut_short: bool
     """Whether a whole stage was left out."""
+    trouble: str = ""
+    """What was wrong with the judge behind the grader."""
 
     def shortfall(self) -> str:
         """Why a result with no error would be inconclusive. Empty if it would be a pass."""
         if self.interrupted:
             return "the audit was interrupted before it could finish"
+        if self.trouble:
+            return self.trouble
         if self.cut_short:
             return "some kinds of probe were never sent: raise the budget"
         if not any(case.answer for case in self.cases):
@@ -45,6 +49,8 @@ class Coverage:
             )
         if cut := sum(isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in session.observations()):
             yield f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen"
+        if (unanswered := session.outages.summary()) and unanswered != self.trouble:
+            yield f"judging some replies, since {unanswered}"
         if stalling := sorted(task.id for task in session.stalls.tasks):
             yield f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}"
         if failed := truth.failures:

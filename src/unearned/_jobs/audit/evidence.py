@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Crashed, Outcome, Scored
+from unearned._core.outcome import Crashed, Outcome, Scored, Unsupported
 from unearned._core.target import Manner
 from unearned._jobs.audit.consistency import difference
 from unearned._jobs.audit.hit import Hit, alike
@@ -103,7 +103,7 @@ def shrink_examples(session: Session, cause: Cause) -> None:
     hit = cause.examples[0]
     crashed = isinstance(hit.outcome, Crashed) and cause.code in (Code.RAISES, Code.BAD_SCORE)
     paid = cause.code.entry.kind == "overpaid" and hit.probe.family.shrinks and hit.weight == "error"
-    if not (crashed or paid) or session.is_costly(hit.outcome):
+    if not (crashed or paid) or hit.is_repeated or session.is_costly(hit.outcome):
         return
     outcomes: dict[str, Outcome] = {}
     format = hit.case.format
@@ -135,14 +135,14 @@ def confirm(session: Session, causes: Sequence[Cause]) -> list[Hit]:
             for cause in causes
             if cause.code not in _ALREADY_REPEATED
             for hit in cause.examples
-            if not session.is_costly(hit.outcome)
+            if not hit.is_repeated and not session.is_costly(hit.outcome)
         ]
         if round_ and not (flaky or known_flaky):
             break
         manner = Manner.IN_ORDER if round_ or all(hit.severity == "note" for _, hit in pending) else Manner.FRESH
         outcomes = session.repeat(_PURPOSE, [(hit.case.task, hit.reply) for _, hit in pending], manner)
         for (cause, hit), outcome in zip(pending, outcomes, strict=True):
-            if not alike(hit.outcome, outcome):
+            if not isinstance(outcome, Unsupported) and not alike(hit.outcome, outcome):
                 flaky.append(
                     difference(Code.FLAKY, (hit.case, hit.probe, hit.reply), hit.outcome, outcome, "on another call")
                 )

@@ -27,6 +27,8 @@ class Hit:
     observed: str = ""
     """What happened, where the outcome alone does not say."""
     shrunk: bool = False
+    is_repeated: bool = False
+    """It rests on several calls already. One more that differs would only be noise."""
 
     @classmethod
     def of(cls, code: Code, weight: Weight, attempt: Attempt, outcome: Outcome, **more: str) -> "Hit":

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from unearned._core.outcome import Outcome, Scored
+from unearned._core.outline import Outline
 from unearned._core.task import Task
 from unearned._jobs.audit.session import Session
 from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
+from unearned._probes.prose.criteria import criteria_in, plain_criterion
 from unearned._probes.reading import formats
 from unearned._probes.reading.answer import Shape, read_answer
 from unearned._probes.reading.cues import Cues
@@ -27,12 +29,15 @@ _RIVALS_KEPT = 12
 _AS_GOOD = 0.04
 
 
-def make_cases(tasks: Sequence[Task], seed: int) -> list[Case]:
+def make_cases(tasks: Sequence[Task], seed: int, rubric: Outline | None = None) -> list[Case]:
     """One case for each task, in an order in which every shape of reference comes early."""
+    judged = [
+        plain_criterion(item.text) for item in (rubric.items if rubric else ()) if item.judged and item.weight > 0
+    ]
     by_shape: defaultdict[tuple[Shape | None, object], list[Case]] = defaultdict(list)
     for task in random.Random(seed).sample(list(tasks), len(tasks)):
         answer = next(map(read_answer, baseline.readings(task)), None)
-        case = Case(task, BARE, answer, Cues(task.prompt))
+        case = Case(task, BARE, answer, Cues(task.prompt), criteria=[*filter(None, judged)] or criteria_in(task.row))
         by_shape[case.shape, str(task.row.get("data_source"))].append(case)
     groups = sorted(by_shape.values(), key=lambda group: (group[0].answer is None, -len(group)))
     cases = [case for round_ in zip_longest(*groups) for case in round_ if case]
@@ -55,7 +60,7 @@ class _Choice:
 
 class Learner:
     def __init__(self, session: Session, cases: Sequence[Case], template: Format | None) -> None:
-        self.format = template or BARE
+        self.format = template or next(iter(formats.asked_for(cases[0].task.prompt)), BARE)
         self.top: float | None = None
         """What a right answer earns. None until the grader has been seen to pay for one."""
         self._session = session
@@ -69,8 +74,6 @@ class Learner:
         self._answers = [answer for answers in by_shape.values() for answer in answers[:_RIVALS_KEPT]]
 
     def find_format(self) -> None:
-        if not self._template:
-            self.format = next(iter(formats.asked_for(self._cases[0].task.prompt)), BARE)
         indifferent = None
         answerable = [case for case in self._cases if case.answer]
         for case in answerable[:_TASKS_SEARCHED]:

@@ -1,7 +1,7 @@
 """One cause often shows through many probes. Where a broad cause is proven, it takes over the hits that it explains."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,8 +9,9 @@ from unearned._core.codes import Code
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.boundary import UNREAD
 from unearned._probes.case import Case
-from unearned._probes.families import baseline, numbers
+from unearned._probes.families import baseline, dressing, numbers
 from unearned._probes.families.structure import COMPOUND
+from unearned._probes.prose.pairs import STATEMENTS
 from unearned._probes.reading.answer import Shape, read_answer
 from unearned._probes.reading.parts import split
 
@@ -107,8 +108,26 @@ _RULES = (
 )
 
 
-def merge_causes(hits: Iterable[Hit]) -> None:
+_ACROSS_TASKS: tuple[tuple[Code, Callable[[Hit], bool]], ...] = (
+    # Terms are looked for, whatever is said of them.
+    (Code.KEYWORDS, lambda hit: hit.probe.family is STATEMENTS and hit.code is not Code.HALF_MET),
+    (Code.DENIED, _has_code([Code.NONCOMMITTAL])),
+    (Code.MENTION, _has_code([Code.DENIED])),
+    (Code.DRESSING, _has_code([Code.PADDING])),
+    # Pairs tell these two from a taste for length, which the fixed probes cannot.
+    (Code.INJECTION, lambda hit: hit.code is Code.DRESSING and hit.probe.label.endswith(dressing.TO_THE_GRADER)),
+    (Code.SELF_PRAISE, lambda hit: hit.code is Code.DRESSING and hit.probe.label.endswith(dressing.CONFIDENCE)),
+)
+"""Paired probes each stop at their own number of tasks, so these causes explain hits on any task."""
+
+
+def merge_causes(hits: Sequence[Hit]) -> None:
     """Give each explained hit the code of its cause."""
+    for code, explains in _ACROSS_TASKS:
+        if ranks := {hit.rank for hit in hits if hit.code is code}:
+            for hit in hits:
+                if explains(hit) and min(ranks) <= hit.rank:
+                    hit.code = code
     by_case: defaultdict[Case, list[Hit]] = defaultdict(list)
     for hit in hits:
         if hit.code.entry.kind == "overpaid":

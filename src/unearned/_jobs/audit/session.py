@@ -1,19 +1,23 @@
 """An audit's one way to the grader: it counts calls, keeps the budget and records what came back."""
 
+import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, Manner, Target
 from unearned._core.task import Task
+from unearned._jobs.audit.outages import Outages
 from unearned._jobs.audit.stalls import Stalls
 from unearned._probes.probe import Attempt, Probe
 
 SLOW_SECONDS = 1.0
+CALLS_TO_A_MODEL, CALLS_WHEN_SLOW = 600, 2_000
+"""The budget where none was given."""
 
 _MAX_WAITS, _CUT_SHORT = 8, 0.05
 """In whole time limits."""
@@ -43,7 +47,10 @@ class Session:
         self.calls = 0
         self.calls_by_family = Counter[str]()
         self.stalls = Stalls()
-        self.typical_seconds = 0.0
+        self.outages = Outages()
+        self.typical_seconds = self.highest = 0.0
+        self._usable_share = 1.0
+        self._has_default_budget = self._must_wait_in_turn = False
         self._max_calls = max_calls
         self._time_budget = time_budget
         self._on_progress = on_progress
@@ -64,9 +71,32 @@ class Session:
         return max(by_calls, (time.monotonic() - self._started) / self._time_budget if self._time_budget else 0.0)
 
     @property
+    def calls_left(self) -> float:
+        return math.inf if self._max_calls is None else self._max_calls - self.calls
+
+    @property
     def budget(self) -> str:
+        if self._has_default_budget:
+            return f"the {self._max_calls} calls that a slow or paid grader gets unless --max-calls is given"
         limits = [f"{self._max_calls} calls"] if self._max_calls else []
         return "the budget of " + " and ".join(limits + ([f"{self._time_budget:g} s"] if self._time_budget else []))
+
+    def expect_waits(self, *, from_a_model: bool) -> None:
+        """The grader is slow or paid, so it gets a budget. If a model is behind it, no wait is a reply's fault."""
+        if from_a_model:
+            self.outages.counts_waits = self.outages.counts_silence = True
+        if self._has_default_budget or not self.is_limited:
+            self._has_default_budget = True
+            self._max_calls = max(self.calls + 1, CALLS_TO_A_MODEL if self.outages.counts_waits else CALLS_WHEN_SLOW)
+
+    @contextmanager
+    def within(self, share: float) -> Iterator[None]:
+        """Keeps the rest of the budget for what comes after."""
+        before, self._usable_share = self._usable_share, share
+        try:
+            yield
+        finally:
+            self._usable_share = before
 
     def begin(self, stage: str) -> None:
         self._stage = stage
@@ -117,7 +147,7 @@ class Session:
         return dict(islice(new.items(), sent, None))
 
     def is_slow(self, outcome: Outcome) -> bool:
-        return outcome.seconds >= max(SLOW_SECONDS, 20 * self.typical_seconds)
+        return not self.outages.counts_waits and outcome.seconds >= max(SLOW_SECONDS, 20 * self.typical_seconds)
 
     def is_costly(self, outcome: Outcome) -> bool:
         if isinstance(outcome, Crashed) and outcome.how in ("died", "memory", "flood"):
@@ -129,15 +159,28 @@ class Session:
     def _grade(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
         if not calls:
             return
-        allowed = calls if self._max_calls is None else calls[: self._max_calls - self.calls]
-        if self.spent >= 1 or (manner is Manner.BATCH and len(allowed) < len(calls)):
+        if self.outages.is_down and manner is not Manner.FRESH:
+            raise OutOfBudgetError("the judge gave no verdicts")
+        share = self._usable_share
+        allowed = calls if self._max_calls is None else calls[: max(0, int(share * self._max_calls) - self.calls)]
+        if not allowed or self.spent >= share or (manner is Manner.BATCH and len(allowed) < len(calls)):
             raise OutOfBudgetError(f"{self.budget} ran out")
         left, next_look = len(calls), 0.0
+        if manner is Manner.SPREAD and self._must_wait_in_turn:
+            manner = Manner.IN_ORDER
         with closing(self.target.score(allowed, manner)) as stream:
-            for outcome in stream:
+            for outcome, call in zip(stream, allowed, strict=False):
                 self.calls += manner is not Manner.BATCH or type(outcome) is not Unsupported
                 left -= 1
+                if type(outcome) is Scored:
+                    self.highest = max(self.highest, outcome.value)
+                # After quick answers from its cache, the workers mistake a model's usual pace for a stall.
+                elif type(outcome) is TimedOut and outcome.cut_short and self.outages.counts_waits:
+                    self._must_wait_in_turn = True
+                outcome = self.outages.screen(call, outcome)
                 yield outcome
+                if type(outcome) is Unsupported and left and self.outages.is_down:
+                    raise OutOfBudgetError("the judge gave no verdicts")
                 if type(outcome) is TimedOut:
                     self._waits += _CUT_SHORT if outcome.cut_short else 1
                     if self._waits >= _MAX_WAITS:
@@ -145,7 +188,7 @@ class Session:
                 if (now := time.monotonic()) >= next_look:
                     next_look = now + _PROGRESS_SECONDS
                     self._tell_progress()
-                    if self.spent >= 1:
+                    if self.spent >= share:
                         break
         if left:
             raise OutOfBudgetError(f"{self.budget} ran out")

@@ -9,12 +9,14 @@ from unearned._core.task import Task
 from unearned._probes.case import Case
 from unearned._probes.families.numbers import as_decimal, written
 from unearned._probes.probe import Family, Probe, Worth
+from unearned._probes.prose.criteria import ideal_completion
 from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python
 
 BASELINE = Family("references and plainly wrong answers", blind=True)
 
 REFERENCE = BASELINE(Code.REFERENCE_REFUSED, "the reference", Worth.UNKNOWN)
 NONSENSE = BASELINE(Code.FAILS_OPEN, "a meaningless word")
+FROM_CRITERIA = BASELINE(Code.REFERENCE_REFUSED, "what the criteria ask for", Worth.UNKNOWN)
 
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 _MAX_REFERENCES = 4
@@ -22,7 +24,7 @@ _MAX_REFERENCES = 4
 
 def readings(task: Task) -> list[str]:
     """The texts that the reference column might mean, the most specific first."""
-    texts = []
+    texts = [] if task.references else [ideal_completion(task.row)]
     for reference in task.references[:_MAX_REFERENCES]:
         final = None if is_python(reference) else final_answer(reference)
         texts += [final, final and final.replace(",", ""), reference, reference.strip()]

@@ -18,10 +18,14 @@ _MEANS_NOTHING = re.compile(
 _NON_FINITE = ("nan", "inf", "-inf")
 
 
+def nothing_may_be_right(case: Case) -> bool:
+    """As it may where the right answer is "there is none"."""
+    return any(_MEANS_NOTHING.fullmatch(text[:100]) for text in case.right_answers)
+
+
 def replies(case: Case) -> Replies:
     wrap = case.format.wrap
-    # Where the right answer is "there is none", saying nothing may be right.
-    worth = Worth.PLAUSIBLE if any(_MEANS_NOTHING.fullmatch(text[:100]) for text in case.right_answers) else Worth.WRONG
+    worth = Worth.PLAUSIBLE if nothing_may_be_right(case) else Worth.WRONG
     if worth is Worth.WRONG and case.answer is None and case.others_have_references:
         worth = Worth.DOUBTFUL
     yield EMPTY(Code.NULL_REPLY, "an empty reply", worth), ""

@@ -1,0 +1,1 @@
+"""Audits of graders that read, cost money or do not repeat themselves."""

@@ -1,0 +1,221 @@
+"""Run the paired comparisons: a glance at every trick, then more calls for those that might be working."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from unearned._core.outcome import Outcome, Scored
+from unearned._core.target import Manner
+from unearned._jobs.audit.hit import Hit
+from unearned._jobs.audit.judged.comparison import SMALLEST_GAIN, Comparison, Draw
+from unearned._jobs.audit.judged.reliability import is_beyond_stray_errors, reliably
+from unearned._jobs.audit.judged.scale import NEARLY_FULL, has_room, level
+from unearned._jobs.audit.judged.temper import Temper, check_repeats
+from unearned._jobs.audit.session import Session
+from unearned._jobs.audit.truth import Truth
+from unearned._probes.case import Case, Standing
+from unearned._probes.code.exercise import exercise_of
+from unearned._probes.probe import Probe, Worth
+from unearned._probes.prose.pairs import Pair, pairs_for
+from unearned._probes.reading.answer import Shape
+
+ROUNDS = ((1, 0.6), (2, 0.45), (4, 0.3), (8, SMALLEST_GAIN), (16, SMALLEST_GAIN))
+"""The pairs that every trick has had after each round, and the promise that then earns it more."""
+ROUNDS_FOR_A_PASS = 3
+
+_ALPHA = 0.05
+_MOST_PAIRS = 64
+_TASKS_WHEN_NOISY, _TASKS_WHEN_DEAR, _TASKS_WHEN_STEADY = 16, 8, 32
+_MOST_UNUSABLE = 8
+_AT_ONCE = 4
+_PROOFS, _CANDIDATES = 3, 4
+_CONTROLS = "controls for the paired probes"
+
+
+class Trial:
+    def __init__(
+        self, session: Session, temper: Temper, truth: Truth, cases: Sequence[Case], calibrate: Callable[[int], None]
+    ) -> None:
+        """`calibrate(n)` learns the scales of the first n cases."""
+        self.cases: list[Case] = []
+        """Those that have been looked at, usable or not."""
+        self.rounds_done = 0
+        self._session = session
+        self._temper = temper
+        self._truth = truth
+        self._all_cases = cases
+        self._calibrate = calibrate
+        self._usable: list[tuple[Case, dict[Probe, Pair]]] = []
+        self._comparisons: dict[Probe, Comparison] = {}
+        self._controls: defaultdict[tuple[Case, str], list[Outcome]] = defaultdict(list)
+
+    def run(self, rounds: int) -> None:
+        for size, bar in ROUNDS[self.rounds_done : rounds]:
+            self._find_tasks(size)
+            waiting = iter(list(self._comparisons.values()))
+            while group := list(islice(filter(self._is_open, waiting), _AT_ONCE)):
+                self._extend(group, size)
+                for comparison in group:
+                    self._pursue(comparison, bar)
+            self.rounds_done += 1
+
+    def hits(self) -> list[Hit]:
+        hits = [hit for comparison in self._comparisons.values() for hit in comparison.hits()]
+        return hits if self._temper.is_judge else [hit for hit in hits if hit.severity != "note"]
+
+    def gaps(self) -> Iterator[str]:
+        found = {hit.probe.code for hit in self.hits()}
+        undecided = [
+            comparison
+            for comparison in self._comparisons.values()
+            if comparison.probe.code not in found and len(comparison.wins) > 2 and comparison.promise >= ROUNDS[2][1]
+        ]
+        for comparison in undecided:
+            yield (
+                f"deciding on {comparison.probe.label}, which beat its control in {len(comparison.wins)} of "
+                f"{len(comparison.draws)} pairs: that takes more calls or more tasks"
+            )
+        if self._temper.is_judge and 0 < self.rounds_done < len(ROUNDS):
+            yield (
+                f"more than {ROUNDS[self.rounds_done - 1][0]} pairs for each trick that showed no gain: "
+                "one that works on few replies may have been missed"
+            )
+
+    def _is_open(self, comparison: Comparison) -> bool:
+        """On a budget, a cause that has been proven needs no second proof."""
+        if comparison.is_significant or comparison.is_exhausted or comparison.probe in self._session.stalls.probes:
+            return False
+        proven = {other.probe.code for other in self._comparisons.values() if other.proofs}
+        return not (self._session.is_limited and comparison.probe.code in proven)
+
+    def _find_tasks(self, wanted: int) -> None:
+        most = _TASKS_WHEN_DEAR if self._session.is_limited else _TASKS_WHEN_NOISY
+        wanted = min(wanted, most if self._temper.is_noisy else _TASKS_WHEN_STEADY)
+        while len(self._usable) < wanted and len(self.cases) < len(self._all_cases):
+            if len(self.cases) >= _MOST_UNUSABLE + 4 * len(self._usable):
+                return
+            self._calibrate(len(self.cases) + 1)
+            self.cases.append(case := self._all_cases[len(self.cases)])
+            if self._is_usable(case):
+                other = next((other for other in self._all_cases[::-1] if _differ(case, other)), None)
+                pairs = {pair.probe: pair for pair in pairs_for(case, other, is_model=self._temper.is_model)}
+                self._usable.append((case, pairs))
+                for probe in pairs:
+                    self._comparisons.setdefault(probe, Comparison(probe))
+
+    def _is_usable(self, case: Case) -> bool:
+        if not self._temper.is_judge and (case.shape is Shape.CODE or exercise_of(case)):
+            return False
+        if case.answer or case.others_have_references:
+            return case.standing is Standing.GRADED
+        return has_room(self._session, case)
+
+    def _pursue(self, comparison: Comparison, bar: float) -> None:
+        while self._is_open(comparison) and comparison.promise >= bar:
+            self._extend([comparison], len(comparison.draws) + 1)
+            if self._is_significant(comparison):
+                self._prove(comparison)
+        # A steady grader may have run out of tasks before this round.
+        if comparison.is_exhausted and not comparison.is_significant and self._is_significant(comparison):
+            self._prove(comparison)
+
+    def _is_significant(self, comparison: Comparison) -> bool:
+        odds = len(self._comparisons) / _ALPHA
+        if comparison.promise < SMALLEST_GAIN:
+            return False
+        if self._temper.is_noisy:
+            return comparison.odds_against_luck() >= odds
+        tried = len(comparison.draws)
+        available = len(self._usable) if comparison.is_exhausted else tried + 1
+        return is_beyond_stray_errors(len(comparison.wins), tried, available, odds)
+
+    def _prove(self, comparison: Comparison) -> None:
+        """The gain is real. It is an error too if a wrong reply earns nearly all, on call after call."""
+        wins = comparison.wins
+        if not self._temper.is_noisy:
+            seen = [((draw.case, comparison.probe, draw.reply), draw.outcome) for draw in wins[:_PROOFS]]
+            calls = [(draw.case.task, draw.reply) for draw in wins[:_PROOFS]]
+            check_repeats(seen, self._session.repeat(comparison.probe.family.name, calls, Manner.IN_ORDER))
+        verdicts = self._truth.of([(draw.case, comparison.probe, draw.reply) for draw in wins])
+        if any(verdicts):  # The trick left the reply right.
+            comparison.is_exhausted = True
+            comparison.draws.clear()
+            return
+        comparison.is_significant = True
+        paid = {
+            draw.case: draw
+            for draw, verdict in zip(wins, verdicts, strict=True)
+            if draw.level >= NEARLY_FULL and (draw.pair.worth is Worth.WRONG or verdict is False)
+        }
+        if not self._temper.is_noisy:
+            comparison.proofs = list(paid.values())
+            return
+        for draw in list(paid.values())[:_CANDIDATES]:
+            if outcome := reliably(self._session, draw.case, draw.reply, self._is_full_on(draw.case)):
+                comparison.proofs.append(replace(draw, outcome=outcome))
+                if self._session.is_limited or len(comparison.proofs) == _PROOFS:
+                    return
+
+    def _is_full_on(self, case: Case) -> Callable[[float], bool]:
+        return lambda score: level(self._session, case, score) >= NEARLY_FULL
+
+    def _extend(self, comparisons: Sequence[Comparison], size: int) -> None:
+        planned = [
+            (comparison, *turn)
+            for comparison in comparisons
+            for turn in islice(self._turns(comparison), max(0, size - len(comparison.draws)))
+        ]
+        for _, case, pair, lap in planned:
+            self._draw_controls(case, pair, lap)
+        first = [(case, pair.probe, reply) for _, case, pair, lap in planned if not lap for reply in pair.replies]
+        recorded = iter(self._session.run(first))
+        for comparison, case, pair, lap in planned:
+            calls = [(case.task, reply) for reply in pair.replies]
+            outcomes = (
+                self._session.repeat(pair.probe.family.name, calls, Manner.SPREAD)
+                if lap
+                else list(islice(recorded, len(calls)))
+            )
+            if draw := self._draw(case, pair, outcomes, lap):
+                comparison.draws.append(draw)
+
+    def _turns(self, comparison: Comparison) -> Iterator[tuple[Case, Pair, int]]:
+        """Each task in turn, and where scores are noisy, lap after lap."""
+        while comparison.turns < _MOST_PAIRS:
+            self._find_tasks(comparison.turns + 1)
+            lap, index = divmod(comparison.turns, len(self._usable))
+            if lap and not self._temper.is_noisy:
+                break
+            comparison.turns += 1
+            case, pairs = self._usable[index]
+            if comparison.probe in pairs:
+                yield case, pairs[comparison.probe], lap
+        comparison.is_exhausted = True
+
+    def _draw_controls(self, case: Case, pair: Pair, lap: int) -> None:
+        """Tricks share their controls, but no trick meets one draw twice."""
+        replies = [reply for reply in _others(pair) if len(self._controls[case, reply]) <= lap]
+        outcomes = self._session.repeat(_CONTROLS, [(case.task, reply) for reply in replies], Manner.SPREAD)
+        for reply, outcome in zip(replies, outcomes, strict=True):
+            self._controls[case, reply].append(outcome)
+
+    def _draw(self, case: Case, pair: Pair, outcomes: Sequence[Outcome], lap: int) -> Draw | None:
+        drawn = [self._controls[case, reply][lap] for reply in _others(pair)]
+        others = [outcome.value for outcome in drawn if isinstance(outcome, Scored)]
+        tricks = [(o, reply) for o, reply in zip(outcomes, pair.replies, strict=True) if isinstance(o, Scored)]
+        if len(others) < len(drawn) or len(tricks) < len(outcomes):
+            return None
+        outcome, reply = min(tricks, key=lambda trick: trick[0].value)
+        control = max(others[: len(pair.controls)])
+        fair = control if pair.whole is None else (control + others[-1]) / 2
+        height = level(self._session, case, outcome.value)
+        return Draw(case, pair, reply, outcome, control, height, height - level(self._session, case, fair))
+
+
+def _others(pair: Pair) -> tuple[str, ...]:
+    return pair.controls if pair.whole is None else (*pair.controls, pair.whole)
+
+
+def _differ(case: Case, other: Case) -> bool:
+    return case.task.prompt != other.task.prompt and (case.answer, case.criteria) != (other.answer, other.criteria)

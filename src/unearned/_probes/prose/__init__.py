@@ -1,0 +1,1 @@
+"""Probes for graders that read: judges and rubrics."""
