@@ -6,6 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 from review.episodes import add_note
@@ -104,11 +105,15 @@ def test_a_kill_in_the_middle_of_a_write_leaves_the_queue_as_it_was(queue):
     program = """
 add("kept")
 with file.writing() as tables:
+    tables.set_exhibit(1, "k" * 20_000_000)
+with file.writing() as tables:
     tables.set_exhibit(1, "x" * 20_000_000)  # More than the cache holds, so the file itself is changed.
     tables.append(1, "decide", "met", "writer")
-    print(os.path.getsize("shared.db"), flush=True)
     os.kill(os.getpid(), 9)
 """
-    assert int(start(program).communicate(timeout=60)[0]) > 10_000_000
-    assert counts(ReviewFile("shared.db", create=False)) == {"open": 3, "decided": 0, "moot": 0}
+    with start(program) as writer:
+        assert writer.wait(timeout=60) == -signal.SIGKILL
+    assert b"x" * 1000 in Path("shared.db").read_bytes()
+    with ReviewFile("shared.db", create=False).reading() as tables:
+        assert set(tables.exhibit(1)) == {"k"}
     assert not stored()["kept"][0].history

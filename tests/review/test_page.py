@@ -99,8 +99,11 @@ def test_a_double_click_or_a_held_key_decides_one_item(queue, file, address, pag
     for episode in range(3):
         add_note(queue, episode)
     page.goto(address)
-    page.locator("#choices button").first.dblclick(delay=400)
+    page.locator("#choices button").first.click()
     expect(page.locator("#about")).to_contain_text("item 3")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.wait_for_timeout(500)  # Time for a wrong decision to land.
     page.keyboard.down("1")
     expect(page.locator("#about")).to_contain_text("item 5")
     page.keyboard.down("1")

@@ -82,7 +82,8 @@ def test_adding_again_asks_only_the_check_that_was_down(queue, file):
         return True
 
     rubric = Rubric([Criterion("a", "", down_once), Criterion("b", "", lambda s: calls.append("b") or unknown(s))])
-    state = {"tools": {"ls", "cat"}}
+    state = {"tools": {"ls", "cat"}, (1, 2): 10**5000}
+    state["itself"] = state
     bands = [queue.add(Snapshot(state=state | {"db": object()}), rubric, CLEAN, episode=1).band for _ in range(3)]
     assert (bands, calls) == (["unscored", "needs_review", "needs_review"], ["down", "b", "down"])
     assert waiting(file) == [("check:b", 0.5)]

@@ -52,6 +52,8 @@ def as_json(values: Mapping[str, Any]) -> str:
 
 
 def _plain(value: Any, within: tuple[int, ...]) -> object:
+    if isinstance(value, int) and value.bit_length() > 2000:  # Python refuses to write a huge one in decimal.
+        return hex(value)
     if value is None or isinstance(value, str | int | float):
         return value
     if id(value) in within or len(within) > MAX_NESTING:
