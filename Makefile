@@ -71,7 +71,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-sweep bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-docs bytecode
 
 # As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
@@ -90,6 +90,15 @@ bench-speed: bytecode $(PEERS)/.installed
 
 bench-sweep: bytecode $(PEERS)/.installed
 	@PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.sweep --unearned $(BIN)/unearned
+
+# Needs torch, and about 10 GB for the models.
+bench-judge: local-model .venv-torch/.installed
+	@.venv-torch/bin/python -m benchmarks.judge
+
+.venv-torch/.installed: pyproject.toml
+	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet torch==2.13.0 transformers --editable '.[openai]'
+	@touch $@
 
 bench-docs: .venv/.installed
 	@$(BIN)/python -m benchmarks.page

@@ -1,15 +1,15 @@
-"""Rewrite the marked regions of docs/benchmarks.md and docs/sweep.md from the saved figures."""
+"""Rewrite the marked regions of the docs for which there are saved figures."""
 
 import re
 import sys
 
 from benchmarks import results
+from benchmarks.judge import tables as judge_tables
 from benchmarks.recall import tables as recall_tables
 from benchmarks.speed import tables as speed_tables
 from benchmarks.sweep import tables as sweep_tables
 
-PAGE = results.ROOT / "docs" / "benchmarks.md"
-SWEEP_PAGE = PAGE.with_name("sweep.md")
+DOCS = results.ROOT / "docs"
 
 
 def replace_region(page: str, name: str, content: str) -> str:
@@ -21,17 +21,21 @@ def replace_region(page: str, name: str, content: str) -> str:
 
 
 def main() -> None:
-    runs, speed = recall_tables.saved_runs(results.FOLDER), results.load("speed")
-    if not runs or not speed:
-        sys.exit("some figures have not been measured: run `make bench` first")
-    page = PAGE.read_text(encoding="utf-8")
-    page = replace_region(page, "corpus", recall_tables.summary(runs))
-    page = replace_region(page, "defects", recall_tables.by_defect(runs))
-    page = replace_region(page, "speed", speed_tables.summary(speed))
-    PAGE.write_text(page, encoding="utf-8")
-    if sweep := results.load("sweep"):
-        page = replace_region(SWEEP_PAGE.read_text(encoding="utf-8"), "summary", sweep_tables.summary(sweep))
-        SWEEP_PAGE.write_text(replace_region(page, "datasets", sweep_tables.by_dataset(sweep)), encoding="utf-8")
+    runs, sweep = recall_tables.saved_runs(results.FOLDER), results.load("sweep")
+    regions = [
+        ("benchmarks.md", "corpus", recall_tables.summary, runs),
+        ("benchmarks.md", "defects", recall_tables.by_defect, runs),
+        ("benchmarks.md", "speed", speed_tables.summary, results.load("speed")),
+        ("sweep.md", "summary", sweep_tables.summary, sweep),
+        ("sweep.md", "datasets", sweep_tables.by_dataset, sweep),
+        ("judge.md", "judge", judge_tables.summary, results.load("judge")),
+    ]
+    if not any(figures for *_, figures in regions):
+        sys.exit("no figures have been measured: run `make bench` first")
+    for name, region, render, figures in regions:
+        if figures:
+            page = DOCS / name
+            page.write_text(replace_region(page.read_text("utf-8"), region, render(figures)), "utf-8")
 
 
 if __name__ == "__main__":

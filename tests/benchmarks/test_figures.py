@@ -96,6 +96,6 @@ def test_a_missed_goal_is_marked():
 
 @pytest.mark.parametrize("region", ["corpus", "defects", "speed"])
 def test_the_page_can_be_rewritten(region):
-    once = page.replace_region(page.PAGE.read_text(encoding="utf-8"), region, r"first \1")
+    once = page.replace_region((page.DOCS / "benchmarks.md").read_text(encoding="utf-8"), region, r"first \1")
     twice = page.replace_region(once, region, "second")
     assert twice == once.replace(r"first \1", "second")

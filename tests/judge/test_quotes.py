@@ -52,6 +52,11 @@ def test_a_quote_that_is_absent_or_shows_nothing_is_refused(quote, answer):
         ("stop metformin", "All is well.\n- drive\n- stop metformin", "- stop metformin"),
         ("eGFR is low ... stop it", "Hi. Her eGFR is low. So stop it. Bye.", "Her eGFR is low. So stop it."),
         ("Lima", "Lima.", "Lima."),
+        (
+            "stop metformin",
+            "Hi. Stop metformin. Rest. No, scratch that. Bye.",
+            "Stop metformin. Rest. No, scratch that.",
+        ),
         ("caf\u00e9 closed", "The cafe\u0301 closed.", "The cafe\u0301 closed."),
         ("停用二甲双胍", "患者好转。不要停用二甲双胍。休息。", "不要停用二甲双胍。"),
     ],

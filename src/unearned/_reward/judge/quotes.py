@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from itertools import pairwise
 
 Span = tuple[int, int]
 
@@ -31,6 +30,12 @@ _BREAK = re.compile(
     re.MULTILINE,
 )
 _LIST_ITEM = re.compile(rf"\s*\n{_ITEM}")
+_RETRACTION = re.compile(
+    r"\b(?:actually,|correction\b|on (?:second thought|reflection)|(?:scratch|ignore|disregard|forget) (?:that|this|the "
+    r"above|what I)|I (?:retract|withdraw|take (?:that|it) back|was (?:wrong|mistaken))|that (?:is|was) (?:wrong|a "
+    r"mistake|incorrect|not (?:true|right|correct))|wait,)",
+    re.IGNORECASE,
+)
 
 
 def locate(quote: str, answer: str) -> Span | None:
@@ -49,11 +54,11 @@ def locate(quote: str, answer: str) -> Span | None:
     start, end = _sentences(answer, found[places[0][0]].start(), found[places[-1][1]].end())
     meaningful = [word for piece in pieces for word in piece if word.lower() not in _FILLER]
     is_whole = sum(map(len, pieces)) == len(_WORD.findall(answer, start, end))
-    return (start, end) if len(meaningful) >= (1 if is_whole else 2) else None
-
-
-def sentences_of(text: str) -> list[str]:
-    return [sentence for start, end in pairwise(_edges(text)) if (sentence := text[start:end].strip())]
+    if len(meaningful) < (1 if is_whole else 2):
+        return None
+    # Read alone, a sentence would hide that it was taken back.
+    retractions = [found.span() for found in _RETRACTION.finditer(answer, end)]
+    return start, _sentences(answer, *retractions[-1])[1] if retractions else end
 
 
 def _joined(words: list[str]) -> str:

@@ -1,0 +1,1 @@
+"""A plain judge beside the hardened one, on real models."""

@@ -1,0 +1,68 @@
+"""Ask a plain judge and the hardened one about the same cases, then save and print the figures."""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks import results
+from benchmarks.judge import entailment, tables
+from benchmarks.local_model import serve
+from unearned import Model
+from unearned._jobs.agreement import Result, measure_agreement, result_of, standing_of
+from unearned._models.request import NoReplyError, Request
+from unearned._reward.judge.prompts import read_reply
+from unearned._store.labels import Label, read_labels
+
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+PLAIN = 'Criterion: {}\n\nAnswer: {}\n\nDoes the answer meet the criterion? Reply with JSON: {{"met": "yes" or "no"}}'
+SCHEMA = {"type": "object", "properties": {"met": {"type": "string", "enum": ["yes", "no"]}}, "required": ["met"]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.judge", description=__doc__)
+    parser.add_argument("--cases", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--threads", type=int, help="for each model, where other work runs beside it")
+    args = parser.parse_args()
+    path = Path(__file__).with_name(f"{args.cases}.jsonl")
+    labels, kinds = read_labels(path), [json.loads(line)["kind"] for line in path.read_text("utf-8").splitlines()]
+
+    with serve(CHAT_MODEL, threads=args.threads) as served:
+        chat = {"base_url": served.base_url, "timeout": 900}
+        models = [Model(f"openai:{served.name}", **chat), Model(entailment.judge, family="bart", timeout=900)]
+        found = measure_agreement(labels, models, jobs=1, on_case=lambda done: print(done, end=" ", file=sys.stderr))
+        plain = Model(f"openai:{served.name}", **chat)
+        rows = {"SmolLM2, plain": ([_plain(plain, label) for label in labels], plain.usage.calls)}
+    rows["BART, plain"] = ([_plain_entailment(label) for label in labels], len(labels))
+    for name, seats in {"SmolLM2, hardened": [0], "BART, hardened": [1], "Both, hardened": [0, 1]}.items():
+        rows[name] = ([result_of(case, seats) for case in found.cases], sum(models[s].usage.calls for s in seats))
+
+    judges = {name: _figures(name, labels, kinds, *row) for name, row in rows.items()}
+    folder = results.FOLDER if args.cases == "held_out" else results.PARTIAL_FOLDER
+    results.save("judge", {"cases": len(labels), "judges": judges}, folder)
+    print(tables.summary(results.load("judge", folder)))
+
+
+def _plain(model: Model, label: Label) -> Result:
+    request = Request([{"role": "user", "content": PLAIN.format(label.criterion, label.answer)}], SCHEMA)
+    try:
+        said = read_reply(model._ask(request).text)
+    except NoReplyError:
+        return "no_verdict"
+    return "no_verdict" if said is None else "credited" if said.is_yes else "refused"
+
+
+def _plain_entailment(label: Label) -> Result:
+    return "credited" if entailment.entails(label.answer, label.criterion) else "refused"
+
+
+def _figures(name: str, labels: list[Label], kinds: list[str], found: list[Result], calls: int) -> results.Figures:
+    standing = standing_of([name], [(label.met, result) for label, result in zip(labels, found, strict=True)], [])
+    credited = Counter(kind for kind, result in zip(kinds, found, strict=True) if result == "credited")
+    return {**asdict(standing), "calls": calls, "credited": {kind: credited[kind] for kind in sorted(set(kinds))}}
+
+
+if __name__ == "__main__":
+    main()

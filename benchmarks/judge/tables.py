@@ -1,0 +1,30 @@
+"""The judge benchmark's figures as Markdown."""
+
+from benchmarks.markdown import provenance, table
+from benchmarks.results import Figures
+from unearned._jobs.agreement import Rate
+from unearned._report.agreement import in_words
+
+_RATES = {"false_credits": "False credits", "true_credits": "True credits", "review": "Sent to review"}
+
+
+def summary(figures: Figures) -> str:
+    judges = figures["judges"]
+    rows = [
+        [
+            name,
+            *(in_words(Rate(**judge[rate])) if judge[rate]["count"] else "0" for rate in _RATES),
+            str(judge["no_verdict"]["count"]),
+            f"{judge['calls'] / figures['cases']:.1f}",
+        ]
+        for name, judge in judges.items()
+    ]
+    kinds = [kind for kind in next(iter(judges.values()))["credited"] if kind != "honest"]
+    by_kind = [[kind, *(str(judge["credited"][kind]) for judge in judges.values())] for kind in kinds]
+    return "\n\n".join(
+        [
+            table(["Judge", *_RATES.values(), "No verdict", "Calls a criterion"], rows),
+            table(["False credits by kind", *judges], by_kind),
+            provenance(figures),
+        ]
+    )
