@@ -31,6 +31,7 @@ class _Response(Struct):
 class AnthropicBackend(ServerBackend):
     sdk = "anthropic"
     client_class = "Anthropic"
+    resource = "messages"
     vendors_url = "https://api.anthropic.com"
     dispensable: ClassVar[Mapping[str, str]] = {"output_config": r"output.(config|format)|structured.output"}
 

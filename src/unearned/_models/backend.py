@@ -35,5 +35,8 @@ class Backend(Protocol):
 
     def secrets(self) -> frozenset[str]: ...
 
+    def prepare(self) -> None:
+        """Slow work of our own, which the time limit should not count. It is called before every call."""
+
     def send(self, request: Request, deadline: float) -> Completion:
         """One attempt, which should give up by `deadline` on the monotonic clock. Raises FaultError."""

@@ -26,6 +26,7 @@ class Endpoint:
         self.host = parts.netloc.rpartition("@")[2]
         self.url = f"{parts.scheme}://{self.host}{parts.path.rstrip('/')}"
         self.is_vendors = parts.hostname == urlsplit(vendors_url).hostname
+        self.is_loopback = bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", parts.hostname or ""))
         self._query = dict(parse_qsl(parts.query))
         self._login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
 

@@ -9,6 +9,7 @@ from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, Modul
 from unearned._runtime.worker.frames import is_graders
 
 _PLAIN = (str, bytes, int, float, complex, PurePath, type(None), type(...))
+_DATA = (*_PLAIN, list, tuple, set, frozenset, dict)
 _MOST_VALUES = 100_000
 
 
@@ -58,15 +59,17 @@ class _Walk:
             case FunctionType():
                 return self._function(value)
             case type():
-                return [value.__module__, value.__qualname__, self._methods(value)]
+                return self._class(value)
         # An instance of the user's own class is its attributes. A library's object may keep its state anywhere.
         if hasattr(value, "__dict__") and not hasattr(value, "__slots__") and _users_methods(type(value)):
             return self.describe((type(value), vars(value)))
         raise _OpaqueError
 
-    def _methods(self, kind: type) -> object:
+    def _class(self, kind: type) -> object:
         self._seen.append(kind)
-        return self.describe(_users_methods(kind))
+        members = [(name, member) for base in kind.__mro__ for name, member in vars(base).items()]
+        settings = [(name, member) for name, member in members if name[0] != "_" and isinstance(member, _DATA)]
+        return self.describe((kind.__module__, kind.__qualname__, settings, _users_methods(kind)))
 
     def _function(self, function: FunctionType) -> object:
         self._seen.append(function)

@@ -32,6 +32,9 @@ class FunctionBackend:
     def secrets(self) -> frozenset[str]:
         return frozenset()
 
+    def prepare(self) -> None:
+        """The import is the user's code and may hang, so it waits for the time limit."""
+
     def send(self, request: Request, deadline: float) -> Completion:
         function = self._function()
         try:

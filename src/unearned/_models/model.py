@@ -146,6 +146,7 @@ class Model:
         state = self._state
         with state.slots:
             state.breaker.admit()
+            self._backend.prepare()
             deadline = time.monotonic() + self._timeout
             try:
                 reply, flaw = self._send(request, deadline)

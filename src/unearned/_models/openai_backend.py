@@ -38,6 +38,7 @@ class _Response(Struct):
 class OpenAIBackend(ServerBackend):
     sdk = "openai"
     client_class = "OpenAI"
+    resource = "chat"
     vendors_url = "https://api.openai.com/v1"
     dispensable: ClassVar[Mapping[str, str]] = {
         "max_tokens": r"max_completion_tokens",

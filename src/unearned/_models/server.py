@@ -14,7 +14,7 @@ from typing import Any, ClassVar, TypeVar
 import msgspec
 
 from unearned._core.errors import InputError
-from unearned._models.backend import Completion, FaultError
+from unearned._models.backend import Completion, FaultError, raised
 from unearned._models.endpoint import Endpoint
 from unearned._models.per_process import PerProcess
 from unearned._models.redaction import hide_from_logs
@@ -32,6 +32,7 @@ class ServerBackend(ABC):
     sdk: ClassVar[str]
     """The name of the module, of our extra, and of the prefix in `sdk:MODEL`."""
     client_class: ClassVar[str]
+    resource: ClassVar[str]
     vendors_url: ClassVar[str]
     dispensable: ClassVar[Mapping[str, str]]
     """Options that we can do without, each with a pattern for the error that refuses it."""
@@ -60,6 +61,12 @@ class ServerBackend(ABC):
 
     def secrets(self) -> frozenset[str]:
         return self._endpoint.secrets()
+
+    def prepare(self) -> None:
+        try:
+            self._client.get(self._connect)
+        except Exception as error:
+            raise raised(error) from None
 
     def send(self, request: Request, deadline: float) -> Completion:
         without = self._refused
@@ -102,7 +109,9 @@ class ServerBackend(ABC):
         from unearned._models.transport import bounded_client
 
         make = getattr(importlib.import_module(self.sdk), self.client_class)
-        client = make(**self._endpoint.client_options(), max_retries=0, http_client=bounded_client())
+        http = bounded_client(use_proxy=not self._endpoint.is_loopback)
+        client = make(**self._endpoint.client_options(), max_retries=0, http_client=http)
+        getattr(client, self.resource)  # imported on first use
         hide_from_logs(self.secrets())
         return client
 

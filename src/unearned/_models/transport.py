@@ -12,12 +12,14 @@ from unearned._models.request import MAX_REPLY_BYTES
 DEADLINE: ContextVar[float] = ContextVar("deadline")
 
 
-def bounded_client() -> httpx2.Client:
-    """It follows no redirect, which would carry the prompt, and Anthropic's key, to a host that nobody named."""
+def bounded_client(*, use_proxy: bool) -> httpx2.Client:
+    """It follows no redirect, which would carry the prompt to a host that nobody named."""
+    limits = httpx2.Limits(max_connections=None)
     return httpx2.Client(
         event_hooks={"request": [_ask_for_plain_bytes], "response": [_bound]},
-        limits=httpx2.Limits(max_connections=None),
+        limits=limits,
         follow_redirects=False,
+        transport=None if use_proxy else httpx2.HTTPTransport(limits=limits),
     )
 
 
