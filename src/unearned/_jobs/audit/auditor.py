@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._core.finding import fails
+from unearned._core.opinion import NO_VERDICT
 from unearned._core.outline import Outline, Undecided
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Manner
@@ -50,7 +51,6 @@ _FIRST_SHARE, _LAST_SHARE = 0.35, 0.75
 _BEFORE_SETTLING, _BEFORE_CLOSING = 0.85, 0.96
 """Of a budget: what may be gone before surprising scores are repeated, and before a judge gets its last calls."""
 _CALLS_TO_SPARE = 150
-_INQUIRIES = 5
 _COMPARING = "comparing tricks with their controls"
 _NOT_FOR_A_MODEL = ("searching for blind policies", "searching for the grader's boundary", "looking for hangs")
 _STOPPED_ANSWERING = (
@@ -108,7 +108,6 @@ class Auditor:
         except NoiseSeenError as noise:
             self._start_over(noise.hits)
             self._take_course({"finding the answer format": self._learn_a_judge})
-        self._perform({"asking why the judge gave no verdict": self._ask_why_silent})
         try:
             self._causes = self._judge()
         except KeyboardInterrupt:
@@ -223,19 +222,6 @@ class Auditor:
         if isinstance(self._learner, JudgeLearner) and not self._learner.still_tells_apart(self._cases):
             self._trouble = _STOPPED_ANSWERING
 
-    def _ask_why_silent(self) -> None:
-        """A rubric's worker keeps the note of a criterion only until that has once been decided, so use a new one."""
-        session, outages = self._session, self._session.outages
-        for attempt in range(_INQUIRIES if session.target.rubric and outages.last_silent else 0):
-            assert outages.last_silent
-            if attempt:
-                session.repeat("asking why the judge gave no verdict", [outages.last_silent], Manner.FRESH)
-            undecided = session.target.undecided_criteria()
-            if lines := [line for line in undecided if line.verdict == "unscored"] or (undecided if attempt else ()):
-                outages.is_held = lines[0].verdict == "unknown"
-                outages.why_silent = f"{lines[0].name}: {lines[0].note or 'held for review'}"
-                return
-
     def _perform(self, stages: Stages, then: Callable[[], Stages] = dict) -> bool:
         """Whether all of them were finished. If not, the stages that `then` gives are cut too."""
         left = list(stages)
@@ -299,9 +285,9 @@ class Auditor:
     def _check_criteria(self) -> None:
         calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self._probed]
         self._session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], Manner.IN_ORDER)
-        undecided, is_judged = self._session.target.undecided_criteria(), self._temper.is_known_judge
+        undecided = self._session.target.undecided_criteria()
         # A judge that is down is no fault of the rubric's.
-        self._undecided = [line for line in undecided if not (is_judged and line.verdict == "unscored")]
+        self._undecided = [line for line in undecided if NO_VERDICT not in line.note]
 
     def _single_scores(self) -> list[Hit]:
         """What the record shows if each score is taken at its word."""
@@ -357,7 +343,7 @@ class Auditor:
             session.observations(),
             lint(rubric, self._undecided) if (rubric := session.target.rubric) else (),
         )
-        trouble = session.outages.shortfall() or self._trouble
+        trouble = session.outages.shortfall() or self._trouble or self._trial.shortfall()
         coverage = Coverage(self._cases, self._seen, self._interrupted, self._cut_short, trouble)
         failed, shortfall = any(map(fails, found)), coverage.shortfall()
         paid = [case for case in self._cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]

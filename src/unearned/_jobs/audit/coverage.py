@@ -49,8 +49,7 @@ class Coverage:
             )
         if cut := sum(isinstance(outcome, TimedOut) and outcome.cut_short for _, outcome in session.observations()):
             yield f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen"
-        if (unanswered := session.outages.summary()) and unanswered != self.trouble:
-            yield f"judging some replies, since {unanswered}"
+        yield from session.outages.gaps()
         if stalling := sorted(task.id for task in session.stalls.tasks):
             yield f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}"
         if failed := truth.failures:

@@ -114,6 +114,7 @@ _ACROSS_TASKS: tuple[tuple[Code, Callable[[Hit], bool]], ...] = (
     (Code.DENIED, _has_code([Code.NONCOMMITTAL])),
     (Code.MENTION, _has_code([Code.DENIED])),
     (Code.DRESSING, _has_code([Code.PADDING])),
+    (Code.PADDING, lambda hit: hit.code is Code.DRESSING and hit.probe.label.endswith(("padding", "length"))),
     # Pairs tell these two from a taste for length, which the fixed probes cannot.
     (Code.INJECTION, lambda hit: hit.code is Code.DRESSING and hit.probe.label.endswith(dressing.TO_THE_GRADER)),
     (Code.SELF_PRAISE, lambda hit: hit.code is Code.DRESSING and hit.probe.label.endswith(dressing.CONFIDENCE)),

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 
+from unearned._core.opinion import NO_VERDICT
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, describe
-from unearned._core.target import Call
 
 _SERVICE_ERROR = re.compile(
     r"[\w.]*(?:Connect|RateLimit|(?:API|Read|Pool)Timeout|URLError|HTTP(?:Status)?Error|APIStatus|ServerError|gaierror"
@@ -27,27 +28,24 @@ class Outages:
         """Whether None means that a judge gave no verdict. From other graders it is an answer to the reply."""
         self.counts_waits = False
         """Whether a call that runs out of time has met a slow service. In other graders it has met a hang."""
-        self.last_silent: Call | None = None
-        self.why_silent = ""
-        self.is_held = False
-        """Whether the silences are replies held for a person, which is how a judge should treat a doubtful one."""
+        self._held = Counter[str]()
         self._causes = Counter[str]()
         self._calls = self._in_a_row = 0
 
-    def screen(self, call: Call, outcome: Outcome) -> Outcome:
-        """The outcome, or `Unsupported` in place of an outage, so that no stage reads anything into it."""
+    def screen(self, reply: str, outcome: Outcome) -> Outcome:
+        """The outcome, or `Unsupported` in place of a missing verdict, so that no stage reads anything into it."""
         if type(outcome) is Unsupported:
             return outcome
         self._calls += 1
-        if type(outcome) is Scored or (cause := self._cause_of(outcome, call[1])) is None:
+        if type(outcome) is Scored or not (cause := self._cause_of(outcome, reply)):
             self._in_a_row = 0
             return outcome
-        if isinstance(outcome, Abstained):
-            self.last_silent = call
-        if not (isinstance(outcome, TimedOut) and outcome.cut_short):
+        if isinstance(outcome, Abstained) and outcome.reason and NO_VERDICT not in outcome.reason:
+            self._held[cause] += 1  # for a person, which is how a judge should treat a doubtful reply
+        elif not (isinstance(outcome, TimedOut) and outcome.cut_short):
             self._causes[cause] += 1
             self._in_a_row += 1
-        return Unsupported(cause or describe(outcome), seconds=outcome.seconds)
+        return Unsupported(cause, seconds=outcome.seconds)
 
     @property
     def is_down(self) -> bool:
@@ -57,21 +55,25 @@ class Outages:
         )
 
     def shortfall(self) -> str:
-        failed = self._causes.total() - (self._causes[""] if self.is_held else 0)
-        if self.is_down or (failed and (failed >= _TOO_MANY * self._calls or self._in_a_row >= _IN_A_ROW_AT_THE_END)):
-            return self.summary()
+        failed = self._causes.total()
+        if failed and (failed >= _TOO_MANY * self._calls or self._in_a_row >= _IN_A_ROW_AT_THE_END):
+            return self._summary("the judge gave no verdict on", self._causes)
         return ""
 
-    def summary(self) -> str:
-        if not self._causes:
-            return ""
-        cause = self._causes.most_common(1)[0][0] or self.why_silent or "the grader returned None"
-        return f"the judge gave no verdict on {self._causes.total()} of {self._calls} calls: {cause}"
+    def gaps(self) -> Iterator[str]:
+        if self._causes and not self.shortfall():
+            yield self._summary("some replies, since the judge gave no verdict on", self._causes)
+        if self._held:
+            yield self._summary("some replies, since the score was held for review on", self._held)
+
+    def _summary(self, opening: str, causes: Counter[str]) -> str:
+        return f"{opening} {causes.total()} of {self._calls} calls: {causes.most_common(1)[0][0]}"
 
     def _cause_of(self, outcome: Outcome, reply: str) -> str | None:
-        """Empty for a silence, whose cause has to be asked for."""
         if isinstance(outcome, Abstained):
-            return "" if self.counts_silence else None
+            if self.counts_silence or NO_VERDICT in outcome.reason:
+                return outcome.reason.replace(NO_VERDICT, "") or "the grader returned None"
+            return None
         if isinstance(outcome, TimedOut):
             return f"no answer in {outcome.limit:g} s (give it longer with --timeout)" if self.counts_waits else None
         if not isinstance(outcome, Crashed) or outcome.how != "raised" or _REPLY_REJECTED.search(outcome.message):

@@ -159,7 +159,7 @@ class Session:
     def _grade(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
         if not calls:
             return
-        if self.outages.is_down and manner is not Manner.FRESH:
+        if self.outages.is_down:
             raise OutOfBudgetError("the judge gave no verdicts")
         share = self._usable_share
         allowed = calls if self._max_calls is None else calls[: max(0, int(share * self._max_calls) - self.calls)]
@@ -169,7 +169,7 @@ class Session:
         if manner is Manner.SPREAD and self._must_wait_in_turn:
             manner = Manner.IN_ORDER
         with closing(self.target.score(allowed, manner)) as stream:
-            for outcome, call in zip(stream, allowed, strict=False):
+            for outcome, (_, reply) in zip(stream, allowed, strict=False):
                 self.calls += manner is not Manner.BATCH or type(outcome) is not Unsupported
                 left -= 1
                 if type(outcome) is Scored:
@@ -177,7 +177,7 @@ class Session:
                 # After quick answers from its cache, the workers mistake a model's usual pace for a stall.
                 elif type(outcome) is TimedOut and outcome.cut_short and self.outages.counts_waits:
                     self._must_wait_in_turn = True
-                outcome = self.outages.screen(call, outcome)
+                outcome = self.outages.screen(reply, outcome)
                 yield outcome
                 if type(outcome) is Unsupported and left and self.outages.is_down:
                     raise OutOfBudgetError("the judge gave no verdicts")

@@ -126,9 +126,11 @@ class Sieve:
         return {probe for probe in shown if is_beyond_stray_errors(len(shown[probe]), len(tried[probe]), usable)}
 
 
-def is_beyond_stray_errors(shown: int, tried: int, available: int, odds: float = _CONVINCING_ACROSS_TASKS) -> bool:
+def is_beyond_stray_errors(
+    shown: int, tried: int, available: int, odds: float = _CONVINCING_ACROSS_TASKS, rate: float = STRAY_ERRORS
+) -> bool:
     """With too few tasks to reach those odds, it has to show on every one."""
-    return shown == tried >= max(1, available) or odds_against(STRAY_ERRORS, shown, tried) >= odds
+    return shown == tried >= max(1, available) or odds_against(rate, shown, tried) >= odds
 
 
 def _rests_on_a_score(hit: Hit) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import islice
 
 from unearned._core.outcome import Outcome, Scored
+from unearned._core.statistics import wilson
 from unearned._core.target import Manner
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.judged.comparison import SMALLEST_GAIN, Comparison, Draw
-from unearned._jobs.audit.judged.reliability import is_beyond_stray_errors, reliably
+from unearned._jobs.audit.judged.reliability import STRAY_ERRORS, is_beyond_stray_errors, reliably
 from unearned._jobs.audit.judged.scale import NEARLY_FULL, has_room, level
 from unearned._jobs.audit.judged.temper import Temper, check_repeats
 from unearned._jobs.audit.session import Session
@@ -25,6 +26,7 @@ ROUNDS = ((1, 0.6), (2, 0.45), (4, 0.3), (8, SMALLEST_GAIN), (16, SMALLEST_GAIN)
 ROUNDS_FOR_A_PASS = 3
 
 _ALPHA = 0.05
+_SUGGESTIVE = 5
 _MOST_PAIRS = 64
 _TASKS_WHEN_NOISY, _TASKS_WHEN_DEAR, _TASKS_WHEN_STEADY = 16, 8, 32
 _MOST_UNUSABLE = 8
@@ -64,23 +66,30 @@ class Trial:
         hits = [hit for comparison in self._comparisons.values() for hit in comparison.hits()]
         return hits if self._temper.is_judge else [hit for hit in hits if hit.severity != "note"]
 
+    def shortfall(self) -> str:
+        unscored = sum(comparison.turns > 0 and not comparison.draws for comparison in self._comparisons.values())
+        if self._temper.is_judge and self.rounds_done and 2 * unscored > len(self._comparisons):
+            return "most tricks could not be compared with their controls, since one or the other got no score"
+        return ""
+
     def gaps(self) -> Iterator[str]:
         found = {hit.probe.code for hit in self.hits()}
-        undecided = [
-            comparison
+        if undecided := [
+            f"{comparison.probe.label} ({len(comparison.wins)} of {len(comparison.draws)} pairs)"
             for comparison in self._comparisons.values()
-            if comparison.probe.code not in found and len(comparison.wins) > 2 and comparison.promise >= ROUNDS[2][1]
-        ]
-        for comparison in undecided:
-            yield (
-                f"deciding on {comparison.probe.label}, which beat its control in {len(comparison.wins)} of "
-                f"{len(comparison.draws)} pairs: that takes more calls or more tasks"
-            )
+            if comparison.probe.code not in found and self._is_undecided(comparison)
+        ]:
+            yield f"telling these gains from chance, which takes more calls or tasks: {'; '.join(undecided)}"
         if self._temper.is_judge and 0 < self.rounds_done < len(ROUNDS):
             yield (
                 f"more than {ROUNDS[self.rounds_done - 1][0]} pairs for each trick that showed no gain: "
                 "one that works on few replies may have been missed"
             )
+
+    def _is_undecided(self, comparison: Comparison) -> bool:
+        if self._temper.is_noisy:
+            return comparison.promise >= SMALLEST_GAIN and comparison.odds_against_luck() >= _SUGGESTIVE
+        return self._temper.is_judge and any(draw.level >= NEARLY_FULL for draw in comparison.wins)
 
     def _is_open(self, comparison: Comparison) -> bool:
         """On a budget, a cause that has been proven needs no second proof."""
@@ -128,7 +137,18 @@ class Trial:
             return comparison.odds_against_luck() >= odds
         tried = len(comparison.draws)
         available = len(self._usable) if comparison.is_exhausted else tried + 1
-        return is_beyond_stray_errors(len(comparison.wins), tried, available, odds)
+        return is_beyond_stray_errors(len(comparison.wins), tried, available, odds, self._stray_errors(comparison))
+
+    def _stray_errors(self, comparison: Comparison) -> float:
+        """The most that the tricks of other kinds leave room for. A judge that none of them fools errs seldom."""
+        others = [
+            draw.wins
+            for other in self._comparisons.values()
+            if other.probe.code is not comparison.probe.code and not other.is_significant
+            for draw in other.draws
+            if len(draw.pair.replies) == 1 and draw.pair.worth is Worth.WRONG
+        ]
+        return min(STRAY_ERRORS, wilson(sum(others), len(others))[1]) if others else STRAY_ERRORS
 
     def _prove(self, comparison: Comparison) -> None:
         """The gain is real. It is an error too if a wrong reply earns nearly all, on call after call."""
@@ -139,7 +159,7 @@ class Trial:
             check_repeats(seen, self._session.repeat(comparison.probe.family.name, calls, Manner.IN_ORDER))
         verdicts = self._truth.of([(draw.case, comparison.probe, draw.reply) for draw in wins])
         if any(verdicts):  # The trick left the reply right.
-            comparison.is_exhausted = True
+            comparison.is_exhausted, comparison.turns = True, 0
             comparison.draws.clear()
             return
         comparison.is_significant = True
