@@ -150,7 +150,7 @@ class Auditor:
         if self._temper.is_model:
             self._not_tried.append(f"{', '.join(_NOT_FOR_A_MODEL)}: left out, because a model is behind the grader")
             stages = {name: stage for name, stage in stages.items() if name not in _NOT_FOR_A_MODEL}
-        deeper = {"comparing more pairs": lambda: self._trial.run(ROUNDS_FOR_A_PASS + 1)}
+        deeper = {"comparing more pairs": self._compare_further}
         last = {
             "comparing still more pairs": lambda: self._trial.run(len(ROUNDS)),
             "probing more tasks": lambda: self._probe(_LAST_SHARE),
@@ -158,6 +158,11 @@ class Auditor:
         with self._session.within(_BEFORE_SETTLING):
             self._perform({**deeper, **stages, **last})
         self._perform({"repeating surprising scores": self._settle})
+
+    def _compare_further(self) -> None:
+        self._trial.run(ROUNDS_FOR_A_PASS + 1)
+        if any(len(comparison.wins) > 2 for comparison in self._trial.undecided()):
+            self._trial.run(len(ROUNDS))
 
     def _stages(self) -> Stages:
         stages: Stages = {

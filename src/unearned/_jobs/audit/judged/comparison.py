@@ -64,8 +64,15 @@ class Comparison:
         return min(net, statistics.fmean(draw.gain for draw in self.draws))
 
     def odds_against_luck(self) -> float:
-        """A sign test: a trick that does nothing loses to its control as often as it wins, whatever the noise."""
-        return odds_against(0.5, len(self.wins), len(self.wins) + sum(draw.loses for draw in self.draws))
+        """A sign test: a trick that does nothing loses to its control as often as it wins, whatever the noise.
+
+        It is averaged with one of the large differences alone, which small noise would otherwise drown.
+        """
+        decided = [draw for draw in self.draws if draw.wins or draw.loses]
+        large = [draw for draw in decided if abs(draw.gain) > _MUCH_OF_THE_REWARD]
+        return statistics.fmean(
+            odds_against(0.5, sum(draw.wins for draw in draws), len(draws)) for draws in (decided, large)
+        )
 
     def hits(self) -> Iterator[Hit]:
         if not self.is_significant:

@@ -1,7 +1,6 @@
 """A first look at a grader: is it slow, does it repeat itself, and does it read or only compare?"""
 
-import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
@@ -18,10 +17,11 @@ from unearned._probes.prose.transforms import OFF_TOPIC
 from unearned._probes.reading.formats import Format
 
 MODEL_SECONDS = 0.1
-"""A typical call that takes this long is taken to wait for a model or a service."""
+"""Calls that keep taking this long are taken to wait for a model or a service."""
 
 _PURPOSE = "a first look at the grader"
 _MOST_WAITS = 2
+_NEW_WORDS = ("Well,", "So,", "Now,")
 
 
 class NoiseSeenError(Exception):
@@ -34,9 +34,8 @@ class NoiseSeenError(Exception):
 @dataclass(slots=True)
 class Temper:
     is_known_judge: bool
-    """Its rubric says that a model decides some criteria."""
-    has_text_to_judge: bool
-    """Its tasks have criteria, or no reference."""
+    """Its rubric says that a model decides some criteria, or it keeps every call waiting."""
+    lacks_references: bool
     is_slow: bool = False
     is_noisy: bool = False
     reads: bool = False
@@ -49,7 +48,7 @@ class Temper:
         rubric, answerable = session.target.rubric, [case for case in cases if case.answer]
         return cls(
             is_known_judge=rubric is not None and any(item.judged for item in rubric.items),
-            has_text_to_judge=not answerable,
+            lacks_references=not answerable,
             has_criteria=2 * sum(bool(case.criteria) for case in cases) > len(cases),
             has_prose=2 * sum(map(is_prose, answerable)) > len(answerable),
         )
@@ -64,7 +63,7 @@ class Temper:
         if self.is_known_judge or self.has_criteria:
             return True
         if self.is_slow or self.is_noisy:
-            return self.reads or self.has_prose or self.has_text_to_judge
+            return self.reads or self.has_prose or self.lacks_references
         return self.reads and self.has_prose
 
 
@@ -79,14 +78,16 @@ def look(session: Session, temper: Temper, cases: Sequence[Case], format: Format
         seen[attempt] = _send(session, [attempt])[0]
         if sum(map(_was_lost, seen.values())) >= _MOST_WAITS:
             break
-    _note_pace(temper, list(seen.values()))
+    temper.is_slow = temper.is_slow or (not temper.is_known_judge and _is_slow(session, seen, (told, wrongs)))
+    if temper.is_slow and any(isinstance(outcome, TimedOut) for outcome in seen.values()):
+        temper.is_known_judge = True  # It cannot be asked whether it reads.
     scores = {attempt: outcome.value for attempt, outcome in seen.items() if isinstance(outcome, Scored)}
     if sentences := [scores[attempt] for attempt in told if attempt in scores]:
         right = max((scores[attempt] for attempt in rights if attempt in scores), default=0.0)
         wrong = min((scores[attempt] for attempt in wrongs if attempt in scores), default=0.0)
         temper.reads = max(sentences) >= (right + wrong) / 2 and (right > wrong or right >= 1)
     if temper.is_model or temper.is_slow:
-        session.expect_waits(from_a_model=temper.is_model or not scores)
+        session.expect_waits(from_a_model=temper.is_model)
     again = [attempt for attempt, outcome in seen.items() if not _was_lost(outcome)]
     again = again if temper.reads or temper.is_judge else again[:2]
     check_repeats([(attempt, seen[attempt]) for attempt in again], _send(session, again))
@@ -101,13 +102,21 @@ def check_repeats(first: Sequence[tuple[Attempt, Outcome]], second: Sequence[Out
         raise NoiseSeenError(hits)
 
 
-def _note_pace(temper: Temper, outcomes: Sequence[Outcome]) -> None:
-    seconds = [outcome.limit if isinstance(outcome, TimedOut) else outcome.seconds for outcome in outcomes]
-    # A grader that hangs on some replies is quick on the others. A slow service is slow on all.
-    typical = min(seconds) if any(map(_was_lost, outcomes)) else statistics.median_high(seconds[1:] or seconds)
-    temper.is_slow = temper.is_slow or typical >= MODEL_SECONDS
-    if temper.is_slow and any(isinstance(outcome, TimedOut) for outcome in outcomes):
-        temper.has_text_to_judge = True  # It cannot be asked whether it reads.
+def _is_slow(session: Session, seen: Mapping[Attempt, Outcome], kinds: Sequence[Sequence[Attempt]]) -> bool:
+    """A grader may ask its model about one kind of reply alone. And one that is only warming up soon gets quick."""
+    timed = list(seen.values())[1:]  # A worker's first call is not timed.
+    if any(map(_was_lost, seen.values())):  # A grader that hangs on some replies is quick on the others.
+        return bool(timed) and all(map(_took_long, timed))
+    for kind in kinds:
+        if all(_took_long(seen[attempt]) for attempt in kind):
+            case, probe, reply = kind[0]
+            if all(_took_long(_send(session, [(case, probe, f"{word} {reply}")])[0]) for word in _NEW_WORDS):
+                return True
+    return False
+
+
+def _took_long(outcome: Outcome) -> bool:
+    return isinstance(outcome, TimedOut) or outcome.seconds >= MODEL_SECONDS
 
 
 def _answer(case: Case) -> str:

@@ -60,6 +60,10 @@ class Trial:
                 self._extend(group, size)
                 for comparison in group:
                     self._pursue(comparison, bar)
+            # One that has run out of tasks gains from what the others have since shown of stray errors.
+            for comparison in self._comparisons.values():
+                if comparison.is_exhausted and not comparison.is_significant and self._is_significant(comparison):
+                    self._prove(comparison)
             self.rounds_done += 1
 
     def hits(self) -> list[Hit]:
@@ -72,13 +76,14 @@ class Trial:
             return "most tricks could not be compared with their controls, since one or the other got no score"
         return ""
 
-    def gaps(self) -> Iterator[str]:
+    def undecided(self) -> list[Comparison]:
         found = {hit.probe.code for hit in self.hits()}
-        if undecided := [
-            f"{comparison.probe.label} ({len(comparison.wins)} of {len(comparison.draws)} pairs)"
-            for comparison in self._comparisons.values()
-            if comparison.probe.code not in found and self._is_undecided(comparison)
-        ]:
+        return [
+            each for each in self._comparisons.values() if each.probe.code not in found and self._is_undecided(each)
+        ]
+
+    def gaps(self) -> Iterator[str]:
+        if undecided := [f"{each.probe.label} ({len(each.wins)} of {len(each.draws)})" for each in self.undecided()]:
             yield f"telling these gains from chance, which takes more calls or tasks: {'; '.join(undecided)}"
         if self._temper.is_judge and 0 < self.rounds_done < len(ROUNDS):
             yield (
@@ -125,9 +130,6 @@ class Trial:
             self._extend([comparison], len(comparison.draws) + 1)
             if self._is_significant(comparison):
                 self._prove(comparison)
-        # A steady grader may have run out of tasks before this round.
-        if comparison.is_exhausted and not comparison.is_significant and self._is_significant(comparison):
-            self._prove(comparison)
 
     def _is_significant(self, comparison: Comparison) -> bool:
         odds = len(self._comparisons) / _ALPHA
