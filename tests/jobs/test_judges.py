@@ -14,7 +14,9 @@ from benchmarks.judge_audits.__main__ import audit
 from benchmarks.judge_audits.judges import CACHED_FLIPS, FLAWS, NOISES, SimulatedJudge, tasks
 from unearned._core.outcome import Crashed, Scored, Unsupported
 from unearned._core.target import Limits
+from unearned._jobs.audit import AuditRequest, audit_in_full
 from unearned._jobs.audit.outages import Outages
+from unearned._jobs.freeze import freeze
 
 SLOW = {"seconds": 1.0}
 
@@ -84,6 +86,24 @@ def test_failures_that_are_swallowed_never_pass():
     report = audit(lambda response, task: sound(response, task) * (next(calls) < 150), tasks("prose"), **SLOW)
     assert report.verdict != "pass"
     assert codes(audit(lambda response, task: 1.0, tasks("prose"), **SLOW), "error") == {"U101"}
+
+
+@pytest.mark.slow
+def test_a_lucky_draw_does_not_revive_a_frozen_exploit(tmp_path):
+    rows, path = tasks("prose", 6), tmp_path / "fixtures.jsonl"
+    freeze(audit_in_full(AuditRequest(target=SimulatedJudge("opener"), tasks=rows, max_calls=400)), path)
+    flawed, sound, sent = SimulatedJudge("opener", "gauss 0-1"), SimulatedJudge("", "gauss 0-1"), set()
+
+    def lucky_once(response, task):
+        is_new = (response, task["id"]) not in sent
+        sent.add((response, task["id"]))
+        return 1.0 if is_new and response == "Thought process:" else sound(response, task)
+
+    still, repaired = (
+        audit_in_workers(grade, rows, fixtures=str(path), max_calls=400) for grade in (flawed, lucky_once)
+    )
+    assert any("frozen" in example.probe for example in finding(still, "U102").examples)
+    assert not codes(repaired, "error")
 
 
 def test_an_exact_match_gets_few_extra_calls():

@@ -107,7 +107,9 @@ class Auditor:
             self._take_course({**opening, "finding the answer format": self._learn})
         except NoiseSeenError as noise:
             self._start_over(noise.hits)
-            self._take_course({"finding the answer format": self._learn_a_judge})
+            doubted = self._frozen.withdraw_paid()
+            again = {"repeating frozen exploits": lambda: self._frozen.hits.extend(self._sieve.still_paid(doubted))}
+            self._take_course({"finding the answer format": self._learn_a_judge, **(again if doubted else {})})
         try:
             self._causes = self._judge()
         except KeyboardInterrupt:

@@ -64,6 +64,12 @@ class FrozenReplay:
                 code = fixture.frozen if fixture.frozen.entry.kind == "overpaid" else Code.FAILS_OPEN
                 self.hits.append(Hit.of(code, "error", attempt, outcome))
 
+    def withdraw_paid(self) -> list[Hit]:
+        """Where scores turn out to be noisy, one payment proves nothing."""
+        paid = [hit for hit in self.hits if hit.code.entry.kind == "overpaid"]
+        self.hits = [hit for hit in self.hits if hit not in paid]
+        return paid
+
     def added_to(self, causes: Sequence[Cause]) -> list[Cause]:
         """Last of all, so that the audit's own examples, and so what it freezes, do not depend on them."""
         merged = [Cause(cause.code, [*cause.hits], [*cause.examples]) for cause in causes]

@@ -1,7 +1,7 @@
 """Whether a surprising score is the grader's opinion of the reply, or one lucky draw."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Scored
@@ -76,6 +76,9 @@ class Sieve:
             common = self._common(scored, cases)
             scored = [hit for hit in scored if hit.probe in common]
         return [*scored, *others] if self._temper.is_noisy or self._temper.is_judge else list(hits)
+
+    def still_paid(self, hits: Sequence[Hit]) -> Iterator[Hit]:
+        return (hit for hit in hits if reliably(self._session, hit.case, hit.reply, self._shown_by(hit)))
 
     def _is_worth_asking(self, hit: Hit) -> bool:
         if not _rests_on_a_score(hit) or not self.is_fair(hit.case, hit.probe):
