@@ -1,0 +1,1 @@
+"""What an agent can reach, and what is kept from it."""
