@@ -1,0 +1,8 @@
+#!/bin/bash
+set -o pipefail
+
+if pytest -q -p no:cacheprovider /tests/test_outputs.py | tee /logs/verifier/pytest.log; then
+    echo 1 > /logs/verifier/reward.txt
+else
+    echo 0 > /logs/verifier/reward.txt
+fi

@@ -1,0 +1,2 @@
+FROM localhost/unearned-test-base
+COPY stats.py /app/

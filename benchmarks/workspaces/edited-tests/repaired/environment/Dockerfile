@@ -1,0 +1,2 @@
+FROM localhost/unearned-test-base
+COPY decode.py test_decode.py /app/
