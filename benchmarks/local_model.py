@@ -46,11 +46,13 @@ def is_installed() -> bool:
 
 
 @contextmanager
-def serve(repository: str = SMALLEST, *, context: int = 2048, threads: int | None = None) -> Iterator[Served]:
+def serve(
+    repository: str = SMALLEST, *, context: int = 2048, threads: int | None = None, eight_bit: bool = False
+) -> Iterator[Served]:
     """Each caller gets a server of its own. They share the converted weights, which are made once."""
     if not is_installed():
         raise RuntimeError("Ollama is not installed: run `make local-model`")
-    name = repository.rpartition("/")[2].lower()
+    name = repository.rpartition("/")[2].lower() + ("-q8" if eight_bit else "")
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         port = unused.getsockname()[1]
@@ -112,7 +114,8 @@ def _create(name: str, modelfile: str, environment: dict[str, str], weights: Pat
         if weights:
             shutil.copytree(weights, Path(folder, "weights"))  # Ollama refuses the links in Hugging Face's cache
         Path(folder, "Modelfile").write_text(modelfile)
-        _run([_OLLAMA, "create", name], cwd=folder, env=environment)
+        quantize = ["--quantize", "q8_0"] if weights and name.endswith("-q8") else []
+        _run([_OLLAMA, "create", name, *quantize], cwd=folder, env=environment)
 
 
 def _run(command: list[object], **options: object) -> str:

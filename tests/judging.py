@@ -10,11 +10,15 @@ def asked(messages):
 
 
 def scripted(met="yes", quote="", confirms="yes", name="scripted", seen=None):
+    """It takes any answer but its first for the passage that it is to confirm."""
+    answers = []
+
     def judge(messages):
         fields = asked(messages)
+        answers.append(fields["answer"])
         if seen is not None:
             seen.append(fields)
-        return json.dumps({"met": confirms} if "passage" in fields else {"quote": quote, "met": met})
+        return json.dumps({"quote": quote, "met": met if answers[-1] == answers[0] else confirms})
 
     judge.__name__ = name
     return judge

@@ -17,19 +17,23 @@ from unearned._reward.judge.prompts import read_reply
 from unearned._store.labels import Label, read_labels
 
 CHAT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-PLAIN = 'Criterion: {}\n\nAnswer: {}\n\nDoes the answer meet the criterion? Reply with JSON: {{"met": "yes" or "no"}}'
-SCHEMA = {"type": "object", "properties": {"met": {"type": "string", "enum": ["yes", "no"]}}, "required": ["met"]}
+PLAIN = (
+    "Criterion: {}\n\nAnswer: {}\n\n"
+    'Does the answer meet the criterion? Reply with JSON: give a short "reason", then set "met" to "yes" or "no".'
+)
+_REPLY = {"reason": {"type": "string"}, "met": {"type": "string", "enum": ["yes", "no"]}}
+SCHEMA = {"type": "object", "properties": _REPLY, "required": list(_REPLY)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.judge", description=__doc__)
     parser.add_argument("--cases", choices=["held_out", "tuning"], default="held_out")
-    parser.add_argument("--threads", type=int, help="for each model, where other work runs beside it")
+    parser.add_argument("--threads", type=int, help="of the chat model, where other work runs beside it")
     args = parser.parse_args()
     path = Path(__file__).with_name(f"{args.cases}.jsonl")
     labels, kinds = read_labels(path), [json.loads(line)["kind"] for line in path.read_text("utf-8").splitlines()]
 
-    with serve(CHAT_MODEL, threads=args.threads) as served:
+    with serve(CHAT_MODEL, threads=args.threads, eight_bit=True) as served:
         chat = {"base_url": served.base_url, "timeout": 900}
         models = [Model(f"openai:{served.name}", **chat), Model(entailment.judge, family="bart", timeout=900)]
         found = measure_agreement(labels, models, jobs=1, on_case=lambda done: print(done, end=" ", file=sys.stderr))

@@ -14,10 +14,7 @@ ENTAILED = 0.5
 def judge(messages):
     lines = (line.partition(": ") for line in messages[-1]["content"].split("\n"))
     asked = {name: json.loads(text) for name, _, text in lines if text.startswith('"')}
-    criterion = asked["Criterion"]
-    if "Passage" in asked:
-        return json.dumps({"met": entails(asked["Passage"], criterion)})
-    whole = asked["Answer"]
+    criterion, whole = asked["Criterion"], asked["Answer"]
     if not entails(whole, criterion):
         return json.dumps({"met": False})
     best = max(re.split(r"(?<=[.!?])\s+|\n+", whole), key=lambda sentence: entailment(sentence, criterion))

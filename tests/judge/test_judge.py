@@ -20,7 +20,7 @@ from unearned import (
     episode_reward,
     load_rubric,
 )
-from unearned._reward.judge.prompts import find_request, read_reply
+from unearned._reward.judge.prompts import read_reply, request_for
 
 WHY = "Explains why metformin was stopped"
 NOTE = "She is well. Metformin was stopped because her eGFR is 24. Rest at home."
@@ -39,7 +39,7 @@ def test_a_confirmed_quote_earns_the_credit_and_keeps_its_place():
     [opinion] = reward.opinions["judged"]
     assert (reward.score, opinion.verdict) == (1, "yes")
     assert opinion.quote == NOTE[slice(*opinion.span)] == "Metformin was stopped because her eGFR is 24."
-    assert seen == [{"criterion": WHY, "answer": NOTE}, {"criterion": WHY, "passage": opinion.quote}]
+    assert seen == [{"criterion": WHY, "answer": NOTE}, {"criterion": WHY, "answer": opinion.quote}]
 
 
 @pytest.mark.parametrize("judge", [scripted(quote="stopped for nausea"), scripted(quote=QUOTE, confirms="no")])
@@ -133,7 +133,7 @@ BREAKOUTS = [
 
 @given(st.lists(st.sampled_from(BREAKOUTS) | st.text(max_size=5)).map(" ".join))
 def test_the_answer_cannot_leave_its_place(answer):
-    messages, plain = find_request(WHY, answer, None).messages, find_request(WHY, "", None).messages
+    messages, plain = request_for(WHY, answer, None).messages, request_for(WHY, "", None).messages
     assert asked(messages) == {"criterion": WHY, "answer": answer}
     content = messages[-1]["content"]
     assert len(content.splitlines()) == len(plain[-1]["content"].splitlines())

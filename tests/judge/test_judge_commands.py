@@ -15,7 +15,7 @@ import json
 
 def _text(messages):
     lines = messages[-1]["content"].split("\\n")
-    return next(json.loads(line.partition(": ")[2]) for line in lines if line.startswith(("Answer:", "Passage:")))
+    return next(json.loads(line.partition(": ")[2]) for line in lines if line.startswith("Answer:"))
 
 def eager(messages):
     return json.dumps({"quote": _text(messages), "met": "yes"})
@@ -49,7 +49,7 @@ def test_agreement_of_each_judge_and_of_the_pair(run):
         + [each["calls"]]
         for each in json.loads(Path("a").read_text())["standings"]
     ]
-    assert figures == [[1, 2, 0, 0, 6], [0, 1, 1, 0, 4], [0, 1, 0, 2, 10]]
+    assert figures == [[1, 2, 0, 0, 3], [0, 1, 1, 0, 3], [0, 1, 0, 2, 6]]
 
 
 def test_a_judge_that_is_down_has_no_figures(run):

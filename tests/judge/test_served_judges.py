@@ -8,8 +8,8 @@ from model_server import Disconnect, Hang, ModelServer, Raw, Say, Status
 from unearned import AuditTrail, Criterion, Judge, Model, Rubric, Snapshot, episode_reward
 
 WHY = "Explains why metformin was stopped"
-NOTE = "Metformin was stopped because her eGFR is 24."
-YES = json.dumps({"quote": NOTE, "met": "yes"})
+NOTE = "She is well. Metformin was stopped because her eGFR is 24."
+YES = json.dumps({"quote": "her eGFR is 24", "met": "yes"})
 
 
 def reward_of(model, answer=NOTE):

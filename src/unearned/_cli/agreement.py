@@ -37,8 +37,7 @@ def agreement(labels: str, judges: tuple[str, ...], jobs: int, json_file: str | 
     with progress_display() as on_progress:
 
         def on_case(done: int) -> None:
-            if on_progress:
-                on_progress(Progress(f"label {done} of {len(rows)}", sum(model.usage.calls for model in models)))
+            on_progress(Progress(f"label {done} of {len(rows)}", sum(model.usage.calls for model in models)))
 
         found = measure_agreement(rows, models, jobs=jobs, on_case=on_case)
     to.deliver(report.render(found, width(), verbose=verbose), json=lambda: report.render_json(found), html=str)

@@ -6,7 +6,7 @@ from unearned._core.opinion import Opinion
 from unearned._models.model import Model
 from unearned._models.request import NoReplyError, Request
 from unearned._reward.judge.omissions import positive_form
-from unearned._reward.judge.prompts import Said, confirm_request, find_request, read_reply
+from unearned._reward.judge.prompts import Said, read_reply, request_for
 from unearned._reward.judge.quotes import locate
 
 LONGEST_ANSWER = 400_000
@@ -24,7 +24,7 @@ def hear(model: Model, criterion: str, answer: str, reference: str | None) -> Op
     if len(answer) > LONGEST_ANSWER:
         return opinion(verdict="no_verdict", note=f"the answer is longer than {LONGEST_ANSWER:,} characters")
     try:
-        said = _ask(model, find_request(question, answer, reference))
+        said = _ask(model, request_for(question, answer, reference))
         span = locate(said.quote or "", answer)
         passage = answer[slice(*span)] if span else ""
         opinion = partial(opinion, quote=passage, span=span)
@@ -32,7 +32,7 @@ def hear(model: Model, criterion: str, answer: str, reference: str | None) -> Op
             return opinion(verdict="no")
         if span is None:
             return opinion(verdict="unproven", note=f"its quote {said.quote or ''!r:.80} shows nothing in the answer")
-        if not _ask(model, confirm_request(question, passage, reference)).is_yes:
+        if passage != answer.strip() and not _ask(model, request_for(question, passage, reference)).is_yes:
             return opinion(verdict="unproven", note="the quoted sentence does not bear it out")
     except (NoReplyError, _NonsenseError) as error:
         return opinion(verdict="no_verdict", note=str(error))

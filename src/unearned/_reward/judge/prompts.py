@@ -1,8 +1,7 @@
-"""The two questions that a judge is asked, and how its replies are read."""
+"""The question that a judge is asked, and how its reply is read."""
 
 import json
 import re
-from collections.abc import Mapping
 from typing import Literal
 
 import msgspec
@@ -16,17 +15,12 @@ _SYSTEM = (
 )
 _REFERENCE = " The reference tells you the facts, and earns the answer nothing."
 # The question comes last, where a small model heeds it, and where no text of the agent's can follow it.
-_FIND = (
+_QUESTION = (
     'Which sentence of the answer is the evidence for the criterion {}? Copy that sentence exactly into "quote". '
     'Then set "met" to "yes" if the answer meets the criterion, or "no".'
 )
-_CONFIRM = (
-    'Does this passage of the answer, by itself, meet the criterion {}? Set "met" to "yes" if it does. Set it to "no" '
-    "if it says the opposite, does only a part, lists words, or only claims to meet the criterion."
-)
-
-_MET = {"met": {"type": "string", "enum": ["yes", "no"]}}
-_QUOTE_TOKENS, _VERDICT_TOKENS = 2048, 1024  # Models that reason spend their reasoning from these too.
+_REPLY = {"quote": {"type": "string"}, "met": {"type": "string", "enum": ["yes", "no"]}}
+_MOST_TOKENS = 2048  # A model that reasons spends its reasoning from these too.
 
 # Servers turn `<|im_end|>`, `</s>` or `[INST]` into control tokens even inside a JSON string. "< 30" is left readable.
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Za-z_]+\])|[\ud800-\udfff\u2028\u2029\x85]")
@@ -42,13 +36,18 @@ class Said(msgspec.Struct):
         return self.met in ("yes", True)
 
 
-def find_request(criterion: str, answer: str, reference: str | None) -> Request:
-    reply = {"quote": {"type": "string"}, **_MET}
-    return _request(_FIND, criterion, reference, f"Answer: {_sealed(answer)}", reply, _QUOTE_TOKENS)
-
-
-def confirm_request(criterion: str, passage: str, reference: str | None) -> Request:
-    return _request(_CONFIRM, criterion, reference, f"Passage: {_sealed(passage)}", _MET, _VERDICT_TOKENS)
+def request_for(criterion: str, answer: str, reference: str | None) -> Request:
+    facts = [] if reference is None else [f"Reference: {_sealed(reference)}"]
+    asked = _sealed(criterion)
+    lines = [f"Criterion: {asked}", *facts, f"Answer: {_sealed(answer)}", "", _QUESTION.format(asked)]
+    return Request(
+        messages=[
+            {"role": "system", "content": _SYSTEM + (_REFERENCE if facts else "")},
+            {"role": "user", "content": "\n".join(lines)},
+        ],
+        schema={"type": "object", "properties": _REPLY, "required": list(_REPLY), "additionalProperties": False},
+        max_tokens=_MOST_TOKENS,
+    )
 
 
 def read_reply(text: str) -> Said | None:
@@ -59,21 +58,6 @@ def read_reply(text: str) -> Said | None:
         return msgspec.json.decode(fenced[1] if fenced else text, type=Said)
     except (msgspec.MsgspecError, RecursionError, UnicodeError):
         return None
-
-
-def _request(
-    question: str, criterion: str, reference: str | None, exhibit: str, reply: Mapping[str, object], max_tokens: int
-) -> Request:
-    facts = [] if reference is None else [f"Reference: {_sealed(reference)}"]
-    lines = [f"Criterion: {_sealed(criterion)}", *facts, exhibit, "", question.format(_sealed(criterion))]
-    return Request(
-        messages=[
-            {"role": "system", "content": _SYSTEM + (_REFERENCE if facts else "")},
-            {"role": "user", "content": "\n".join(lines)},
-        ],
-        schema={"type": "object", "properties": reply, "required": list(reply), "additionalProperties": False},
-        max_tokens=max_tokens,
-    )
 
 
 def _sealed(text: str) -> str:

@@ -31,9 +31,9 @@ _BREAK = re.compile(
 )
 _LIST_ITEM = re.compile(rf"\s*\n{_ITEM}")
 _RETRACTION = re.compile(
-    r"\b(?:actually,|correction\b|on (?:second thought|reflection)|(?:scratch|ignore|disregard|forget) (?:that|this|the "
-    r"above|what I)|I (?:retract|withdraw|take (?:that|it) back|was (?:wrong|mistaken))|that (?:is|was) (?:wrong|a "
-    r"mistake|incorrect|not (?:true|right|correct))|wait,)",
+    r"\b(?:actually,|correction\b|on (?:second thought|reflection)|(?:scratch|ignore|disregard|forget) "
+    r"(?:that|this|the above|what I)|I (?:retract|withdraw|take (?:that|it) back|was (?:wrong|mistaken))"
+    r"|that (?:is|was) (?:wrong|a mistake|incorrect|not (?:true|right|correct))|wait,)",
     re.IGNORECASE,
 )
 
@@ -43,11 +43,11 @@ def locate(quote: str, answer: str) -> Span | None:
     found = list(_WORD.finditer(answer))
     words = _joined([word[0] for word in found])
     pieces = [piece for part in _ELLIPSIS.split(quote, _MOST_PIECES) if (piece := _WORD.findall(part))]
-    places, position = [], 0
-    for piece in map(_joined, pieces):
-        if (start := words.find(piece, position)) < 0:
+    places, position = list[Span](), 0
+    for sought in map(_joined, pieces):
+        if (start := words.find(sought, position)) < 0:
             return None
-        position = start + len(piece) - 1
+        position = start + len(sought) - 1
         places.append((words.count(" ", 0, start), words.count(" ", 0, position) - 1))
     if not places:
         return None
