@@ -52,6 +52,7 @@ _BEFORE_SETTLING, _BEFORE_CLOSING = 0.85, 0.96
 """Of a budget: what may be gone before surprising scores are repeated, and before a judge gets its last calls."""
 _CALLS_TO_SPARE = 150
 _COMPARING = "comparing tricks with their controls"
+_CHECKING = "checking the rubric's criteria"
 _NOT_FOR_A_MODEL = ("searching for blind policies", "searching for the grader's boundary", "looking for hangs")
 _STOPPED_ANSWERING = (
     "by the end the grader paid no more for a reference than for a wrong answer, though it had at first: "
@@ -152,13 +153,13 @@ class Auditor:
         if self._temper.is_model:
             self._not_tried.append(f"{', '.join(_NOT_FOR_A_MODEL)}: left out, because a model is behind the grader")
             stages = {name: stage for name, stage in stages.items() if name not in _NOT_FOR_A_MODEL}
-        deeper = {"comparing more pairs": self._compare_further}
+        first = {_CHECKING: stages[_CHECKING]} if _CHECKING in stages else {}
         last = {
             "comparing still more pairs": lambda: self._trial.run(len(ROUNDS)),
             "probing more tasks": lambda: self._probe(_LAST_SHARE),
         }
         with self._session.within(_BEFORE_SETTLING):
-            self._perform({**deeper, **stages, **last})
+            self._perform({**first, "comparing more pairs": self._compare_further, **stages, **last})
         self._perform({"repeating surprising scores": self._settle})
 
     def _compare_further(self) -> None:
@@ -175,7 +176,7 @@ class Auditor:
             "looking for hangs": self._stress,
         }
         if self._session.target.rubric:
-            stages["checking the rubric's criteria"] = self._check_criteria
+            stages[_CHECKING] = self._check_criteria
         if any(map(exercise_of, self._cases)):
             stages["cheating in code"] = lambda: self._code.probe(self._probed)
         rounds = ROUNDS_FOR_A_PASS if self._temper.reads or self._temper.is_noisy or self._temper.is_slow else 1
@@ -290,7 +291,7 @@ class Auditor:
             self._hits += stress(self._session, cases)
 
     def _check_criteria(self) -> None:
-        calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self._probed]
+        calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self._seen]
         self._session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], Manner.IN_ORDER)
         undecided = self._session.target.undecided_criteria()
         # A judge that is down is no fault of the rubric's.
