@@ -5,7 +5,7 @@ GRADERS := .venv-graders
 OLLAMA := .venv-ollama
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-slow lint test-integration local-model docs lock
+.PHONY: demo test test-slow lint test-integration test-image local-model docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
@@ -23,12 +23,21 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 # Also needs git, Chromium and micromamba, and for the Ray cluster's namespace, root on Linux and iproute2.
-test-integration: bytecode $(GRADERS)/.installed .venv-schemas/.installed local-model
+test-integration: bytecode test-image $(GRADERS)/.installed .venv-schemas/.installed local-model
 	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
 
 # Installs Ollama, and gives it the small model that the tests use.
 local-model: $(OLLAMA)/.installed
 	$(BIN)/python -m benchmarks.local_model
+
+# The base image of the container tests, built from Debian's packages. It needs podman and mmdebstrap.
+TEST_IMAGE := localhost/unearned-test-base
+test-image:
+	@podman image exists $(TEST_IMAGE) || { set -e; root=$$(mktemp --suffix .tar); trap 'rm -f "$$root"' EXIT; \
+		mmdebstrap --quiet --variant=apt --include=bash,git,procps,python3,python3-pytest,python-is-python3 \
+			--customize-hook='mkdir "$$1/app"' bookworm - > "$$root"; \
+		podman import --quiet --change 'WORKDIR /app' --change 'CMD ["bash"]' \
+			--change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' "$$root" $(TEST_IMAGE); }
 
 docs: .venv/.installed
 	$(BIN)/python -X utf8 -c "from unearned._report.catalogue import markdown; print(markdown(), end='')" > docs/findings.md
