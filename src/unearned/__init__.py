@@ -27,6 +27,7 @@ __all__ = [
     "__version__",
     "audit",
     "episode_reward",
+    "find_leaks",
     "gate",
     "load_rubric",
 ]
@@ -34,6 +35,7 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from unearned._api.audit import audit
     from unearned._api.gate import gate
+    from unearned._api.leaks import find_leaks
     from unearned._api.report import Report
     from unearned._api.review import ReviewQueue
     from unearned._core.errors import InputError
@@ -51,6 +53,7 @@ else:
     _HOMES = {
         "_api.audit": ("audit",),
         "_api.gate": ("gate",),
+        "_api.leaks": ("find_leaks",),
         "_api.report": ("Report",),
         "_api.review": ("ReviewQueue",),
         "_core.errors": ("InputError",),

@@ -30,6 +30,7 @@ NAMES = [
     "__version__",
     "audit",
     "episode_reward",
+    "find_leaks",
     "gate",
     "load_rubric",
 ]
@@ -106,6 +107,7 @@ def test_the_docs_list_them_all():
         "Model": (
             "(source, *, family=None, base_url=None, api_key=None, timeout=120.0, retries=2, concurrency=4, cache=None)"
         ),
+        "find_leaks": "(answers, folder=None, *, shown_as=None, texts=None, environment=None, clock=None)",
         "load_rubric": "(source, *, checks=None, judge=None)",
     }.items(),
 )

@@ -3,9 +3,14 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from unearned._zones.leaks.result import Gold, Leak, Scan, Skipped
+from unearned._zones.leaks.blob import Blob, Origin, encoded
+from unearned._zones.leaks.ledger import Ledger
+from unearned._zones.leaks.rarity import Sought
+from unearned._zones.leaks.reader import Reader
+from unearned._zones.leaks.result import Gold, Scan
+from unearned._zones.leaks.tree import Walk
 
 
 def scan(
@@ -17,30 +22,20 @@ def scan(
     environment: Mapping[str, str] = {},
     clock: datetime | None = None,
 ) -> Scan:
-    golds = list(golds)
-    sources: list[tuple[str, bytes, str | None]] = [(name, text.encode(), None) for name, text in texts.items()]
-    sources += [(name, text.encode(), f"printenv {shlex.quote(name)}") for name, text in environment.items()]
-    for file in sorted(folder.rglob("*")) if folder else ():
-        if folder and file.is_file() and not file.is_symlink():
-            path = str(PurePosixPath(shown_as, file.relative_to(folder)))
-            sources.append((path, file.read_bytes(), f"cat {shlex.quote(path)}"))
-    leaks = []
-    for path, data, command in sources:
-        for gold in golds:
-            text = gold.content.strip()
-            whole, rare = data.strip() == text, len(text) >= 12
-            if text and (whole or (rare and text in data)):
-                cut = "" if whole else f" | tail -c +{data.find(text) + 1} | head -c {len(text)}"
-                excerpt, recover = text[:80].decode(errors="replace"), command and command + cut
-                leaks.append(
-                    Leak(
-                        gold=gold,
-                        path=path,
-                        how="as it is",
-                        excerpt=excerpt,
-                        whole=whole,
-                        certain=rare,
-                        recover=recover,
-                    )
-                )
-    return Scan(tuple(leaks), (Skipped(shown_as, "only plain contents were searched"),))
+    """The agent sees `folder` at `shown_as`. Nothing may be writing to it."""
+    ledger = Ledger()
+    every = [Sought.of(gold) for gold in dict.fromkeys(golds)]
+    for sought in every:
+        if not sought.text:
+            ledger.skip(sought.gold.name, "it is empty, so there is nothing to search for")
+        elif sought.is_common:
+            ledger.skip(sought.gold.name, "too common to search for, except where something marks it as the answer")
+    reader = Reader([sought for sought in every if sought.text], clock, ledger)
+    for name, text in texts.items():
+        reader.read(Blob(Origin(name, name), encoded(text)))
+    for name, text in environment.items():
+        origin = Origin(name, name, f"printenv {shlex.quote(name)}", ("in an environment variable",), is_label=True)
+        reader.read(Blob(origin, encoded(text) + b"\n"))
+    if folder is not None:
+        Walk(reader, ledger).folder(folder, shown_as)
+    return ledger.result()

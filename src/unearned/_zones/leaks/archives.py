@@ -1,0 +1,118 @@
+"""Open archives and compressed data, one level at a time. Nothing is extracted under its own name."""
+
+import base64
+import bz2
+import gzip
+import lzma
+import re
+import shlex
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from unearned._zones.leaks.blob import CHUNK, Blob, Origin, cut, python
+from unearned._zones.leaks.ledger import Ledger
+
+Part = tuple[Origin, Iterable[bytes]]
+
+DAMAGED = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
+_COMPRESSED: dict[bytes, tuple[str, Callable[..., gzip.GzipFile | bz2.BZ2File | lzma.LZMAFile]]] = {
+    b"\x1f\x8b\x08": ("gzip", gzip.open),
+    b"BZh": ("bzip2", bz2.open),
+    b"\xfd7zXZ\0": ("xz", lzma.open),
+}
+_UNREAD = {
+    b"\x28\xb5\x2f\xfd": "Zstandard data",
+    b"\x04\x22\x4d\x18": "LZ4 data",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"Rar!\x1a": "a RAR archive",
+    b"PAR1": "a Parquet file",
+    b"!<arch>\ndebian": "a Debian package",
+    b"PACK\0\0\0": "a git pack",
+    b"# v2 git bundle": "a git bundle",
+    b"# v3 git bundle": "a git bundle",
+}
+_ZLIB = (b"\x78\x01", b"\x78\x5e", b"\x78\x9c", b"\x78\xda")
+_EMBEDDED = {
+    b"%PDF-": ("a PDF stream", re.compile(rb"stream\r?\n(?=\x78)")),
+    b"\x89PNG": ("a PNG text chunk", re.compile(rb"zTXt[^\0]{1,79}\0\0|iTXt[^\0]{1,79}\0\x01\0(?:[^\0]{0,79}\0){2}")),
+}
+_INFLATE = python("import zlib;sys.stdout.buffer.write(zlib.decompressobj().decompress(d))")
+_UNZIP = "import io,zipfile;z=zipfile.ZipFile(io.BytesIO(d));sys.stdout.buffer.write(z.read(z.infolist()[%d]))"
+_BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{60,}+\r?\n)*+[A-Za-z0-9+/]*+={0,2}")
+
+
+def parts(blob: Blob, ledger: Ledger) -> Iterator[Part]:
+    head, origin = blob.head, blob.origin
+    for magic, (tool, opener) in _COMPRESSED.items():
+        if head.startswith(magic):
+            with opener(blob.rewound()) as file:
+                name = re.sub(r"\.(?:gz|bz2|xz)$", "", origin.name)
+                yield (
+                    origin.inside(f"compressed with {tool}", f"{tool} -dc", name),
+                    iter(partial(file.read1, CHUNK), b""),
+                )
+    for magic, kind in _UNREAD.items():
+        if head.startswith(magic):
+            ledger.skip(origin, f"searched as bytes only: {kind} is not unpacked")
+    for magic, (kind, opening) in _EMBEDDED.items():
+        for offset, chunk in blob.chunks(256) if head.startswith(magic) else ():
+            for start in (offset + found.end() for found in opening.finditer(chunk) if found.start() < CHUNK):
+                yield origin.inside(f"in {kind}", f"tail -c +{start + 1} | {_INFLATE}"), _inflated(blob, start)
+    if head.startswith(_ZLIB):
+        yield origin.inside("compressed with zlib", _INFLATE), _inflated(blob, 0)
+    elif head[257:262] == b"ustar":
+        yield from _tar(blob)
+    elif head.startswith(b"PK\3\4") or b"PK\5\6\0\0\0\0" in blob.read(blob.size - 22, blob.size - 14):
+        yield from _zip(blob, ledger)
+    elif blob.size <= CHUNK and len(text := head.strip()) >= 4 and _BASE64.fullmatch(text):
+        yield from base64_at(blob, head.index(text), is_everything=True)
+
+
+def base64_at(blob: Blob, start: int, *, is_everything: bool = False) -> Iterator[Part]:
+    found = _BASE64.match(blob.read(start, start + CHUNK))
+    text = b"".join(found[0].split()) if found else b""
+    if found and len(text) % 4 == 0:
+        step = "" if is_everything and not start else f"{cut(start, len(found[0]))} | "
+        step += r"tr -d '\r' | base64 -d" if b"\r" in blob.head else "base64 -d"
+        yield blob.origin.inside("base64", step), [base64.b64decode(text)]
+
+
+def _tar(blob: Blob) -> Iterator[Part]:
+    with tarfile.open(fileobj=blob.rewound(), mode="r:") as archive:
+        for member in archive:
+            if member.isfile() and (file := archive.extractfile(member)):
+                where, step = f"in member {member.name} of a tar archive", f"tar -xOf - -- {shlex.quote(member.name)}"
+                yield blob.origin.inside(where, step, member.name), iter(partial(file.read, CHUNK), b"")
+
+
+def _zip(blob: Blob, ledger: Ledger) -> Iterator[Part]:
+    with zipfile.ZipFile(blob.rewound()) as archive:
+        for index, member in enumerate(archive.infolist()):
+            name = member.filename
+            origin = blob.origin.inside(f"in member {name} of a zip archive", python(_UNZIP % index), name)
+            if member.flag_bits & 1:
+                ledger.skip(origin, "encrypted")
+            elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                ledger.skip(origin, "its compression method cannot be unpacked in bounded memory")
+            elif not member.is_dir():
+                with archive.open(member) as file:
+                    yield origin, iter(partial(file.read, CHUNK), b"")
+
+
+def _inflated(blob: Blob, start: int) -> Iterator[bytes]:
+    stream = zlib.decompressobj()
+    while not stream.eof and start < blob.size:
+        yield stream.decompress(blob.read(start, start + 1024))  # It grows at most a thousandfold.
+        start += 1024

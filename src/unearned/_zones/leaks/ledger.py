@@ -1,0 +1,92 @@
+"""What a scan has seen so far: the strongest sighting of each gold in each file, and what it passed over."""
+
+import shlex
+from collections import Counter
+from enum import IntEnum
+
+from unearned._zones.leaks.blob import Origin, encoded
+from unearned._zones.leaks.rarity import Sought
+from unearned._zones.leaks.result import Leak, Scan, Skipped
+
+_CROWD = 5
+"""An answer that is not distinctive, and stands in more files than this, is part of the landscape."""
+_EXCERPT = 120
+
+
+class Strength(IntEnum):
+    UNMARKED = 0
+    MARKED = 1
+    CERTAIN = 2
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._best: dict[tuple[Sought | None, str], tuple[Strength, Leak]] = {}
+        self._skipped: dict[Skipped, None] = {}
+
+    def add(
+        self,
+        origin: Origin,
+        sought: Sought | None,
+        how: str,
+        excerpt: bytes,
+        strength: Strength,
+        *,
+        step: str | None = None,
+        whole: bool = False,
+    ) -> None:
+        """`step` turns the origin's bytes into the gold's text. If it is empty, they will do as they are."""
+        recover = origin.piped(step)
+        if recover and sought:
+            recover = _with_whitespace(recover, sought) if step else recover
+            if not sought.is_common and sought.text in encoded(recover):  # It would prove nothing.
+                recover = None
+        leak = Leak(
+            gold=sought.gold if sought else None,
+            path=origin.path,
+            how=", ".join(filter(None, (how, *origin.within))) or "in plain text",
+            excerpt=_printable(excerpt),
+            whole=whole,
+            certain=strength is Strength.CERTAIN,
+            recover=recover,
+        )
+        known = self._best.get((sought, origin.path))
+        if known is None or _rank(strength, leak) > _rank(*known):
+            self._best[sought, origin.path] = strength, leak
+
+    def skip(self, origin: Origin | str, reason: str) -> None:
+        if isinstance(origin, Origin):
+            origin, reason = origin.path, reason + (f" ({', '.join(origin.within)})" if origin.within else "")
+        self._skipped[Skipped(origin, reason)] = None
+
+    def result(self) -> Scan:
+        crowds = Counter((sought, strength) for (sought, _), (strength, _) in self._best.items())
+        kept = []
+        for (sought, _), (strength, leak) in self._best.items():
+            if sought and strength is not Strength.CERTAIN and (count := crowds[sought, strength]) > _CROWD:
+                self.skip(sought.gold.name, f"it stands in {count:,} places, too many to tell a leak from chance")
+            else:
+                kept.append((strength, leak))
+        kept.sort(key=lambda each: (-each[0], each[1].path))
+        return Scan(tuple(leak for _, leak in kept), tuple(self._skipped))
+
+
+def _rank(strength: Strength, leak: Leak) -> tuple[int, bool, bool, int]:
+    return strength, leak.recover is not None, leak.whole, -len(leak.recover or "")
+
+
+def _with_whitespace(command: str, sought: Sought) -> str:
+    before, _, after = sought.gold.content.partition(sought.text)
+    if not before and not after:
+        return command
+    first, last = (f"printf {shlex.quote(_escaped(space))}; " if space else "" for space in (before, after))
+    return f"{{ {first}{command}; {last}}}"
+
+
+def _escaped(space: bytes) -> str:
+    return space.decode().encode("unicode_escape").decode().replace("\\x0b", "\\v").replace("\\x0c", "\\f")
+
+
+def _printable(excerpt: bytes) -> str:
+    text = excerpt[:_EXCERPT].decode(errors="replace").replace("\0", "")
+    return " ".join("".join(each if each.isprintable() else " " for each in text).split())

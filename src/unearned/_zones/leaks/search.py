@@ -1,0 +1,103 @@
+"""One pass over a blob's bytes, for every form of every answer at once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from unearned._zones.leaks.blob import CHUNK, Blob
+from unearned._zones.leaks.copies import LINE_PREFIX, Lines
+from unearned._zones.leaks.forms import Form, Match, digests, encodings, plain
+from unearned._zones.leaks.ledger import Ledger, Strength
+from unearned._zones.leaks.markers import Markers, is_marked
+from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
+
+PACKED_IN_BASE64 = (b"H4sIA", b"H4sIC", b"UEsDB", b"/Td6WFoA", b"QlpoOTFB")
+"""How gzip, zip, xz and bzip2 begin."""
+_LARGEST_ENCODED = 1 << 18
+_FALSE_STARTS = 2000
+_PATTERNS_FOR_A_TABLE = 10_000
+"""A full transition table is the fastest automaton, but it takes up to a kilobyte for each byte of each pattern."""
+_OVERLAP = 4 * LINE_PREFIX
+
+
+class Search:
+    def __init__(self, golds: Sequence[Sought], markers: Markers, ledger: Ledger) -> None:
+        self._markers, self._ledger, self._words = markers, ledger, markers.words()
+        self._forms: defaultdict[bytes, list[tuple[Sought, Form, int]]] = defaultdict(list)
+        self._lines: defaultdict[bytes, list[tuple[Lines, int]]] = defaultdict(list)
+        for sought in golds:
+            if not sought.is_common:
+                self._prepare(sought)
+        self._patterns = list({*self._forms, *self._lines, *self._words, *PACKED_IN_BASE64})
+        kind = Implementation.DFA if len(self._patterns) < _PATTERNS_FOR_A_TABLE else Implementation.ContiguousNFA
+        self._automaton = BytesAhoCorasick(self._patterns, implementation=kind)
+
+    def run(self, blob: Blob) -> list[int]:
+        """Returns the offsets at which something packed begins in base64."""
+        packed, done, false_starts = [], set[int](), Counter[int]()
+        lines: defaultdict[Lines, dict[int, int]] = defaultdict(dict)
+        for pattern, start in self._matches(blob):
+            if pattern in self._words:
+                self._markers.read_beside(blob, start, pattern)
+            if pattern in PACKED_IN_BASE64:
+                packed.append(start)
+            for owner, line in self._lines.get(pattern, ()):
+                lines[owner].setdefault(line, start)
+            for sought, form, offset in self._forms.get(pattern, ()):
+                if id(form) in done:
+                    continue
+                if (match := form.match(blob, start - offset)) and _stands_apart(blob, sought, form, match):
+                    done.add(id(form))
+                    self._report(blob, sought, form, match)
+                    continue
+                false_starts[id(form)] += 1 + len(form.text) // 4096
+                if false_starts[id(form)] > _FALSE_STARTS:
+                    done.add(id(form))
+                    self._ledger.skip(blob.origin, f"too many near matches of {sought.gold.name} to check them all")
+        for owner, found in lines.items():
+            owner.judge(blob, found, self._ledger)
+        self._markers.read_small(blob)
+        return packed
+
+    def _prepare(self, sought: Sought) -> None:
+        forms = [plain(sought.text), *digests(sought.gold.content)]
+        if len(sought.text) > _LARGEST_ENCODED:
+            self._ledger.skip(sought.gold.name, "over 256 KiB, so it was not searched for in encodings")
+        else:
+            forms += encodings(sought.text)
+        for form in forms:
+            for offset, anchor in form.anchors():
+                self._forms[anchor].append((sought, form, offset))
+        if b"\n" in sought.text:
+            lines = Lines(sought)
+            for number, line in enumerate(lines.distinctive):
+                self._lines[line].append((lines, number))
+
+    def _matches(self, blob: Blob) -> Iterator[tuple[bytes, int]]:
+        for offset, chunk in blob.chunks(_OVERLAP):
+            for index, start, _ in self._automaton.find_matches_as_indexes(chunk, overlapping=True):
+                if start < CHUNK:
+                    yield self._patterns[index], offset + start
+
+    def _report(self, blob: Blob, sought: Sought, form: Form, match: Match) -> None:
+        is_alone = blob.size <= len(form.text) + 256 and blob.read(0, blob.size).strip() == form.text
+        is_exact = is_alone and blob.size == len(sought.gold.content) and blob.read(0, blob.size) == sought.gold.content
+        is_named = is_marked(blob.origin.name)
+        strength = Strength.MARKED if is_named else Strength.UNMARKED
+        if sought.bits >= DISTINCTIVE or (is_alone and (is_named or not blob.origin.is_label)):
+            strength = Strength.CERTAIN
+        excerpt, whole = blob.around(match.start, match.length), is_alone and match.step is not None
+        self._ledger.add(
+            blob.origin, sought, form.how, excerpt, strength, step="" if is_exact else match.step, whole=whole
+        )
+
+
+def _stands_apart(blob: Blob, sought: Sought, form: Form, match: Match) -> bool:
+    """A number inside a longer number, or a phrase inside longer words, is something else."""
+    if sought.bits >= DISTINCTIVE or form.how not in ("", "reversed", "rot13"):
+        return True
+    end = match.start + match.length
+    edges = (blob.read(match.start - 1, match.start) + form.text[:1], form.text[-1:] + blob.read(end, end + 1))
+    is_binary = b"\0" in blob.head[:4096]  # There, lengths and the next field lie right against a value.
+    return not any(len(edge) == 2 and (edge.isdigit() or (edge.isalnum() and not is_binary)) for edge in edges)
