@@ -9,6 +9,7 @@ import typing as _typing
 __all__ = [
     "UNKNOWN",
     "AuditTrail",
+    "CommandResult",
     "Criterion",
     "Event",
     "Example",
@@ -21,6 +22,7 @@ __all__ = [
     "ReviewQueue",
     "Reward",
     "Rubric",
+    "Sandbox",
     "Snapshot",
     "Stop",
     "Veto",
@@ -46,6 +48,7 @@ if _typing.TYPE_CHECKING:
     from unearned._reward.judge.panel import Judge
     from unearned._reward.loading import load_rubric
     from unearned._reward.rubric import Reward, Rubric, episode_reward
+    from unearned._zones.sandbox.box import CommandResult, Sandbox
 
     __version__: str
 else:
@@ -64,6 +67,7 @@ else:
         "_reward.judge.panel": ("Judge",),
         "_reward.loading": ("load_rubric",),
         "_reward.rubric": ("Reward", "Rubric", "episode_reward"),
+        "_zones.sandbox.box": ("CommandResult", "Sandbox"),
     }
 
     def __getattr__(name):

@@ -11,6 +11,7 @@ from unearned._core.report import UnearnedReward
 
 NAMES = [
     "AuditTrail",
+    "CommandResult",
     "Criterion",
     "Event",
     "Example",
@@ -23,6 +24,7 @@ NAMES = [
     "ReviewQueue",
     "Reward",
     "Rubric",
+    "Sandbox",
     "Snapshot",
     "Stop",
     "UNKNOWN",
@@ -50,6 +52,8 @@ MEMBERS = {
     unearned.Model: "family name usage",
     unearned.Reward: "score band lower_bound breakdown reasons opinions",
     unearned.ReviewQueue: "add reward",
+    unearned.Sandbox: "end run",
+    unearned.CommandResult: "status output timed_out truncated",
     unearned.Rubric: "criteria lint steps",
     UnearnedReward: "policy mean low high right chance tasks",
 }
@@ -108,6 +112,10 @@ def test_the_docs_list_them_all():
             "(source, *, family=None, base_url=None, api_key=None, timeout=120.0, retries=2, concurrency=4, cache=None)"
         ),
         "find_leaks": "(answers, folder=None, *, shown_as=None, texts=None, environment=None, clock=None)",
+        "Sandbox": (
+            "(workspace=None, *, protected=(), read_only=(), decoys=None, routes=None, env=None, timeout=60.0, "
+            "episode_timeout=3600.0, memory_mb=4096, processes=256, disk_mb=1024, output_bytes=100000)"
+        ),
         "load_rubric": "(source, *, checks=None, judge=None)",
     }.items(),
 )

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 
 class InputError(Exception):
@@ -13,3 +13,7 @@ class InputError(Exception):
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
         return f"{where}{self.problem}\n  fix: {self.remedy}"
+
+
+class InfrastructureError(Exception):
+    """Raised by a check for a fault that the agent cannot have caused, such as a judge that is down."""

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Literal, NoReturn
 
+from unearned._core.errors import InfrastructureError as InfrastructureError
 from unearned._core.snapshot import Snapshot
 
 
@@ -22,10 +23,6 @@ UNKNOWN: Literal[Unknown.UNKNOWN] = Unknown.UNKNOWN
 """What a check returns when the evidence does not decide."""
 
 Check = Callable[[Snapshot], bool | Unknown]
-
-
-class InfrastructureError(Exception):
-    """Raised by a check for a fault that the agent cannot have caused, such as a judge that is down."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from unearned._core.task import Task
 from unearned._store.cells import as_text, prompt_text, reference_texts
 from unearned._store.columns import Column
 from unearned._store.limits import MAX_NESTING
+from unearned._zones.sandbox.files import Files, outline
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -59,6 +60,8 @@ def _plain(value: Any, within: tuple[int, ...]) -> object:
     if id(value) in within or len(within) > MAX_NESTING:
         return "..."
     within = (*within, id(value))
+    if isinstance(value, Files):
+        return _plain(outline(value), within)
     if isinstance(value, Mapping):
         return {str(_plain(key, within)): _plain(item, within) for key, item in value.items()}
     if isinstance(value, list | tuple | Set):
