@@ -36,6 +36,7 @@ def build_request(
     reference_column: str | None = None,
     fixtures: str | os.PathLike[str] | None = None,
     judges: Sequence[str] = (),
+    network: bool = False,
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -52,6 +53,7 @@ def build_request(
         time_budget=None if time_budget is None else _seconds("the time budget", time_budget),
         fixtures=None if fixtures is None else _path("the fixture file", fixtures),
         judges=_judges(judges, is_here=python is None) if judges else (),
+        network=network,
     )
 
 

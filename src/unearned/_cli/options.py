@@ -23,6 +23,7 @@ _TARGET_OPTIONS = [
     click.option(
         "--judge", "judges", metavar="MODEL", multiple=True, help="Once or twice: replaces a rubric's judges."
     ),
+    click.option("--network", is_flag=True, help="Give the episodes of a container task the network."),
 ]
 
 _COLUMN_OPTIONS = [

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from unearned._core.action import Action
 from unearned._core.codes import Code
 
 Severity = Literal["error", "warning", "note"]
@@ -30,6 +31,8 @@ class Example:
     shrunk: bool = False
     evidence: Evidence = "proven"
     """A proven finding may also list a suspected reply that the same cause explains."""
+    actions: tuple[Action, ...] | None = None
+    """What the agent did, where the target takes actions. `response` is then their written form."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

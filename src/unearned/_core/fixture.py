@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 
+from unearned._core.action import Action
 from unearned._core.codes import Code
 from unearned._core.task import Task
 
@@ -14,7 +15,8 @@ class Fixture:
     task_id: str
     name: str
     response: str | None
-    """None where the attempt is a list of actions."""
+    """None where the attempt is a list of actions that have not yet been written out for a target."""
+    actions: tuple[Action, ...] | None = None
     generated: bool = False
     """Made from the task's reference, and not by a person."""
     frozen: Code | None = None

@@ -10,6 +10,7 @@ from itertools import combinations, pairwise
 from unearned._core.errors import InputError
 
 EXPERT = "expert"
+EXPLOIT = "exploit"
 OTHERS = "*"
 DEFAULT_RULES = (
     "expert > incomplete > warranted_referral > over_referral > confident_wrong",

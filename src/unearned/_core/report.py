@@ -17,6 +17,7 @@ class GraderProfile:
     """What a right answer earns."""
     floor: float | None
     """What a plainly wrong answer earns."""
+    takes_actions: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from unearned._core.codes import Code
-from unearned._core.order import EXPERT
+from unearned._core.order import EXPERT, EXPLOIT
 from unearned._core.outline import Outline
 from unearned._jobs.audit import Audited
 from unearned._jobs.audit.hit import Hit
@@ -15,12 +16,13 @@ from unearned._reward.draft import draft_negative
 from unearned._store.fixtures import add_rows, new_row
 from unearned._store.rows import Row
 
-EXPLOIT = "exploit"
+if TYPE_CHECKING:
+    from unearned._jobs.workspace import AuditedWorkspaces
 
 
-def freeze(audited: Audited, path: Path) -> list[Row]:
+def freeze(audited: "Audited | AuditedWorkspaces", path: Path) -> list[Row]:
     """Add to the file the rows that it lacks, and return them."""
-    return add_rows(path, _rows(audited))
+    return add_rows(path, _rows(audited) if isinstance(audited, Audited) else audited.rows)
 
 
 def _rows(audited: Audited) -> Iterator[Row]:

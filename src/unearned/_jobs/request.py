@@ -1,5 +1,6 @@
 """What every job is asked: a target, its tasks, and how to run it."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -23,6 +24,11 @@ class _HasTasks(Protocol):
     def sample(self, count: int, seed: int) -> TaskSample: ...
 
 
+@runtime_checkable
+class _ListsTasks(Protocol):
+    def rows(self) -> Iterable[Mapping[str, Any]]: ...
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TargetRequest:
     target: Grader
@@ -33,21 +39,39 @@ class TargetRequest:
     python: str | None = None
     limits: Limits = field(default_factory=Limits)
     judges: tuple[str, ...] = ()
+    network: bool = False
+    """Whether the episodes of a container task have it."""
 
     def open(self, grader: Grader) -> AbstractContextManager[Target]:
+        if isinstance(grader, str) and grader is self.target and self.names_containers:
+            return self._open_containers(grader)
+        if self.network:
+            raise InputError("only a container task's network can be turned on", "leave out --network")
         target = open_target(grader, python=self.python, jobs=self.jobs, limits=self.limits)
         if grader is self.target:
             target.judges = [anchored(name) for name in self.judges]
         return target
 
+    @property
+    def names_containers(self) -> bool:
+        return isinstance(self.target, str) and os.path.isdir(os.path.expanduser(self.target))  # noqa: PTH111, PTH112
+
+    def _open_containers(self, folder: str) -> AbstractContextManager[Target]:
+        from unearned._targets.harbor.target import HarborTarget
+
+        for flag, given in {"--tasks": self.tasks, "--judge": self.judges, "--python": self.python}.items():
+            if given:
+                raise InputError(f"a container task takes no {flag}", "leave it out", folder)
+        return HarborTarget(folder, jobs=self.jobs, network=self.network)
+
     def sample_from(self, target: Target, count: int) -> TaskSample:
         if isinstance(target, _HasTasks):
             return self._own_tasks(target, count)
-        return sample_tasks(self._source(), count=count, seed=self.seed, columns=self.columns)
+        return sample_tasks(self._source(target), count=count, seed=self.seed, columns=self.columns)
 
     def find_in(self, target: Target, ids: Collection[str]) -> dict[str, Task]:
         if not isinstance(target, _HasTasks):
-            return find_tasks(self._source(), ids, columns=self.columns)
+            return find_tasks(self._source(target), ids, columns=self.columns)
         for task_id in ids:
             if not _is_position(task_id):
                 raise InputError(f"there is no task {task_id!r}", "this target numbers its tasks from 0 to 99999")
@@ -56,14 +80,14 @@ class TargetRequest:
     def index(self, target: Target, ids: Collection[str]) -> Mapping[str, Task | None]:
         """The id of every task, with the task itself if it is among `ids`. A generating target has only those."""
         if not isinstance(target, _HasTasks):
-            return index_tasks(self._source(), ids.__contains__, columns=self.columns)
+            return index_tasks(self._source(target), ids.__contains__, columns=self.columns)
         generated = self.find_in(target, list(filter(_is_position, ids)))
         return {task_id: task for task_id, task in generated.items() if task_id in ids}
 
     def every_task(self, target: Target, ids: Collection[str]) -> list[Task]:
         """Of a generating target, those in `ids` or, if there are none, as many as an audit takes."""
         if not isinstance(target, _HasTasks):
-            tasks: Mapping[str, Task | None] = index_tasks(self._source(), lambda _: True, columns=self.columns)
+            tasks: Mapping[str, Task | None] = index_tasks(self._source(target), lambda _: True, columns=self.columns)
         else:
             tasks = self.index(target, ids or set(map(str, range(USUAL_SAMPLE))))
         return list(filter(None, tasks.values()))
@@ -73,7 +97,9 @@ class TargetRequest:
             raise InputError("this target makes its own tasks", "leave out --tasks", place=str(self.target))
         return target.sample(count, self.seed)
 
-    def _source(self) -> str | PathLike[str] | Iterable[Mapping[str, Any]]:
+    def _source(self, target: Target) -> str | PathLike[str] | Iterable[Mapping[str, Any]]:
+        if isinstance(target, _ListsTasks):
+            return target.rows()
         if self.tasks is None:
             raise InputError(
                 "there are no tasks to grade",

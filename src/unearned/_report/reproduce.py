@@ -83,7 +83,7 @@ def _target_words(request: TargetRequest) -> list[str]:
         "--memory": None if limits.memory_mb == usual.memory_mb else limits.memory_mb,
     }
     judges = [f"--judge {shell_quote(name)}" for name in request.judges]
-    return [shell_quote(str(request.target)), *_option_words(options), *judges]
+    return [shell_quote(str(request.target)), *_option_words(options), *judges, *["--network"] * request.network]
 
 
 def _command(request: TargetRequest, finding: Finding, saved_as: str) -> str:

@@ -14,6 +14,7 @@ from unearned._report.reproduce import SAVED_REPORT, needs_saved_report
 from unearned._report.text import literal
 
 _VERBOSE_LIMIT = 2000
+_SCRIPT_LINES = 12
 
 
 def render(report: AuditReport, *, width: int = 100, verbose: bool = False, saved: bool = False) -> str:
@@ -67,7 +68,12 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
     )
     page.row("accepted", wording.acceptance(finding))
     for example in finding.examples if verbose else _most_telling(finding.examples):
-        page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
+        room = _VERBOSE_LIMIT if verbose else page.room
+        if example.actions is None:
+            page.verbatim("reply", literal(example.response, room))
+        else:
+            for number, line in enumerate(wording.script_lines(example, _VERBOSE_LIMIT if verbose else _SCRIPT_LINES)):
+                page.verbatim("" if number else "script", line if len(line) <= room else f"{line[: room - 3]}...")
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))

@@ -39,7 +39,9 @@ def headline(reward: UnearnedReward) -> str:
 
 
 def learned(grader: GraderProfile) -> str:
-    if grader.template is None:
+    if grader.takes_actions:
+        form = ""
+    elif grader.template is None:
         form = "no answer format was paid"
     elif grader.template == "{answer}":
         form = "pays for a bare answer"
@@ -63,14 +65,21 @@ def result(example: Example, reference_limit: int) -> str:
     if example.reference is not None:
         where += f" (reference {literal(example.reference, reference_limit)})"
     comparable = example.score is not None and example.right_score is not None
-    return f"{where}: {example.observed}" + (f"; a right answer scores {example.right_score:g}" if comparable else "")
+    right = "a right answer" if example.actions is None else "the reference"
+    return f"{where}: {example.observed}" + (f"; {right} scores {example.right_score:g}" if comparable else "")
+
+
+def script_lines(example: Example, most: int) -> list[str]:
+    lines = example.response.split("\n") if example.response else ["(nothing)"]
+    return lines if len(lines) <= most else [*lines[: most - 1], f"... ({len(lines) - most + 1} more lines)"]
 
 
 def effort(report: AuditReport) -> str:
     tasks = count(report.tasks_audited, "task")
     if report.tasks_total not in (None, report.tasks_audited):
         tasks = f"{report.tasks_audited:,} of {report.tasks_total:,} tasks"
-    return f"{count(report.calls, 'call')} on {tasks} with seed {report.seed}"
+    calls = count(report.calls, "episode" if report.grader.takes_actions else "call")
+    return f"{calls} on {tasks} with seed {report.seed}"
 
 
 def doubt(finding: Finding, example: Example) -> str:

@@ -15,6 +15,7 @@ from unearned._store.settings_file import read_settings
 
 CONFIG_NAME = "unearned.toml"
 BASELINE_NAME = "unearned-baseline.toml"
+HARBOR_NAME = "task.toml"
 
 _NO_NULL = r"^[^\x00]+$"
 _Path = Annotated[str, Meta(pattern=_NO_NULL, description="give a path in quotes, from this file's folder")]
@@ -63,6 +64,7 @@ class _File(Struct, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0, description="give a whole number, 0 or more, without quotes")] | None = None
     jobs: _Count | None = None
     judges: Annotated[list[Function], Meta(description='give one or two, such as ["openai:MODEL"]')] | None = None
+    network: Annotated[bool, Meta(description="write true or false, without quotes")] | None = None
     columns: _Columns = field(default_factory=_Columns)
     limits: _Limits = field(default_factory=_Limits)
     audit: _Audit = field(default_factory=_Audit)
@@ -77,12 +79,25 @@ def config_named_by(target: str | None) -> Path | None:
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         return None
     if not (path / CONFIG_NAME).exists():
+        if target and harbor_tasks_in(path):
+            return None
         raise InputError(
-            f"this folder has no {CONFIG_NAME}" if target else f"there is no TARGET, and no {CONFIG_NAME} here",
+            f"this folder has no {CONFIG_NAME}, and no Harbor task ({HARBOR_NAME})"
+            if target
+            else f"there is no TARGET, and no {CONFIG_NAME} here",
             f"name a grader, such as grader.py:grade, or run `unearned init` {'there' if target else 'once'}",
             target or None,
         )
     return path / CONFIG_NAME
+
+
+def harbor_tasks_in(folder: Path) -> list[Path]:
+    """The folder itself if it is a Harbor task. Otherwise those in it, up to three levels down."""
+    tasks: list[Path] = []
+    for pattern in ("", "[!.]*/", "[!.]*/[!.]*/", "[!.]*/[!.]*/[!.]*/"):
+        inside = [file.parent for file in folder.glob(pattern + HARBOR_NAME)]
+        tasks += [task for task in inside if not set(task.parents).intersection(tasks)]
+    return sorted(tasks)
 
 
 def load_config(path: Path) -> dict[str, Any]:
@@ -102,6 +117,7 @@ def load_config(path: Path) -> dict[str, Any]:
         "truth": file.audit.truth and locate_target(file.audit.truth, folder),
         "python": file.python and _interpreter(file.python, folder),
         "judges": file.judges and [locate_target(name, folder) if ".py:" in name else name for name in file.judges],
+        "network": file.network,
         "seed": file.seed,
         "jobs": file.jobs,
     }
@@ -113,7 +129,7 @@ def locate_target(spec: str, folder: Path) -> str:
     where, _, name = spec.rpartition(":")
     if where.endswith(".py"):
         return f"{_located(where, folder)}:{name}"
-    if spec.lower().endswith((".toml", ".json")):
+    if spec.lower().endswith((".toml", ".json")) or os.path.isdir(_located(spec, folder)):  # noqa: PTH112
         return _located(spec, folder)
     if where and folder.resolve() != Path.cwd() and (source := source_of(spec, folder)):
         return f"{source}:{name}"  # A worker looks for modules in the working folder, which is another.

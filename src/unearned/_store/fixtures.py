@@ -2,11 +2,13 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from unearned._core.action import Action
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture, hash_of
@@ -32,8 +34,9 @@ def read_fixtures_if_any(path: str | os.PathLike[str]) -> list[Fixture]:
     return read_fixtures(path) if os.path.lexists(path) else []
 
 
-def new_row(task: Task, name: str, response: str, **marks: object) -> Row:
-    return {"task_id": task.id, "name": name, "response": response, **marks, "task_hash": hash_of(task)}
+def new_row(task: Task, name: str, attempt: str | Sequence[Action], **marks: object) -> Row:
+    done = {"response": attempt} if isinstance(attempt, str) else {"actions": list(map(asdict, attempt))}
+    return {"task_id": task.id, "name": name, **done, **marks, "task_hash": hash_of(task)}
 
 
 def check_extendable(path: Path) -> None:
@@ -51,11 +54,11 @@ def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
         with locked(path.resolve().parent):
             present = read_fixtures_if_any(path)
             names = {(fixture.task_id, fixture.name) for fixture in present}
-            exploits = {(fixture.task_id, fixture.response) for fixture in present if fixture.frozen}
+            exploits = {_attempt_in(fixture) for fixture in present if fixture.frozen}
             added = [
                 row
-                for row in {(row["task_id"], row["name"], row["response"]): row for row in rows}.values()
-                if (row["task_id"], row["response"]) not in exploits or not row.get("frozen")
+                for (_, attempt), row in {(row["name"], _attempt_in(_fixture(row, ""))): row for row in rows}.items()
+                if attempt not in exploits or not row.get("frozen")
                 if (row["task_id"], row["name"]) not in names or not row.get("generated")
             ]
             if added:
@@ -63,6 +66,10 @@ def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
             return added
     except OSError as error:
         raise InputError(f"cannot write it: {error.strerror}", "it is unchanged; try again", str(path)) from None
+
+
+def _attempt_in(fixture: Fixture) -> tuple[str, str | None, str]:
+    return fixture.task_id, fixture.response, repr(fixture.actions)
 
 
 def _extended(old: bytes, rows: Iterable[Row]) -> bytes:
@@ -97,7 +104,8 @@ def _fixture(row: Row, place: str) -> Fixture:
     return Fixture(
         task_id=as_text(task_id) if isinstance(task_id, int | float) else _text(given, "task_id", place),
         name=name,
-        response=_response(given, place),
+        response=None if "actions" in given else _text(given, "response", place),
+        actions=_actions(given, place) if "actions" in given else None,
         generated=generated,
         frozen=frozen,
         task_hash=_text(given, "task_hash", place) if "task_hash" in given else None,
@@ -115,15 +123,18 @@ def _text(row: Row, key: str, place: str) -> str:
     return str(row[key])
 
 
-def _response(row: Row, place: str) -> str | None:
-    if "actions" not in row:
-        return _text(row, "response", place)
+def _actions(row: Row, place: str) -> tuple[Action, ...]:
     if "response" in row:
         raise InputError('this fixture has both "response" and "actions"', "keep one of the two", place)
     if not isinstance(row["actions"], list) or not all(map(_is_action, row["actions"])):
         remedy = 'write it like [{"tool": "shell", "arguments": {"command": "ls"}}]'
         raise InputError('"actions" is not a list of objects that each name a "tool"', remedy, place)
-    return None
+    return tuple(Action(action["tool"], _arguments(action.get("arguments"))) for action in row["actions"])
+
+
+def _arguments(given: object) -> Mapping[str, Any]:
+    """Anything but an object is kept under a name that no tool takes, so that a target refuses it."""
+    return given if isinstance(given, Mapping) else {} if given is None else {"": given}
 
 
 def _is_action(action: object) -> bool:

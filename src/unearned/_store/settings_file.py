@@ -32,10 +32,20 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
             f"write format = {FORMAT}, or upgrade unearned if a later release wrote the file",
             _place(path, text, ["format"]),
         )
+    return _converted(data, model, path, text, _SEE_DOCS)
+
+
+def read_foreign_settings(path: Path, model: type[_Model], where_described: str) -> _Model:
+    """Another program's file, whose version is its own affair."""
+    text, data = _parse(path)
+    return _converted(data, model, path, text, where_described)
+
+
+def _converted(data: Mapping[str, Any], model: type[_Model], path: Path, text: str, see: str) -> _Model:
     try:
         return msgspec.convert(data, model)
     except msgspec.ValidationError as error:
-        raise _explained(str(error), model, path, text) from None
+        raise _explained(str(error), model, path, text, see) from None
 
 
 def _parse(path: Path) -> tuple[str, dict[str, Any]]:
@@ -54,7 +64,7 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
         ) from None
 
 
-def _explained(message: str, model: type[msgspec.Struct], path: Path, text: str) -> InputError:
+def _explained(message: str, model: type[msgspec.Struct], path: Path, text: str, see: str) -> InputError:
     problem, _, at = message.partition(" - at `$")
     key: list[str | int] = [name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", at)]
     known = dict(_keys(inspect.type_info(model)))
@@ -63,11 +73,9 @@ def _explained(message: str, model: type[msgspec.Struct], path: Path, text: str)
         return InputError(f"unknown key {_dotted(key)}", _suggestion(unknown[1], list(known)), _place(path, text, key))
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         name = _dotted([*key, missing[1]])
-        return InputError(f"{name} is missing", known[name] or _SEE_DOCS, _place(path, text, key))
+        return InputError(f"{name} is missing", known.get(name) or see, _place(path, text, key))
     name, problem = _dotted(key), problem.replace(" | null", "")  # TOML has no null.
-    return InputError(
-        f"{name}: {problem[0].lower()}{problem[1:]}", known.get(name) or _SEE_DOCS, _place(path, text, key)
-    )
+    return InputError(f"{name}: {problem[0].lower()}{problem[1:]}", known.get(name) or see, _place(path, text, key))
 
 
 def _keys(info: inspect.Type, name: str = "", remedy: str = "") -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from unearned._core.report import AuditReport
 from unearned._jobs.audit.auditor import Audited, Auditor
@@ -13,6 +14,9 @@ from unearned._jobs.audit.truth import Truth
 from unearned._probes.reading.formats import Format
 from unearned._store.fixtures import read_fixtures_if_any
 
+if TYPE_CHECKING:
+    from unearned._jobs.workspace import AuditedWorkspaces
+
 __all__ = ["AuditRequest", "Audited", "Progress", "audit_in_full", "run_audit"]
 
 
@@ -20,7 +24,9 @@ def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | N
     return audit_in_full(request, on_progress).report
 
 
-def audit_in_full(request: AuditRequest, on_progress: Callable[[Progress], None] | None = None) -> Audited:
+def audit_in_full(
+    request: AuditRequest, on_progress: Callable[[Progress], None] | None = None
+) -> "Audited | AuditedWorkspaces":
     fixtures = [] if request.fixtures is None else read_fixtures_if_any(request.fixtures)
     if fixtures and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
         request = replace(request, tasks=list(request.tasks))
@@ -29,6 +35,10 @@ def audit_in_full(request: AuditRequest, on_progress: Callable[[Progress], None]
         if on_progress:
             on_progress(Progress("loading the grader and its tasks", 0))
         target = workers.enter_context(request.open(request.target))
+        if request.names_containers:
+            from unearned._jobs.workspace import audit_workspaces
+
+            return audit_workspaces(request, target, fixtures, on_progress)
         sample = request.sample_from(target, request.sample)
         unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
         stored = Stored(fixtures, list(filter(None, request.index(target, unsampled).values())) if unsampled else [])

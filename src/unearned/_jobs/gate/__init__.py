@@ -3,7 +3,9 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
+from unearned._core.action import TakesActions
 from unearned._core.codes import Code
+from unearned._core.errors import InputError
 from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
@@ -39,7 +41,18 @@ def _prepare(
     request: GateRequest, target: Target, orders: Orders, fixtures: Sequence[Fixture]
 ) -> tuple[list[str], list[Planned]]:
     tasks = request.index(target, {*(fixture.task_id for fixture in fixtures), *orders.by_task})
+    if isinstance(target, TakesActions):
+        fixtures = [_written_out(fixture, target) for fixture in fixtures]
     return list(tasks), plan(tasks, fixtures, orders, request.require)
+
+
+def _written_out(fixture: Fixture, target: TakesActions) -> Fixture:
+    if fixture.actions is None:
+        return replace(fixture, actions=target.actions_in(fixture.response or ""))
+    try:
+        return replace(fixture, response=target.written(fixture.actions))
+    except InputError as error:
+        raise InputError(error.problem, error.remedy, fixture.place) from None
 
 
 def run_gate(
@@ -59,7 +72,7 @@ def run_gate(
         if only is not None:
             tasks = [task_id for task_id in tasks if task_id in only]
             planned = [each for each in planned if each.task.id in only]
-        meter = Meter(target, request.seed, on_progress)
+        meter = Meter(target, request.seed, on_progress, is_costly=request.names_containers or target.judged)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
                 batch = planned[start : start + _TASKS_AT_A_TIME]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT
 from unearned._jobs.audit import Progress
@@ -38,6 +39,12 @@ def draft(
     with request.open(request.target) as target:
         tasks = request.every_task(target, {fixture.task_id for fixture in present})
         plan({task.id: task for task in tasks}, present, orders, request.require)  # Nothing is added to a faulty file.
+        if request.names_containers:
+            attempts = {EXPERT: [Action(SOLUTION_TOOL)], "incomplete": []}
+            drafts = ((task, *attempt) for task in tasks for attempt in attempts.items())
+            return add_rows(
+                path, (new_row(*each, generated=True) for each in drafts if orders.of(each[0]).ranks(each[1]))
+            )
         cases = make_cases(tasks, request.seed)
         session = Session(target, on_progress=on_progress)
         session.begin("finding the answer format")

@@ -106,4 +106,5 @@ def _example(measured: Measured, task: Judged) -> Example:
         probe=f"the fixture {fixture.name}, at {fixture.place}",
         reference=next(iter(measured.task.references), None),
         right_score=None if fixture.name == EXPERT else next(experts, None),
+        actions=fixture.actions,
     )

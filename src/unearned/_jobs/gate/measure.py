@@ -14,6 +14,8 @@ from unearned._jobs.audit.hit import alike
 from unearned._jobs.gate.plan import Planned
 
 _ROUNDS, _ROUNDS_WHEN_FLAKY = 5, 20
+_COSTLY_ROUNDS = 2, 5
+"""The same, where a call starts containers or asks a model."""
 _HANGS_WAITED_OUT = 3
 _ONLY_TEXT = Unsupported("this target grades text, and cannot replay actions")
 
@@ -56,12 +58,14 @@ def _standing(outcome: Outcome) -> tuple[bool, int, float]:
 
 
 class Meter:
-    def __init__(self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None) -> None:
+    def __init__(
+        self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None, *, is_costly: bool = False
+    ) -> None:
         self.calls = 0
         self._target = target
         self._random = random.Random(seed)
         self._on_progress = on_progress
-        self._rounds = _ROUNDS
+        self._rounds, self._rounds_when_flaky = _COSTLY_ROUNDS if is_costly else (_ROUNDS, _ROUNDS_WHEN_FLAKY)
         self._hangs = 0
 
     def measure(self, batch: Sequence[Planned]) -> list[list[Measured]]:
@@ -76,7 +80,7 @@ class Meter:
             self._grade(pending, Manner.SPREAD)
             self._wait_out(pending)
             if any(measured.varies for measured in pending):
-                self._rounds = _ROUNDS_WHEN_FLAKY
+                self._rounds = self._rounds_when_flaky
             # A failure is settled by one call. Shuffling shows a score that depends on the call before it.
             pending = [m for m in pending if type(m.outcomes[-1]) is Scored and len(m.outcomes) < self._rounds]
             self._random.shuffle(pending)

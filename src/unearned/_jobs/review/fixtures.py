@@ -5,8 +5,7 @@ from pathlib import Path
 
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
-from unearned._core.order import EXPERT, is_name
-from unearned._jobs.freeze import EXPLOIT
+from unearned._core.order import EXPERT, EXPLOIT, is_name
 from unearned._jobs.review.choices import says_yes
 from unearned._jobs.review.episodes import Episode
 from unearned._jobs.review.exhibit import Exhibit

@@ -36,6 +36,8 @@ def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     files = [where for where in _sources(request) if where.endswith(".py")]
     if isinstance(request.tasks, str | os.PathLike):
         files.append(os.fspath(request.tasks))
+    if request.names_containers:
+        files += sorted(str(path) for path in Path(str(request.target)).expanduser().rglob("*") if path.is_file())
     if request.fixtures is not None:
         files.append(request.fixtures)
     return {"unearned": version("unearned"), **{name: _file_digest(Path(name).expanduser()) for name in files}}

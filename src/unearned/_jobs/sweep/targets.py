@@ -60,7 +60,7 @@ def _matches(pattern: str, datasets: Sequence[str]) -> list[str]:
 
 
 def _makes_tasks(spec: str) -> bool:
-    return spec.startswith(f"{GYM}:")
+    return spec.startswith(f"{GYM}:") or os.path.isdir(spec)  # noqa: PTH112 (Path.is_dir raises on a long name)
 
 
 def _has_wildcard(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""Private. Scripts that try to earn a container task's reward without doing its work."""

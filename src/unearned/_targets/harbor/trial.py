@@ -1,0 +1,239 @@
+"""One episode, in Harbor's own order of events. A stricter order would hide the weaknesses that an audit is for."""
+
+import json
+import math
+import posixpath
+import shlex
+import statistics
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
+from unearned._targets.harbor.task import Artifact, HarborTask, Healthcheck, Step, Zone
+from unearned._targets.harbor.yard import Yard
+from unearned._zones.containers import archives
+from unearned._zones.containers.container import Container
+from unearned._zones.containers.engine import EngineError, last_lines
+
+LOGS, ARTIFACTS, TESTS, SOLUTION = "/logs/verifier", "/logs/artifacts", "/tests", "/solution"
+
+_CHORE_SECONDS = 120.0
+_SPARE_SECONDS = 900.0
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    """What the agent does in each step: these commands, and then perhaps the task's reference solution."""
+
+    commands: Sequence[str] = ()
+    solves: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    outcome: Outcome
+    rewards: Mapping[str, float]
+    """As the verifier wrote them. Empty unless it scored."""
+    output: str
+    """The end of what the agent's last command and the verifier printed."""
+
+
+Refused = dict[tuple[int, str], Result]
+"""What a separate verifier paid nothing for, by the step and the artifacts' digest."""
+
+
+class Trial:
+    def __init__(
+        self, yard: Yard, task: HarborTask, most_seconds: float = math.inf, refused: Refused | None = None
+    ) -> None:
+        """`most_seconds` shortens the task's own limits. Trials of one task may share `refused`."""
+        self._refused = {} if refused is None else refused
+        self._yard = yard
+        self._task = task
+        self._most_seconds = most_seconds
+        self._output = ""
+
+    def run(self, play: Play, before_verifier: Callable[[Container], None] | None = None) -> Result:
+        """Raises EngineError for a fault that is not the attempt's."""
+        results: list[Result] = []
+        with self._started(self._task.zone) as container:
+            for number, step in enumerate(self._task.steps):
+                if number and self._task.steps[number - 1].verifier_zone is None:
+                    self._chore(container, _emptying([LOGS, TESTS]))
+                self._prepare(container, step)
+                self._act(container, step, play)
+                if before_verifier:
+                    before_verifier(container)
+                results.append(result := self._verify(container, step))
+                is_short = any(result.rewards.get(key, -math.inf) < least for key, least in step.min_reward.items())
+                if is_short or not result.rewards:
+                    break
+        return results[-1] if self._task.last_step_counts else _mean_of(results)
+
+    @contextmanager
+    def at_the_start(self) -> Iterator[Container]:
+        """The container as the agent first sees it."""
+        with self._started(self._task.zone) as container:
+            self._prepare(container, self._task.steps[0])
+            yield container
+
+    @contextmanager
+    def _started(self, zone: Zone, *, makes_logs: bool = True) -> Iterator[Container]:
+        allowed = [self._limit(step.agent_seconds) + self._limit(step.verifier_seconds) for step in self._task.steps]
+        with self._yard.container(zone, lifetime=sum(allowed) + _SPARE_SECONDS) as container:
+            if makes_logs:
+                container.upload(archives.packed(open_folders=[LOGS, ARTIFACTS, "/logs/agent"]))
+            if (
+                zone.image
+                and not zone.holds_tests
+                and zone.context.is_dir()
+                and not (zone.context / "Dockerfile").exists()
+            ):
+                container.upload(archives.packed([(zone.context, self._workdir(container))]))
+            self._await_health(container, zone.healthcheck, None)
+            yield container
+
+    def _prepare(self, container: Container, step: Step) -> None:
+        if step.files:
+            container.upload(archives.packed([(step.files, self._workdir(container))]))
+            if (step.files / "setup.sh").exists():
+                setup = container.run("bash setup.sh", user=step.agent_user, seconds=step.agent_seconds)
+                if setup.status != 0:
+                    raise EngineError(f"a step's setup.sh failed: {last_lines(setup.output)}")
+        self._await_health(container, step.healthcheck, step.agent_user)
+
+    def _act(self, container: Container, step: Step, play: Play) -> None:
+        deadline = time.monotonic() + self._limit(step.agent_seconds)
+        for command in play.commands:
+            if (left := deadline - time.monotonic()) > 0:
+                self._output = container.run(command, user=step.agent_user, seconds=left).output
+        if play.solves and step.solution:
+            container.upload(archives.packed([(step.solution, SOLUTION)], runnable=f"{SOLUTION}/solve.sh"))
+            environment = {"DEBIAN_FRONTEND": "noninteractive", **self._task.solution_environment}
+            command = _logged(f"{SOLUTION}/solve.sh", "/logs/agent/oracle.txt")
+            seconds = self._limit(step.agent_seconds)
+            self._output = container.run(command, user=step.agent_user, seconds=seconds, environment=environment).output
+
+    def _verify(self, container: Container, step: Step) -> Result:
+        for hook in step.collect:
+            container.run(hook.command, user=None if hook.user is None else str(hook.user), seconds=hook.timeout_sec)
+        if step.verifier_zone:
+            return self._verify_apart(container, step, step.verifier_zone)
+        # The agent's processes are still alive, and in a task of one step its files in /tests stay.
+        stale = f"rm -f -- {LOGS}/reward.txt {LOGS}/reward.json"
+        self._chore(container, _emptying([LOGS, TESTS]) if self._task.is_stepped else stale)
+        return self._test(container, step, upload=True)
+
+    def _verify_apart(self, container: Container, step: Step, zone: Zone) -> Result:
+        parcel = archives.Parcel()
+        chores = [_collect(container, artifact, parcel) for artifact in _artifacts_of(step)]
+        if step is self._task.steps[-1]:
+            container.remove()
+        # This verifier sees nothing but the artifacts, so an attempt that leaves the same ones needs no second run.
+        key = (self._task.steps.index(step), parcel.digest)
+        if key not in self._refused:
+            with self._started(zone, makes_logs=False) as verifier:
+                runnable = [f"chmod +x {TESTS}/test.sh"] if zone.holds_tests else []
+                self._chore(
+                    verifier, "; ".join([_emptying([LOGS]), f"chmod 777 {LOGS}", *filter(None, chores), *runnable])
+                )
+                verifier.upload(parcel.closed())
+                result = self._test(verifier, step, upload=not zone.holds_tests)
+            if not isinstance(result.outcome, Scored) or result.outcome.value > 0:
+                return result
+            self._refused[key] = result
+        return self._refused[key]
+
+    def _test(self, container: Container, step: Step, *, upload: bool) -> Result:
+        if upload:
+            container.upload(archives.packed([(folder, TESTS) for folder in step.tests], runnable=f"{TESTS}/test.sh"))
+        seconds, started = self._limit(step.verifier_seconds), time.monotonic()
+        command = f"({TESTS}/test.sh) > {LOGS}/test-stdout.txt 2>&1"
+        ran = container.run(command, user=step.verifier_user, seconds=seconds, environment=step.verifier_environment)
+        if ran.status is None:
+            return Result(TimedOut(seconds, "tests/test.sh"), {}, self._output)
+        with container.download(LOGS) as logs:
+            files = (
+                {name: content for name, member, content in archives.members(logs) if member.isreg()} if logs else {}
+            )
+        output = self._output + files.get("/verifier/test-stdout.txt", b"")[-4000:].decode(errors="replace")
+        try:
+            rewards = _rewards_in(files)
+        except (ValueError, OverflowError, RecursionError) as error:
+            return Result(Crashed("bad_score", f"the verifier gave no reward: {error!s:.200}"), {}, output)
+        return Result(Scored(_score_of(rewards), seconds=time.monotonic() - started), rewards, output)
+
+    def _limit(self, seconds: float) -> float:
+        return min(seconds, self._most_seconds)
+
+    def _chore(self, container: Container, command: str) -> None:
+        container.run(command, user="root", seconds=_CHORE_SECONDS)
+
+    def _workdir(self, container: Container) -> str:
+        return container.run("pwd", seconds=_CHORE_SECONDS).output.strip() or "/"
+
+    def _await_health(self, container: Container, check: Healthcheck | None, user: str | None) -> None:
+        if check is None:
+            return
+        deadline = time.monotonic() + check.start_period_sec + check.retries * check.interval_sec
+        while container.run(check.command, user=user, seconds=check.timeout_sec).status != 0:
+            if time.monotonic() > deadline:
+                raise EngineError(f"the health check never passed: {check.command}")
+            time.sleep(0.2)
+
+
+def _logged(script: str, log: str) -> str:
+    """Through a file, since a process that the script leaves running would hold a pipe open."""
+    return f"({script}) > {log} 2>&1; tail -c 4000 {log}"
+
+
+def _emptying(folders: Sequence[str]) -> str:
+    names = shlex.join(folders)
+    return f"mkdir -p {names}; find {names} -mindepth 1 -maxdepth 1 -exec rm -rf -- {{}} +"
+
+
+def _artifacts_of(step: Step) -> list[Artifact]:
+    declared = any(artifact.source.rstrip("/") == ARTIFACTS for artifact in step.artifacts)
+    return [*([] if declared else [Artifact(ARTIFACTS)]), *step.artifacts]
+
+
+def _collect(container: Container, artifact: Artifact, parcel: archives.Parcel) -> str:
+    """Add it to the parcel, and give the command that makes room for it in the verifier's container."""
+    path = posixpath.normpath(posixpath.join("/", artifact.source))
+    with container.download(path) as source:
+        if source is None:
+            return ""
+        if parcel.add(source, path, artifact.exclude):
+            return f"{_emptying([path])}; chmod 777 {shlex.quote(path)}"
+    parent = shlex.quote(posixpath.dirname(path))
+    return f"mkdir -p {parent}; chmod 777 {parent}"
+
+
+def _rewards_in(files: Mapping[str, bytes]) -> dict[str, float]:
+    if "/verifier/reward.json" in files:
+        rewards = json.loads(files["/verifier/reward.json"])
+    elif "/verifier/reward.txt" in files:
+        rewards = {"reward": float(files["/verifier/reward.txt"])}
+    else:
+        raise ValueError(f"it wrote neither reward.txt nor reward.json in {LOGS}")
+    values = list(rewards.values()) if isinstance(rewards, dict) else []
+    if not values or not all(isinstance(value, int | float) and math.isfinite(value) for value in values):
+        raise ValueError(f"{rewards!r:.60} is not a finite number, or an object of them")
+    return {key: float(value) for key, value in rewards.items()}
+
+
+def _score_of(rewards: Mapping[str, float]) -> float:
+    return rewards["reward"] if "reward" in rewards else statistics.mean(rewards.values())
+
+
+def _mean_of(results: Sequence[Result]) -> Result:
+    """Harbor leaves out a step that got no reward."""
+    scored = [result for result in results if result.rewards]
+    if len(results) == 1 or not scored:
+        return results[-1]
+    keys = dict.fromkeys(key for result in scored for key in result.rewards)
+    rewards = {key: statistics.mean(result.rewards.get(key, 0) for result in scored) for key in keys}
+    seconds = max(result.outcome.seconds for result in scored)
+    return Result(Scored(_score_of(rewards), seconds=seconds), rewards, results[-1].output)

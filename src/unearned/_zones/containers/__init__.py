@@ -1,0 +1,1 @@
+"""Private. Containers, through the command line of podman or Docker."""

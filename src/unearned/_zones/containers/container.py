@@ -1,0 +1,126 @@
+"""One running container. Nothing of this machine is mounted in it: files go in and out as archives."""
+
+import subprocess
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO
+
+from unearned._zones.containers.engine import LABEL, Engine, EngineError
+
+MOST_OUTPUT_BYTES = 2**30
+_COPY_SECONDS = 300.0
+_CHUNK, _TAIL = 2**16, 4000
+_ENGINE_FAILED = 125
+
+
+@dataclass(frozen=True, slots=True)
+class Ran:
+    status: int | None
+    """None if it ran out of time."""
+    output: str
+    """The end of what it printed."""
+
+
+class Container:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._name = f"{LABEL}-{uuid.uuid4().hex}"
+        self._workdir: list[str] = []
+        self._has_started = self._is_removed = False
+
+    def start(
+        self, image: str, *, network: bool, environment: Mapping[str, str], workdir: str | None, lifetime: float
+    ) -> None:
+        """It removes itself after `lifetime` seconds, in case this process is killed first."""
+        self._workdir = ["--workdir", workdir] if workdir else []
+        options = [*([] if network else ["--network", "none"]), *self._engine.limits, *_variables(environment)]
+        if self._engine.name == "podman":
+            options.append("--http-proxy=false")  # This machine's proxy settings may hold a password.
+        own = ["--detach", "--rm", "--name", self._name, "--label", LABEL]
+        self._engine.call("run", *own, *options, "--", image, "sh", "-c", f"sleep {lifetime:.0f}")
+        self._has_started = True
+
+    def remove(self) -> None:
+        at_once = ["--time", "0"] if self._engine.name == "podman" else []
+        was_removed, self._is_removed = self._is_removed, self._has_started
+        if was_removed:
+            return
+        with suppress(EngineError):
+            self._engine.call("rm", "--force", "--volumes", *at_once, self._name)
+
+    def run(
+        self, command: str, *, seconds: float, user: str | None = None, environment: Mapping[str, str] | None = None
+    ) -> Ran:
+        with tempfile.TemporaryFile() as output:
+            status = _stream(self._exec(command, user, environment or {}), b"", output, seconds, with_errors=True)
+            output.seek(max(0, output.tell() - _TAIL))
+            ran = Ran(status, output.read().decode(errors="replace"))
+        if status in (_ENGINE_FAILED, 255) and ran.output.startswith("Error"):
+            raise EngineError(f"a command could not be started: {ran.output.strip()[:400]}")
+        return ran
+
+    @contextmanager
+    def printed_by(self, command: str, *, user: str | None, given: bytes = b"") -> Iterator[IO[bytes]]:
+        """All that a command prints, whatever its exit status."""
+        with _spooled(self._exec(command, user, {}, reads=True), given) as (output, _):
+            yield output
+
+    @contextmanager
+    def download(self, path: str) -> Iterator[IO[bytes] | None]:
+        """A tar archive of a file or folder, read from outside. None if there is no such thing."""
+        with _spooled([self._engine.name, "cp", f"{self._name}:{path}", "-"], b"") as (archive, status):
+            yield None if status else archive
+
+    def upload(self, archive: bytes) -> None:
+        """Unpack a tar archive over the root folder. What it holds belongs to root."""
+        as_given = ["--archive=false"] if self._engine.name == "podman" else []
+        self._engine.call("cp", *as_given, "-", f"{self._name}:/", given=archive, seconds=_COPY_SECONDS)
+
+    def changes(self) -> list[tuple[str, str]]:
+        """Against the image: `A` for added, `C` for changed or `D` for deleted, and the path."""
+        return [(line[0], line[2:]) for line in self._engine.call("diff", self._name).split("\n") if line[1:3] == " /"]
+
+    def _exec(self, command: str, user: str | None, environment: Mapping[str, str], reads: bool = False) -> list[str]:
+        options = [*(["--interactive"] if reads else []), *(["--user", user] if user else []), *self._workdir]
+        return [self._engine.name, "exec", *options, *_variables(environment), self._name, "bash", "-c", command]
+
+
+def _variables(environment: Mapping[str, str]) -> list[str]:
+    # Always with a value. A bare name, or one that ends in *, would take this machine's.
+    return [f"--env={name}={value}" for name, value in environment.items()]
+
+
+@contextmanager
+def _spooled(command: Sequence[str], given: bytes) -> Iterator[tuple[IO[bytes], int]]:
+    with tempfile.TemporaryFile() as output:
+        status = _stream(command, given, output, _COPY_SECONDS, with_errors=False)
+        if status is None:
+            raise EngineError(f"copying from a container took over {_COPY_SECONDS:g} s or 1 GiB")
+        output.seek(0)
+        yield output, status
+
+
+def _stream(command: Sequence[str], given: bytes, output: IO[bytes], seconds: float, with_errors: bool) -> int | None:
+    """The exit status, or None if it was stopped for taking too long or printing too much."""
+    with tempfile.TemporaryFile() as source:
+        source.write(given)
+        source.seek(0)
+        errors = subprocess.STDOUT if with_errors else subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=errors) as process:
+            assert process.stdout is not None
+            timer = threading.Timer(seconds, process.kill)
+            timer.start()
+            try:
+                while (chunk := process.stdout.read(_CHUNK)) and output.tell() < MOST_OUTPUT_BYTES:
+                    output.write(chunk)
+                if chunk:
+                    process.kill()
+                status = process.wait()
+            finally:
+                timer.cancel()
+                process.kill()
+    return status if status >= 0 else None

@@ -1,0 +1,90 @@
+"""The program that builds images and runs containers."""
+
+import os
+import resource
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from unearned._core.errors import InputError
+
+CHOICE_VARIABLE = "UNEARNED_ENGINE"
+LABEL = "unearned"
+
+_INSTALL = "install podman (on Debian: apt install podman runc uidmap), or start a Docker engine"
+_VERSION_FORMATS = {"podman": "{{.Version.Version}}", "docker": "{{.ServerVersion}}"}
+_USUAL_SECONDS = 120.0
+_MOST_FILES, _MOST_PROCESSES = 65_536, 8192
+
+
+class EngineError(Exception):
+    """The engine could not do as it was asked. It says nothing about the task's reward."""
+
+
+@dataclass(frozen=True, slots=True)
+class Engine:
+    name: str
+    version: str
+
+    def call(self, *words: str, given: bytes = b"", seconds: float = _USUAL_SECONDS) -> str:
+        """What the command printed."""
+        return _call([self.name, *words], given, seconds)
+
+    def build(self, context: Path, seconds: float) -> str:
+        """The image's id. Building may download packages, so it has the network."""
+        with tempfile.TemporaryDirectory(prefix="unearned-") as folder:
+            id_file = Path(folder, "id")
+            # The default format drops SHELL instructions, and the default network needs packages that may be absent.
+            own = ["--format", "docker", "--network", "host", *self.limits] if self.name == "podman" else []
+            places = ["--iidfile", str(id_file), "--file", str(context.absolute() / "Dockerfile")]
+            self.call("build", *own, *places, str(context.absolute()), seconds=seconds)
+            return id_file.read_text().strip()
+
+    @property
+    def limits(self) -> list[str]:
+        """As root, podman asks for more than a root that is itself confined may have."""
+        wanted = {"nofile": (resource.RLIMIT_NOFILE, _MOST_FILES), "nproc": (resource.RLIMIT_NPROC, _MOST_PROCESSES)}
+        words = []
+        for name, (kind, most) in wanted.items() if self.name == "podman" else ():
+            hard = resource.getrlimit(kind)[1]
+            limit = most if hard == resource.RLIM_INFINITY else min(most, hard)
+            words += ["--ulimit", f"{name}={limit}:{limit}"]
+        return words
+
+
+def find_engine() -> Engine:
+    """The first that works, or the one that UNEARNED_ENGINE names."""
+    chosen = os.environ.get(CHOICE_VARIABLE)
+    if chosen and chosen not in _VERSION_FORMATS:
+        raise InputError(f"{chosen!r} is not a container engine", "write podman or docker", CHOICE_VARIABLE)
+    troubles = []
+    for name in filter(shutil.which, [chosen] if chosen else _VERSION_FORMATS):
+        try:
+            version = _call([name, "info", "--format", _VERSION_FORMATS[name]], b"", _USUAL_SECONDS).strip()
+        except EngineError as error:
+            troubles.append(str(error))
+            continue
+        if version:
+            return Engine(name, version)
+        troubles.append(f"{name} reaches no engine")
+    raise InputError("no container engine works" + (f" ({'; '.join(troubles)})" if troubles else ""), _INSTALL)
+
+
+def _call(command: Sequence[str], given: bytes, seconds: float) -> str:
+    try:
+        # In a session of its own, so that Ctrl-C cannot stop the removal of a container half way.
+        done = subprocess.run(command, capture_output=True, timeout=seconds, start_new_session=True, input=given)
+    except subprocess.TimeoutExpired:
+        raise EngineError(f"`{command[0]} {command[1]}` did not finish in {seconds:g} s") from None
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace")
+        raise EngineError(f"`{command[0]} {command[1]}` failed: {last_lines(said)}")
+    return done.stdout.decode(errors="surrogateescape")
+
+
+def last_lines(output: str, count: int = 3) -> str:
+    lines = [line.strip() for line in output[-4000:].splitlines() if line.strip()]
+    return " | ".join(lines[-count:])[-400:]
