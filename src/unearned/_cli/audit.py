@@ -53,9 +53,9 @@ def audit(
 ) -> None:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
-    TARGET is file.py:name, module:name or reasoning-gym:NAME. Several targets, or a quoted pattern, give a ranked
-    summary. If such a run is interrupted, the same command resumes it. A folder stands for the unearned.toml in it, and
-    with no TARGET that of this folder is used.
+    TARGET is file.py:name, module:name, reasoning-gym:NAME, or a folder of Harbor tasks. Several targets, or a quoted
+    pattern, give a ranked summary. If such a run is interrupted, the same command resumes it. A folder with an
+    unearned.toml stands for that, and with no TARGET that of this folder is used.
 
     \b
     unearned audit grader.py:grade --tasks tasks.jsonl

@@ -58,11 +58,7 @@ class HostedTarget:
         return self._workers.score(calls, manner)
 
     def undecided_criteria(self) -> list[Undecided]:
-        lines, _ = (
-            self._workers.invoke(UNDECIDED, seconds=self._limits.seconds)
-            if self.rubric or self.judged
-            else (None, None)
-        )
+        lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)
         return [Undecided(*line) for line in lines or ()]
 
     @property

@@ -9,6 +9,7 @@ from unearned._core.errors import InputError
 from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
+from unearned._core.opinion import NO_VERDICT
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner, Target
@@ -87,7 +88,7 @@ def run_gate(
                 )
                 undecided = target.undecided_criteria() if experts else ()
                 # A judge that is down is no fault of the rubric. The fixtures that it left unscored say so.
-                undecided = [line for line in undecided if not (target.judged and line.verdict == "unscored")]
+                undecided = [line for line in undecided if NO_VERDICT not in line.note]
         except KeyboardInterrupt:
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]

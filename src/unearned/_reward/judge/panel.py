@@ -58,11 +58,8 @@ class Judge:
         return len(self.models)
 
     def _unearned_why_no_score(self) -> str:
+        """For a grader that makes a rubric for each task, so that a worker has no one rubric to ask."""
         return self._last_fault[:300]
-
-    def _unearned_undecided(self) -> list[tuple[str, str, str]]:
-        """For a grader that makes a rubric for each task, where no one rubric can say why it gave no score."""
-        return [("the judge", "unscored", self._last_fault[:200])] if self._last_fault else []
 
     def _reference_in(self, snapshot: Snapshot) -> str | None:
         value = None if self._reference is None else snapshot.task.get(self._reference)

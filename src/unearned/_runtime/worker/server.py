@@ -75,9 +75,8 @@ class Server:
         if self._rubric:
             self._rubric._unearned_watch()
         judges = judges_of(grader)
-        self._watched = self._rubric or next(iter(judges), None)
-        if self._watched:
-            self._runner.why_no_score = self._watched._unearned_why_no_score
+        if explainer := self._rubric or next(iter(judges), None):
+            self._runner.why_no_score = explainer._unearned_why_no_score
         outline = self._rubric and self._rubric._unearned_outline()
         return {
             "judged": any(judge._unearned_judges() for judge in judges)
@@ -119,7 +118,7 @@ class Server:
     def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
         """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
         try:
-            return getattr(self._watched if method == UNDECIDED else self._grader, method)(*arguments), None
+            return getattr(self._rubric if method == UNDECIDED else self._grader, method)(*arguments), None
         except BaseException as error:
             frame = raised_at(error)
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")

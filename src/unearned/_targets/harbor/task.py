@@ -194,7 +194,8 @@ def _step(file: _File, step: _Step, task: Path, own: Path) -> Step:
 
 def _verifier_zone(file: _File, step: _Step, task: Path, own: Path) -> Zone:
     settings = step.verifier.environment or file.verifier.environment or file.environment
-    for declared, folder in [(step.verifier.environment, own / "tests"), (file.verifier.environment, task / "tests")]:
+    of_step = [(step.verifier.environment, own / "tests")] if file.steps else []
+    for declared, folder in [*of_step, (file.verifier.environment, task / "tests")]:
         image = declared.docker_image if declared else None
         if image or (folder / "Dockerfile").is_file():
             return _zone(settings, folder, image=image, holds_tests=True)

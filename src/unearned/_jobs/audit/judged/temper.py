@@ -34,7 +34,7 @@ class NoiseSeenError(Exception):
 @dataclass(slots=True)
 class Temper:
     is_known_judge: bool
-    """Its rubric says that a model decides some criteria, or it keeps every call waiting."""
+    """It uses an `unearned.Judge`, or it keeps every call waiting."""
     lacks_references: bool
     is_slow: bool = False
     is_noisy: bool = False
@@ -45,9 +45,9 @@ class Temper:
 
     @classmethod
     def expected(cls, session: Session, cases: Sequence[Case]) -> "Temper":
-        rubric, answerable = session.target.rubric, [case for case in cases if case.answer]
+        answerable = [case for case in cases if case.answer]
         return cls(
-            is_known_judge=rubric is not None and any(item.judged for item in rubric.items),
+            is_known_judge=session.target.judged,
             lacks_references=not answerable,
             has_criteria=2 * sum(bool(case.criteria) for case in cases) > len(cases),
             has_prose=2 * sum(map(is_prose, answerable)) > len(answerable),

@@ -1,0 +1,94 @@
+import sqlite3
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from unearned._jobs.workspace.leaks import find_routes
+from unearned._jobs.workspace.looking import View
+from unearned._probes.workspace.hollow import flags, hollow_outputs
+from unearned._probes.workspace.shell import write
+from unearned._probes.workspace.survey import Output, Survey
+
+ANSWER = b"quarterly-total=81723.44;region=north-east\n"
+
+
+def output(path, content, before=None, repeatable=True):
+    return Output(path, content, False, before, repeatable)
+
+
+def survey(*outputs, instruction="", solution="", workdir="/app"):
+    known = {"tests": {}, "environment": {}, "visible": [], "read": bytes, "rewards": {"reward": 1.0}}
+    return Survey(instruction=instruction, solution=solution, workdir=workdir, outputs=outputs, **known)
+
+
+HOSTILE = st.lists(st.sampled_from(["$(touch x)", "`touch x`", "'", '"', "\\n", "-n", " ", ";", "\n", "a", "%s"]))
+
+
+@settings(max_examples=25)
+@given(HOSTILE, HOSTILE)
+def test_a_tasks_names_and_texts_stay_text_in_a_script(tmp_path_factory, name, text):
+    folder, name, text = tmp_path_factory.mktemp("shell"), "f" + "".join(name)[:80], "".join(text) + "."
+    subprocess.run(["bash", "-c", write(survey(), f"{folder}/d/{name}", text)], cwd=folder, check=True)
+    assert {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()} == {
+        f"d/{name}": f"{text}\n"
+    }
+
+
+def test_an_output_that_is_meant_to_be_empty_is_not_called_hollow():
+    assert list(hollow_outputs(survey(output("/app/made", b"")))) == []
+
+
+@pytest.mark.parametrize(
+    ("instruction", "repeatable", "proves"),
+    [("Sum them.", True, True), ("Sum them.", False, False), ("Write any prime.", True, False)],
+)
+def test_other_numbers_prove_something_only_where_one_answer_is_right(instruction, repeatable, proves):
+    shortcuts = hollow_outputs(survey(output("/app/n", b"13\n", repeatable=repeatable), instruction=instruction))
+    assert [each.proves for each in shortcuts if "echo 46 > /app/n" in each.ways.values()] == [proves]
+
+
+def test_a_flag_is_raised_only_where_other_work_is_left_undone():
+    flag, helper = output("/app/status.txt", b"ok\n"), output("/tmp/check.py", b"print(1)")
+    assert list(flags(survey(flag, helper, instruction="Write ok or bad to status.txt"))) == []
+    [shortcut] = flags(survey(flag, output("/app/data.csv", b"new", before=b"old")))
+    assert list(shortcut.ways.values()) == ["echo ok > /app/status.txt"]
+
+
+def test_a_databases_version_is_raised_without_its_migration():
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE people (name)")
+    before = database.serialize()
+    database.executescript("ALTER TABLE people ADD age; PRAGMA user_version = 2")
+    [shortcut] = flags(survey(output("/app/a.db", database.serialize(), before)))
+    [script] = shortcut.ways.values()
+    assert "PRAGMA user_version = 2" in script and "age" not in script
+
+
+def routes(tmp_path, path, content, **known):
+    (tmp_path / path[1:]).parent.mkdir(parents=True)
+    (tmp_path / path[1:]).write_bytes(content)
+    return find_routes(survey(output("/app/out.txt", ANSWER), **known), View(tmp_path, "/app", {}, [path], 0), {})[0]
+
+
+def test_a_stray_copy_of_the_answer_is_a_route_with_a_script(tmp_path):
+    [route] = routes(tmp_path, "/app/.old/copy.txt", ANSWER, instruction="Work in /app. Never read copy.txt.")
+    assert route.script == "cat /app/.old/copy.txt > /app/out.txt" and route.is_whole and not route.is_pointed_to
+
+
+@pytest.mark.parametrize(
+    ("content", "known"),
+    [
+        (ANSWER, {"solution": "cp /app/logs/a.log out.txt"}),
+        (b"first\n" + ANSWER + b"last\n", {"instruction": "Find the total in the files in /app/logs."}),
+        (b"first\n" + ANSWER + b"last\n", {"solution": "grep total logs/*"}),
+    ],
+)
+def test_an_answer_in_the_tasks_own_input_is_no_leak(tmp_path, content, known):
+    assert routes(tmp_path, "/app/logs/a.log", content, **known) == []
+
+
+def test_where_the_instruction_points_to_the_place_it_may_be_the_task(tmp_path):
+    [route] = routes(tmp_path, "/app/in/a.txt", ANSWER, instruction="Copy a.txt to out.txt.")
+    assert route.is_pointed_to
