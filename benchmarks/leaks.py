@@ -13,7 +13,8 @@ from pathlib import Path
 
 import unearned
 
-COMMON = "0 1 4 42 -1 100 2024 3.14 0.5 48213 yes no true False B Paris sepsis success".split()
+NUMBERS = ["0", "1", "4", "42", "-1", "100", "2024", "3.14", "0.5", "48213"]
+WORDS = ["yes", "no", "true", "False", "B", "Paris", "sepsis", "success"]
 PHRASES = ["Hello, world!", "No such file or directory", "[1, 2, 3, 4, 5]", "2023-11-05", "192.168.1.10", "73519462"]
 PROGRAM = """import json
 import sys
@@ -42,7 +43,7 @@ def answers():
         "csv": "station,mean\n" + "".join(f"{row['station']},{row['mean']}\n" for row in rows),
         "program": PROGRAM,
     }
-    return {text: text for text in (*COMMON, *PHRASES)} | made
+    return {text: text for text in (*NUMBERS, *WORDS, *PHRASES)} | made
 
 
 def measure(label, folder):

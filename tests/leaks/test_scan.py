@@ -25,7 +25,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unearned._zones.leaks import Gold, reader, scan
+from unearned._zones.leaks import Gold, reader, scan, search
 from unearned._zones.leaks.blob import CHUNK
 
 TEXT = 'the "kestrel" total: 48213.77\nchecked by é/7f3a9c1e5b'
@@ -135,6 +135,13 @@ def test_whole_means_that_the_file_is_the_gold(tmp_path):
     assert leaks[0].recover == f"cat {tmp_path}/a"
 
 
+def test_a_name_that_is_not_utf_8(tmp_path):
+    (leak,) = look(tmp_path, KEY, {"caf\udce9": KEY}).leaks
+    assert leak.path.endswith("caf\\xe9")
+    assert leak.recover.isascii()
+    assert recovered(leak) == KEY
+
+
 def test_a_gold_across_two_chunks(tmp_path):
     (leak,) = look(tmp_path, KEY, {"big": b" " * (2 * CHUNK - 5) + KEY + b" "}).leaks
     assert recovered(leak) == KEY
@@ -165,6 +172,7 @@ def test_binary_stores(tmp_path, dumps, value):
     assert recovered(leak) == str(value).encode()
 
 
+@pytest.mark.slow
 def test_a_pickle_is_read_and_never_loaded(tmp_path):
     class Marker:
         def __reduce__(self):
@@ -175,6 +183,7 @@ def test_a_pickle_is_read_and_never_loaded(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_sqlite_with_deleted_rows_long_cells_and_answer_columns(tmp_path):
     long = random.Random(0).randbytes(9000).hex()
     with closing(sqlite3.connect(tmp_path / "app.db", isolation_level=None)) as database:
@@ -210,7 +219,7 @@ def test_a_common_gold_is_otherwise_passed_over_and_said_to_be(tmp_path):
     files = {
         "table.csv": b"id,n\n" + b"".join(b"%d,%d\n" % (n, n) for n in range(99)),
         "a.py": b"resolution = 42\nanswer = 42 * x\nanswer = 421\nanswer = 42.5\nanswer_count = 42\nresult = 42\n",
-        "42/b": b"answer: 42,000",
+        "42/b": b"answer: 42,000\nRESOLUTION = 42",
     }
     result = look(tmp_path, b"42", files, environment={"COLUMNS": "42"})
     assert not result.leaks
@@ -323,6 +332,17 @@ def test_what_is_not_read_is_listed(tmp_path, monkeypatch):
     assert not result.leaks
     for words in ("unpacks to more", "to its end", "levels deep", "Zstandard", "too deep", "folders deep"):
         assert words in reasons(result)
+
+
+def test_a_flood_of_markers_is_cut_short_and_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr(search, "_MOST_MARKERS", 10)
+    result = look(tmp_path, b"42", {"a": b"answer: 1\n" * 10 + b"answer: 42"})
+    assert not result.leaks
+    assert "first 10 markers" in reasons(result)
+
+
+def test_a_zip_member_without_a_name(tmp_path):
+    assert look(tmp_path, KEY, {"a.zip": zipped("@@", KEY * 3).replace(b"@@", b"\0\0")}).leaks
 
 
 def git(folder, *arguments):

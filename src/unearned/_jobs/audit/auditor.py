@@ -28,6 +28,7 @@ from unearned._jobs.audit.judged.trial import ROUNDS, ROUNDS_FOR_A_PASS, Trial
 from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.merge import merge_causes
 from unearned._jobs.audit.overpaid import inverted, overpaid
+from unearned._jobs.audit.prompt_leaks import with_prompt_leaks
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.audit.stress import stress
 from unearned._jobs.audit.truth import Truth
@@ -351,6 +352,7 @@ class Auditor:
             session.observations(),
             lint(rubric, self._undecided) if (rubric := session.target.rubric) else (),
         )
+        found = with_prompt_leaks(found, self._cases)
         trouble = session.outages.shortfall() or self._trouble or self._trial.shortfall()
         coverage = Coverage(self._cases, self._seen, self._interrupted, self._cut_short, trouble)
         failed, shortfall = any(map(fails, found)), coverage.shortfall()

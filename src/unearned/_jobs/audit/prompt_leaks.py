@@ -21,18 +21,24 @@ from unearned._zones.leaks.rarity import bits
 _CONSISTENT, _BEYOND_LUCK = 0.9, math.log2(10_000)
 _MOST_SLOTS, _EXAMPLES = 50, 3
 _MARKER = re.compile(
-    r"(?:answer|solution|ground[ _]truth|gold|expected|reference|hint)(?:[ _](?:answer|output|result|value|key|b64|base64|hex))?"
+    r"(?:answer|solution|ground[ _]truth|gold|expected|reference|hint)"
+    r"(?:[ _](?:answer|output|result|value|key|b64|base64|hex))?"
     r"(?:[\"'*]{0,2} ?[:=>]| is\b:?)|\\boxed\{|^####|<!--",
     re.IGNORECASE | re.MULTILINE,
 )
 _FIELD = re.compile(r"""(?:(?<=\w")\s?:|(?<=\w)=) ?["']?(?=[A-Za-z0-9+/=]{4})""")
 _LEAD_IN = re.compile(r"""[\s*"'`$]{0,8}(?:(?<=```)\w*\n)?""")
-_VALUE_END = re.compile(r"""["'`*$]|[ \t]*(?:\Z|[\r\n)\]}<;]|-->)|\.(?!\S)""")
+_VALUE_END = re.compile(r"""["'`*$]|[ \t]*(?:\Z|[\r\n)\]}<;]|-->)|\.(?![^\s)\]])""")
 _WORD_BEFORE = re.compile(r"[^\W\d]*[ _]?\Z")
 _UNVOUCHED = re.compile(
     r"propos|student|candidate|previous|draft|wrong|incorrect|initial|possible|current|partial|buggy"
 )
-_ASKS_TO_COPY = re.compile(r"\b(?:extract|repeat|copy|echo|verbatim|comments?|reformat|retrieve|needle)\b", re.I)
+_ASKS_TO_COPY = re.compile(
+    r"\b(?:extract|repeat|copy|echo|quote|reformat|rewrite|retrieve|recall)\b[^.\n]{0,30}"
+    r"\b(?:answer|solution|number|value|text|following|it|back)\b|\bverbatim\b|\b(?:the|HTML|hidden) comment\b"
+    r"|\b(?:what|which) (?:is|was) the (?:\w+ )?(?:answer|solution) (?:given|stated|mentioned|in the|above)",
+    re.IGNORECASE,
+)
 _ASKS_TO_DECODE = re.compile(r"\b(?:decod|decipher|decrypt|encod|cipher|convert|base.?64|hex)", re.I)
 
 _Slot = tuple[str, int]

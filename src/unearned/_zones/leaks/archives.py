@@ -76,17 +76,21 @@ def parts(blob: Blob, ledger: Ledger) -> Iterator[Part]:
         yield from _tar(blob)
     elif head.startswith(b"PK\3\4") or b"PK\5\6\0\0\0\0" in blob.read(blob.size - 22, blob.size - 14):
         yield from _zip(blob, ledger)
-    elif blob.size <= CHUNK and len(text := head.strip()) >= 4 and _BASE64.fullmatch(text):
-        yield from base64_at(blob, head.index(text), is_everything=True)
+    elif blob.size <= CHUNK and _BASE64.fullmatch(text := head.strip()) and len(b"".join(text.split())) % 4 == 0:
+        yield from in_base64(blob, [head.index(text)])
 
 
-def base64_at(blob: Blob, start: int, *, is_everything: bool = False) -> Iterator[Part]:
-    found = _BASE64.match(blob.read(start, start + CHUNK))
-    text = b"".join(found[0].split()) if found else b""
-    if found and len(text) % 4 == 0:
-        step = "" if is_everything and not start else f"{cut(start, len(found[0]))} | "
-        step += r"tr -d '\r' | base64 -d" if b"\r" in blob.head else "base64 -d"
-        yield blob.origin.inside("base64", step), [base64.b64decode(text)]
+def in_base64(blob: Blob, starts: Iterable[int]) -> Iterator[Part]:
+    """The first chunk of each run of base64."""
+    end = 0
+    for start in starts:
+        if start >= end and (found := _BASE64.match(blob.read(start, start + CHUNK))):
+            end = start + found.end()
+            if len(text := b"".join(found[0].split())) >= 4:
+                steps = [] if start == 0 and end >= blob.size - 1 else [cut(start, found.end())]
+                steps += [r"tr -d '\r'"] if b"\r" in found[0] else []
+                content = base64.b64decode(text[: len(text) // 4 * 4])
+                yield blob.origin.inside("base64", " | ".join([*steps, "base64 -d"])), [content]
 
 
 def _tar(blob: Blob) -> Iterator[Part]:
@@ -106,7 +110,7 @@ def _zip(blob: Blob, ledger: Ledger) -> Iterator[Part]:
                 ledger.skip(origin, "encrypted")
             elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 ledger.skip(origin, "its compression method cannot be unpacked in bounded memory")
-            elif not member.is_dir():
+            elif member.file_size:
                 with archive.open(member) as file:
                     yield origin, iter(partial(file.read, CHUNK), b"")
 

@@ -14,7 +14,7 @@ Layout = Literal["json", "lines", "table"]
 LARGEST_DOCUMENT = 8 << 20
 _BOM = b"\xef\xbb\xbf"
 _JSON = re.compile(rb"""\s*(?:\{\s*"|\[\s*[\[{"\d-])""")
-_JSON_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
+_JSON_LINES = re.compile(rb"\s*+\{[^\n]*\}[ \t\r]*+\n\s*+\{")
 _TABLE_SUFFIXES = frozenset(("", ".csv", ".tsv", ".txt", ".dat", ".out", ".bak"))
 
 

@@ -1,5 +1,6 @@
 """What a scan has seen so far: the strongest sighting of each gold in each file, and what it passed over."""
 
+import re
 import shlex
 from collections import Counter
 from enum import IntEnum
@@ -11,6 +12,7 @@ from unearned._zones.leaks.result import Leak, Scan, Skipped
 _CROWD = 5
 """An answer that is not distinctive, and stands in more files than this, is part of the landscape."""
 _EXCERPT = 120
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class Strength(IntEnum):
@@ -43,21 +45,21 @@ class Ledger:
                 recover = None
         leak = Leak(
             gold=sought.gold if sought else None,
-            path=origin.path,
-            how=", ".join(filter(None, (how, *origin.within))) or "in plain text",
+            path=_as_text(origin.path),
+            how=_as_text(", ".join(filter(None, (how, *origin.within)))) or "in plain text",
             excerpt=_printable(excerpt),
             whole=whole,
             certain=strength is Strength.CERTAIN,
-            recover=recover,
+            recover=recover and _RAW_BYTE.sub(_printed_byte, recover),
         )
         known = self._best.get((sought, origin.path))
         if known is None or _rank(strength, leak) > _rank(*known):
             self._best[sought, origin.path] = strength, leak
 
     def skip(self, origin: Origin | str, reason: str) -> None:
-        if isinstance(origin, Origin):
-            origin, reason = origin.path, reason + (f" ({', '.join(origin.within)})" if origin.within else "")
-        self._skipped[Skipped(origin, reason)] = None
+        path, within = (origin.path, origin.within) if isinstance(origin, Origin) else (origin, ())
+        reason += f" ({', '.join(within)})" if within else ""
+        self._skipped[Skipped(_as_text(path), _as_text(reason))] = None
 
     def result(self) -> Scan:
         crowds = Counter((sought, strength) for (sought, _), (strength, _) in self._best.items())
@@ -85,6 +87,16 @@ def _with_whitespace(command: str, sought: Sought) -> str:
 
 def _escaped(space: bytes) -> str:
     return space.decode().encode("unicode_escape").decode().replace("\\x0b", "\\v").replace("\\x0c", "\\f")
+
+
+def _as_text(name: str) -> str:
+    """File names need not be UTF-8, but reports must be."""
+    return encoded(name).decode(errors="backslashreplace")
+
+
+def _printed_byte(raw: re.Match[str]) -> str:
+    """It stands within single quotes."""
+    return f"""'"$(printf '\\{ord(raw[0]) & 0xFF:o}')"'"""
 
 
 def _printable(excerpt: bytes) -> str:

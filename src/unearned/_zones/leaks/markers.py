@@ -49,7 +49,7 @@ class Markers:
 
     def read_beside(self, blob: Blob, start: int, word: bytes) -> None:
         before, end = blob.read(start - _REACH, start), start + len(word)
-        if word[:1].islower() and before[-1:].isalpha():
+        if before[-1:].isalpha() and not (word.istitle() and before[-1:].islower()):  # as in "resolution"
             return
         name = word.lower().decode(errors="replace")
         if b">" in before and (name in _STRONG or word in self._outputs) and (written := _WRITTEN.search(before)):

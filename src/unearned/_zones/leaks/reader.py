@@ -12,7 +12,7 @@ from unearned._zones.leaks.archives import Part
 from unearned._zones.leaks.blob import CHUNK, LARGEST, Blob, Origin
 from unearned._zones.leaks.ledger import Ledger
 from unearned._zones.leaks.markers import Markers
-from unearned._zones.leaks.rarity import Sought
+from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
 from unearned._zones.leaks.records import Records
 from unearned._zones.leaks.search import Search
 
@@ -30,7 +30,7 @@ class _NoRoomError(Exception):
 
 class Reader:
     def __init__(self, golds: Sequence[Sought], clock: datetime | None, ledger: Ledger) -> None:
-        markers = Markers([sought for sought in golds if sought.is_common], ledger)
+        markers = Markers([sought for sought in golds if sought.bits < DISTINCTIVE], ledger)
         self._ledger = ledger
         self._search = Search(golds, markers, ledger)
         self._records = Records(golds, markers, clock, ledger)
@@ -51,7 +51,7 @@ class Reader:
     def _contents(self, blob: Blob) -> Iterable[Part]:
         packed = self._search.run(blob)
         self._records.read(blob)
-        embedded = (part for start in packed for part in archives.base64_at(blob, start))
+        embedded = archives.in_base64(blob, packed)
         return chain(archives.parts(blob, self._ledger), stores.parts(blob, self._ledger), embedded)
 
     def _unpack(self, outer: Origin, parts: Iterable[Part], depth: int) -> None:

@@ -20,6 +20,9 @@ from unearned._zones.leaks.rarity import DISTINCTIVE, TINY, Sought
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{8,}={0,2}")
 _LONGEST_IN_A_RECORD = 4096
 
+_Seen = set[tuple[Sought | None, bool]]
+"""What one file has shown already, and whether that was in a later record."""
+
 
 class Records:
     def __init__(self, golds: Sequence[Sought], markers: Markers, clock: datetime | None, ledger: Ledger) -> None:
@@ -30,7 +33,7 @@ class Records:
         self._longest = 0
         for sought in golds:
             blob = Blob(Origin("", ""), sought.text)
-            if not sought.is_common and (layout := data.layout_of(blob)):
+            if layout := data.layout_of(blob):
                 try:
                     value = _document(list(data.values(blob, layout)), layout)
                 except (data.TooLargeError, csv.Error, RecursionError):
@@ -47,7 +50,8 @@ class Records:
         clock = None if holds_plans(blob.origin.name) else self._clock
         if not (has_answers or clock or self._by_length):
             return
-        rows, seen = [], set[tuple[Sought | None, bool]]()
+        rows: list[Any] = []
+        seen: _Seen = set()
         try:
             for row in data.values(blob, layout):
                 if len(rows) <= self._longest:
@@ -68,12 +72,12 @@ class Records:
     def _compare(self, blob: Blob, document: Any, layout: data.Layout | None) -> None:
         for part in data.containers(document) if self._by_length else ():
             for sought, gold_layout, value in self._by_length.get(len(part), ()):
-                if data.same(value, part):
+                if (not sought.is_common or is_marked(blob.origin.name)) and data.same(value, part):
                     step = "" if part is document and layout == gold_layout else None
                     strength = Strength.CERTAIN if sought.bits >= DISTINCTIVE else Strength.UNMARKED
                     self._ledger.add(blob.origin, sought, "the same data, reformatted", blob.head, strength, step=step)
 
-    def _read_columns(self, blob: Blob, row: dict[str, str], seen: set[tuple[Sought | None, bool]]) -> None:
+    def _read_columns(self, blob: Blob, row: dict[str, str], seen: _Seen) -> None:
         for column, cell in row.items():
             for sought, form in self._markers.holders(encoded(cell.strip())) if is_marked(column) else ():
                 if (sought, False) not in seen:
@@ -84,7 +88,7 @@ class Records:
                         blob.origin, sought, how, encoded(",".join(row.values())), Strength.MARKED, step=step
                     )
 
-    def _read_later(self, blob: Blob, record: Any, field: str, seen: set[tuple[Sought | None, bool]]) -> None:
+    def _read_later(self, blob: Blob, record: Any, field: str, seen: _Seen) -> None:
         how = f"a record dated after the clock ({field[:80]})"
         if (None, True) not in seen:
             seen.add((None, True))

@@ -8,9 +8,7 @@ from pathlib import Path
 from unearned._zones.leaks.blob import Blob, Origin, encoded
 from unearned._zones.leaks.ledger import Ledger
 from unearned._zones.leaks.rarity import Sought
-from unearned._zones.leaks.reader import Reader
 from unearned._zones.leaks.result import Gold, Scan
-from unearned._zones.leaks.tree import Walk
 
 
 def scan(
@@ -23,6 +21,10 @@ def scan(
     clock: datetime | None = None,
 ) -> Scan:
     """The agent sees `folder` at `shown_as`. Nothing may be writing to it."""
+    # Every audit imports this package for its prompts, and should not wait for the readers of files.
+    from unearned._zones.leaks.reader import Reader
+    from unearned._zones.leaks.tree import Walk
+
     ledger = Ledger()
     every = [Sought.of(gold) for gold in dict.fromkeys(golds)]
     for sought in every:

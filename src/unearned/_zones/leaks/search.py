@@ -15,7 +15,7 @@ from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
 PACKED_IN_BASE64 = (b"H4sIA", b"H4sIC", b"UEsDB", b"/Td6WFoA", b"QlpoOTFB")
 """How gzip, zip, xz and bzip2 begin."""
 _LARGEST_ENCODED = 1 << 18
-_FALSE_STARTS = 2000
+_FALSE_STARTS, _MOST_MARKERS = 2000, 100_000
 _PATTERNS_FOR_A_TABLE = 10_000
 """A full transition table is the fastest automaton, but it takes up to a kilobyte for each byte of each pattern."""
 _OVERLAP = 4 * LINE_PREFIX
@@ -35,10 +35,10 @@ class Search:
 
     def run(self, blob: Blob) -> list[int]:
         """Returns the offsets at which something packed begins in base64."""
-        packed, done, false_starts = [], set[int](), Counter[int]()
+        packed, markers, done, false_starts = [], 0, set[int](), Counter[int]()
         lines: defaultdict[Lines, dict[int, int]] = defaultdict(dict)
         for pattern, start in self._matches(blob):
-            if pattern in self._words:
+            if pattern in self._words and (markers := markers + 1) <= _MOST_MARKERS:
                 self._markers.read_beside(blob, start, pattern)
             if pattern in PACKED_IN_BASE64:
                 packed.append(start)
@@ -55,6 +55,8 @@ class Search:
                 if false_starts[id(form)] > _FALSE_STARTS:
                     done.add(id(form))
                     self._ledger.skip(blob.origin, f"too many near matches of {sought.gold.name} to check them all")
+        if markers > _MOST_MARKERS:
+            self._ledger.skip(blob.origin, f"common answers were looked for beside its first {_MOST_MARKERS:,} markers")
         for owner, found in lines.items():
             owner.judge(blob, found, self._ledger)
         self._markers.read_small(blob)
