@@ -80,6 +80,7 @@ def test_f1():
         ("criterion,answer\nA,b", "no column 'met'"),
         ("criterion,answer,met\n,b,yes", "no criterion"),
         ("criterion,answer,met,weight\nA,b,yes,lots", "the weight is 'lots'"),
+        ("criterion,answer,met,weight\nA,b,yes,NaN", "the weight is 'NaN'"),
         ("criterion,answer,met\n", "no labels"),
     ],
 )

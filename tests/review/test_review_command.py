@@ -97,7 +97,7 @@ def test_mistakes_are_named(queue, run, line, cause):
 
 def test_only_the_page_needs_flask(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "flask", None)
-    assert "pip install 'unearned[review]'" in run("review", 2)
+    assert "pip install '.[review]'" in run("review", 2)
     assert "0 open" in run("review list")
 
 

@@ -164,4 +164,4 @@ def test_parquet_with_a_duplicate_column_is_refused(tmp_path):
 
 def test_parquet_without_pyarrow_gives_the_install_command(write, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert refusal(write("t.parquet", "")).remedy == "pip install 'unearned[parquet]'"
+    assert refusal(write("t.parquet", "")).remedy == "in a clone, pip install '.[parquet]'"

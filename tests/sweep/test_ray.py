@@ -130,7 +130,7 @@ def test_a_dead_address_is_bad_input(cluster, project):
 
 
 @pytest.mark.parametrize(
-    ("address", "message"), [("auto", "pip install 'unearned[ray]'"), ("local", "would start a new Ray cluster")]
+    ("address", "message"), [("auto", "pip install '.[ray]'"), ("local", "would start a new Ray cluster")]
 )
 def test_ray_is_neither_assumed_nor_started(project, address, message):
     without_ray = "import sys; sys.modules['ray'] = None; from unearned._cli import main; main()"

@@ -59,7 +59,7 @@ def review(queue: str, author: str, fixtures: str, port: int) -> None:
     if click.get_current_context().invoked_subcommand:
         return
     if find_spec("flask") is None:
-        remedy = "run `pip install 'unearned[review]'`, or use `unearned review list`, which needs nothing more"
+        remedy = "run `pip install '.[review]'` in a clone, or use `unearned review list`, which needs nothing more"
         raise InputError("the review page needs Flask", remedy)
     from unearned._jobs.review.items import check_author, counts
     from unearned._report.review.server import listen

@@ -1,6 +1,8 @@
 """A file of labels: for each answer, whether it meets a criterion."""
 
+import math
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,7 +95,7 @@ def _label(cells: dict[str, Any], place: str) -> Label:
 
 
 def _gains(weight: str, place: str) -> bool:
-    try:
-        return float(weight.replace("\u2212", "-").replace(",", ".")) >= 0
-    except ValueError:
-        raise InputError(f"the weight is {weight!r:.60}", "write a number, negative for a fault", place) from None
+    with suppress(ValueError):
+        if math.isfinite(number := float(weight.replace("\u2212", "-").replace(",", "."))):
+            return number >= 0
+    raise InputError(f"the weight is {weight!r:.60}", "write a number, negative for a fault", place)

@@ -15,7 +15,7 @@ def read_parquet(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise InputError("reading Parquet needs pyarrow", "pip install 'unearned[parquet]'", str(path)) from None
+        raise InputError("reading Parquet needs pyarrow", "in a clone, pip install '.[parquet]'", str(path)) from None
 
     name = str(path)
     number = 0

@@ -32,7 +32,7 @@ def connect(jobs: int | None) -> Iterator["RayExecutor"]:
     try:
         import ray
     except ImportError:
-        remedy = "pip install 'unearned[ray]', or in a clone, pip install '.[ray]'"
+        remedy = "in a clone of unearned, run pip install '.[ray]'"
         raise InputError("Ray is not installed", remedy, "--executor ray") from None
     try:
         _knock(address)
