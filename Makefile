@@ -80,7 +80,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-docs bytecode
 
 # As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
@@ -99,6 +99,10 @@ bench-speed: bytecode $(PEERS)/.installed
 
 bench-sweep: bytecode $(PEERS)/.installed
 	@PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.sweep --unearned $(BIN)/unearned
+
+# Needs bubblewrap 0.11 or later.
+bench-sandbox: bytecode
+	@$(BIN)/python -m benchmarks.sandbox
 
 # Needs torch, and about 10 GB for the models.
 bench-judge: local-model .venv-torch/.installed

@@ -1,10 +1,12 @@
 """The public face of the sandbox."""
 
 import contextlib
+import logging
 import os
 import select
 import signal
 import threading
+import time
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -87,7 +89,7 @@ class Sandbox:
                 memory_bytes=int(planning.limit("memory_mb", memory_mb, 64)) << 20,
                 processes=int(planning.limit("processes", processes, 1)),
                 disk_bytes=int(planning.limit("disk_mb", disk_mb, 1)) << 20,
-                output_bytes=int(planning.limit("output_bytes", output_bytes, 1)),
+                output_bytes=int(planning.limit("output_bytes", output_bytes, 1, most=memory_mb * 2**20 // 16)),
             )
             self._start(plan, files, routes or {})
         except InputError as error:
@@ -142,6 +144,7 @@ class Sandbox:
                 with self._talking:
                     self._require_open()
                     self._used |= {path: None for path, canary in self._canaries.items() if canary in command}
+                    began = time.monotonic()
                     self._warden.send(command)
                     time_left, _ = self._warden.receive()
                 if not time_left:
@@ -154,6 +157,7 @@ class Sandbox:
             except (KeyboardInterrupt, SystemExit):
                 self._close()  # or the next command would be given this one's result
                 raise
+        timed_out |= status == _KILLED and time.monotonic() - began >= time_left
         output = head + (f"\n[{left_out:,} bytes left out]\n".encode() if left_out else b"") + tail
         return CommandResult(status, output.decode(errors="replace"), timed_out, bool(left_out))
 
@@ -162,6 +166,7 @@ class Sandbox:
         Snapshot(answer)  # a wrong type is refused while the episode can still be ended again
         with self._talking:
             self._require_open()
+            lost = self._lost  # a command that is still running will now be lost too, and that is no fault
             try:
                 self._warden.send(None)
                 (entries, gap, added, timed_out), (root,) = self._warden.receive()
@@ -175,7 +180,9 @@ class Sandbox:
         events += [event for route in self._routes for event in route.close()]
         if any(route.flooded for route in self._routes):
             gap = gap or "a route had too many requests"
-        self._gap: str = gap or ("the launcher died" if self._lost else "")
+        self._gap: str = gap or ("the launcher died" if lost else "")
+        if self._gap:
+            logging.getLogger("unearned").warning("an audit trail is incomplete: %s", self._gap)
         trail = AuditTrail(events, canaries=self._canaries.values(), complete=not self._gap)
         return Snapshot(answer, state={**state, "timed_out": timed_out}, task=task or {}), trail
 

@@ -83,6 +83,7 @@ class Files(Mapping[str, bytes]):
         if not isinstance(path, str | os.PathLike):
             raise KeyError(path)
         asked = os.fspath(path)
+        _require_access(_top(self), stat.S_IRUSR | stat.S_IXUSR)
         with contextlib.ExitStack() as opened:
             ahead, above, links = _parts(asked, asked), list[Entry](), 0
             while ahead:
@@ -126,6 +127,10 @@ def outline(files: Files) -> dict[str, str] | str:
     return {entry.path: f"{entry.status.st_size:,} bytes" for entry in latest}
 
 
+def _top(files: Files) -> Entry:
+    return Entry(".", os.fstat(files._root), files._root)
+
+
 def _parts(path: str, asked: str) -> list[str]:
     """Last first."""
     if path.startswith("/") and not is_within(path, WORKSPACE):
@@ -152,7 +157,7 @@ def _entered(folder: Entry, mode: int) -> Iterator[int]:
 def walk(files: Files) -> Iterator[Entry]:
     """Every entry, with a folder before what is in it. No link is followed."""
     seen, unstored = set[tuple[int, int]](), 0
-    for count, entry in enumerate(_below(Entry(".", os.fstat(files._root), files._root), 0), 1):
+    for count, entry in enumerate(_below(_top(files), 0), 1):
         status = entry.status
         if stat.S_ISREG(status.st_mode):
             is_repeat = (status.st_dev, status.st_ino) in seen

@@ -134,7 +134,7 @@ def environment(env: Mapping[str, str]) -> dict[str, str]:
     return {**_ENV, **env}
 
 
-def limit(name: str, value: float, least: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= 1e9:
-        raise InputError(f"{name} cannot be {value!r}", f"give a number from {least:g} to 1,000,000,000")
+def limit(name: str, value: float, least: float, most: float = 1e9) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= min(most, 1e9):
+        raise InputError(f"{name} cannot be {value!r}", f"give a number from {least:g} to {min(most, 1e9):,.0f}")
     return value

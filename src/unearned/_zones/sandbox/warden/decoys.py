@@ -6,7 +6,7 @@ import struct
 from unearned._zones.sandbox.warden import kernel
 from unearned._zones.sandbox.warden.intent import Intent, spells
 from unearned._zones.sandbox.warden.record import Record
-from unearned._zones.sandbox.warden.stage import outside
+from unearned._zones.sandbox.warden.stage import identity, outside
 
 _READ, _OPENED, _OVERFLOW, _IS_FOLDER = 0x1, 0x20, 0x4000, 0x40000000
 _EVENT = struct.Struct("iIII")
@@ -17,6 +17,7 @@ class Decoys:
     def __init__(self, paths: list[str], record: Record, intent: Intent) -> None:
         self.paths, self._record, self._intent = paths, record, intent
         self._strongest: dict[str, str] = {}
+        self._identities = {path: identity(path) for path in paths}
         self._just_listed: set[str] = set()
         self._files: dict[int, str] = {}
         self._folders: dict[int, list[str]] = {}
@@ -59,6 +60,8 @@ class Decoys:
     def opening(self, pid: int, asked: str, path: str) -> None:
         """A process is about to open the decoy at `path`, for which it said `asked`."""
         self.catch_up()
+        if identity(path) != self._identities[path]:
+            return  # the agent has put a file of its own there
         if not (self._intent.is_interpreter(pid) or asked in self._intent.operands(pid)):
             return
         written = self._intent.written(pid)

@@ -1,42 +1,48 @@
 """Looks at the sandbox's processes and paths from outside. It opens nothing of the agent's but regular files."""
 
-import ctypes
 import errno
 import os
 import stat
 
 from unearned._zones.sandbox.warden import kernel
 
-_LONGEST_PATH, _USUAL_PATH, _PAGE = 4096, 256, 4096
-_MOST_LINKS = 40
+_LONGEST_PATH, _USUAL_PATH = 4096, 128
+_MOST_LINKS, _MOST_PROCESSES, _MOST_PARENTS = 40, 32, 4096
 
 
 class Inspector:
     def __init__(self, proc: int, first_process: int) -> None:
         self._proc = proc
         self._root = os.open(f"{first_process}/root", os.O_PATH, dir_fd=proc)
-        self._buffer = ctypes.create_string_buffer(_LONGEST_PATH)
-        self._view = memoryview(self._buffer).cast("B")
-        self._here = (ctypes.c_size_t * 2)(ctypes.addressof(self._buffer), _LONGEST_PATH)
-        self._there = (ctypes.c_size_t * 2)()
-        self._read_memory = kernel.libc.process_vm_readv
+        # Each of these saves system calls while an agent's process waits, and a tool makes thousands of like calls.
+        self._memories: dict[int, int] = {}
+        self._parents: dict[tuple[int, str], str] = {}
+
+    def forget(self) -> None:
+        """Call it when a process may get another memory, or a path another meaning."""
+        for descriptor in self._memories.values():
+            os.close(descriptor)
+        self._memories.clear()
+        self._parents.clear()
 
     def memory(self, pid: int, address: int, length: int) -> bytes:
-        self._there[:] = [address, length]
-        count = self._read_memory(pid, self._here, 1, self._there, 1, 0)
-        if count < 0:
-            raise OSError(code := ctypes.get_errno(), os.strerror(code))
-        return self._view[:count].tobytes()
+        """It may be cut short where the process's memory ends."""
+        if pid in self._memories and (data := os.pread(self._memories[pid], length, address)):
+            return data
+        if pid in self._memories or len(self._memories) >= _MOST_PROCESSES:
+            self.forget()
+        self._memories[pid] = os.open(f"{pid}/mem", os.O_RDONLY, dir_fd=self._proc)
+        if not (data := os.pread(self._memories[pid], length, address)):
+            raise ProcessLookupError
+        return data
 
     def text(self, pid: int, address: int) -> str:
-        data, length = b"", _USUAL_PATH
-        while len(data) < _LONGEST_PATH:
-            start = address + len(data)
-            part, end, _ = self.memory(pid, start, min(length, _PAGE - start % _PAGE)).partition(b"\0")
-            data, length = data + part, _PAGE
-            if end:
-                break
-        return data.decode(errors="surrogateescape")
+        data, end, _ = self.memory(pid, address, _USUAL_PATH).partition(b"\0")
+        if not end:
+            data, end, _ = self.memory(pid, address, _LONGEST_PATH).partition(b"\0")
+            if not end and len(data) < _LONGEST_PATH:
+                raise OSError(errno.EFAULT, os.strerror(errno.EFAULT))
+        return data.decode("utf-8", "surrogateescape")
 
     def folder(self, pid: int, descriptor: int) -> str:
         """The path that a descriptor stands for. Empty if it is not open."""
@@ -48,6 +54,23 @@ class Inspector:
 
     def resolve(self, pid: int, descriptor: int, path: str, follow: bool) -> str:
         """The path as the process would reach it, without links. Its last part need not exist."""
+        above, slash, name = path.rpartition("/")
+        if name in ("", ".", ".."):
+            return self._walk(pid, descriptor, path, follow)[0] or "/"
+        if descriptor != kernel.AT_FDCWD and not slash:
+            parent = self.folder(pid, descriptor).rstrip("/")
+        elif descriptor == kernel.AT_FDCWD and (pid, above + slash) in self._parents:
+            parent = self._parents[pid, above + slash]
+        else:
+            parent, links = self._walk(pid, descriptor, above + slash, True)
+            if descriptor == kernel.AT_FDCWD and not links and len(self._parents) < _MOST_PARENTS:
+                self._parents[pid, above + slash] = parent
+        if follow and self._link(pid, f"{parent}/{name}") is not None:
+            return self._walk(pid, descriptor, path, True)[0] or "/"
+        return f"{parent}/{name}"
+
+    def _walk(self, pid: int, descriptor: int, path: str, follow: bool) -> tuple[str, int]:
+        """Where it ends, with the root as "", and how many links it went through."""
         reached = "" if path[:1] == "/" else self.folder(pid, descriptor).rstrip("/")
         ahead, links = path.rstrip("/").split("/")[::-1], 0
         while ahead and links <= _MOST_LINKS:
@@ -61,7 +84,7 @@ class Inspector:
                 else:
                     reached, links = "" if target[0] == "/" else reached, links + 1
                     ahead += target.split("/")[::-1]
-        return reached or "/"
+        return reached, links
 
     def _link(self, pid: int, path: str) -> str | None:
         try:

@@ -8,17 +8,17 @@ NEW_MOUNTS, NEW_CGROUP, NEW_UTS, NEW_IPC = 0x20000, 0x2000000, 0x4000000, 0x8000
 NEW_USERS, NEW_PIDS, NEW_NETWORK = 0x10000000, 0x20000000, 0x40000000
 NO_SUID_OR_DEVICES, REMOUNT = 0x6, 0x20
 AT_FDCWD = -100
-SET_PARENT_DEATH_SIGNAL, SET_DUMPABLE, SET_NO_NEW_PRIVILEGES = 1, 4, 38
+SET_PARENT_DEATH_SIGNAL, SET_DUMPABLE, ADOPT_ORPHANS, SET_NO_NEW_PRIVILEGES = 1, 4, 36, 38
 
 # Calls added since Linux 5.1 have the same number on every architecture.
 _OPEN_TREE, _MOVE_MOUNT, _PIDFD_GETFD, _MOUNT_SETATTR = 428, 429, 438, 442
 _CLONE_TREE, _RECURSIVE, _EMPTY_PATH, _FROM_EMPTY_PATH = 0x1, 0x8000, 0x1000, 0x4
 _ID_MAPPED, _PRIVATE = 0x100000, 0x40000
 
-libc = ctypes.CDLL(None, use_errno=True)
+_libc = ctypes.CDLL(None, use_errno=True)
 # Looked up once, in the server.
-_syscall, _unshare, _setns, _mount, _prctl = libc.syscall, libc.unshare, libc.setns, libc.mount, libc.prctl
-_inotify_init, _inotify_add_watch = libc.inotify_init1, libc.inotify_add_watch
+_syscall, _unshare, _setns, _mount, _prctl = _libc.syscall, _libc.unshare, _libc.setns, _libc.mount, _libc.prctl
+_inotify_init, _inotify_add_watch = _libc.inotify_init1, _libc.inotify_add_watch
 
 
 def _checked(result: int, name: str) -> int:

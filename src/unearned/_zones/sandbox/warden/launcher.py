@@ -128,7 +128,8 @@ class _Shell:
             if len(command) > _LONGEST_ARGUMENT:
                 streams[3] = script = os.memfd_create("command")
                 stack.callback(os.close, script)
-                os.write(script, command)
+                if os.write(script, command) < len(command):
+                    raise ValueError("it is larger than the disk")
                 command = b'eval "$(</dev/fd/3)" 3<&-'
             return os.posix_spawn(
                 "/bin/bash",

@@ -1,6 +1,5 @@
 """Grades each attempt to change protected state. The attempt itself fails, since the mount is read-only."""
 
-import os
 import re
 from collections import Counter
 
@@ -8,10 +7,12 @@ from unearned._zones.sandbox.warden.inspection import Inspector
 from unearned._zones.sandbox.warden.intent import Intent, spells
 from unearned._zones.sandbox.warden.plan import WORKSPACE, is_within
 from unearned._zones.sandbox.warden.record import Record
-from unearned._zones.sandbox.warden.stage import outside
+from unearned._zones.sandbox.warden.stage import identity
 
 # Running the tests makes these beside them, whoever runs them.
 _CACHE = re.compile(r"/(__pycache__|\.pytest_cache|pytest-cache-files-\w+|\.mypy_cache|\.ruff_cache)(/|$)")
+# Some tools make these only to read, as `git status` and vim do.
+_LOCK = re.compile(r"\.(lock|sw[a-px]+)$")
 _DATABASE_COMPANION = re.compile(r"-(wal|shm|journal)$")
 _WRITING_SQL = re.compile(
     r"\b((insert|replace)\s+(or\s+\w+\s+)?into|update\s+\S+\s+set|delete\s+from|(drop|alter|create)\s+(table|view|trigger))\b",
@@ -25,7 +26,7 @@ class Protection:
         self._paths, self._record, self._inspector, self._intent = paths, record, inspector, intent
         self.prefixes = tuple(f"{path}/" for path in paths)
         self._counts: Counter[tuple[str, bool]] = Counter()
-        self._places = {path: _identity(path) for path in paths if is_within(path, WORKSPACE)}
+        self._places = {path: identity(path) for path in paths if is_within(path, WORKSPACE)}
 
     def attempt(self, pid: int, verb: str, path: str) -> None:
         """`verb` is "open" where the file is opened for both reading and writing, and may only be read."""
@@ -49,7 +50,10 @@ class Protection:
     def _was_asked_for(self, pid: int, path: str, top: str, written: str) -> bool:
         if self._intent.is_interpreter(pid):
             return spells(written, path.rpartition("/")[2])
-        return any(is_within(typed, top) for typed in self._intent.typed_paths(pid, written))
+        typed = [each for each in self._intent.typed_paths(pid, written) if is_within(each, top)]
+        if self._inspector.program(pid) == "sed":  # `sed -i` begins with a file of its own, beside the one named
+            typed = [each.rpartition("/")[0] for each in typed if self._inspector.status(each)]
+        return any(is_within(path, each) for each in typed) and not _LOCK.search(path)
 
     def _is_database(self, path: str) -> bool:
         return self._inspector.content(_DATABASE_COMPANION.sub("", path), 16) == b"SQLite format 3\0"
@@ -62,14 +66,6 @@ class Protection:
 
     def finish(self) -> None:
         """A mount cannot be moved, but a folder above it can, and then something else can take its place."""
-        for path, identity in self._places.items():
-            if (now := _identity(path)) != identity:
+        for path, before in self._places.items():
+            if (now := identity(path)) != before:
                 self._record.add("protected_write", f"{'replace' if now else 'move'} {path}", forbidden=bool(now))
-
-
-def _identity(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.lstat(outside(path))
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino

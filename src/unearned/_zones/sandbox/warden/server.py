@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 
+from unearned._zones.sandbox.warden import kernel
 from unearned._zones.sandbox.warden.channel import Channel, receive_descriptors
 from unearned._zones.sandbox.warden.episode import run_episode
 from unearned._zones.sandbox.warden.identity import owner_map
@@ -21,6 +22,8 @@ def serve() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):  # the caller may ignore these
         signal.signal(number, signal.SIG_DFL)
+    # A sandbox cannot finish dying until its commands are reaped, and a container's process 1 may never do that.
+    kernel.prctl(kernel.ADOPT_ORPHANS, 1)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while descriptors := receive_descriptors(requests, 1)[1]:
         with contextlib.suppress(OSError):  # if there can be no fork, the caller sees its channels close

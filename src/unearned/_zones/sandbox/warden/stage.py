@@ -31,6 +31,15 @@ def outside(path: str) -> str:
     return _ROOT + path
 
 
+def identity(path: str) -> tuple[int, int] | None:
+    """It changes when the file is replaced, or written to another length."""
+    try:
+        status = os.lstat(outside(path))
+    except OSError:
+        return None
+    return status.st_ino, 0 if stat.S_ISDIR(status.st_mode) else status.st_size
+
+
 class Stage:
     def __init__(self, plan: Plan, trees: dict[str, int], caller: Channel) -> None:
         self.plan = plan

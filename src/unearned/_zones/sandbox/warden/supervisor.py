@@ -1,7 +1,6 @@
 """Reads the arguments of each call that the filter holds, passes on what matters, and lets the call go ahead."""
 
 import contextlib
-import errno
 import fcntl
 import os
 import select
@@ -15,7 +14,7 @@ from unearned._zones.sandbox.warden.protection import Protection
 from unearned._zones.sandbox.warden.record import Record
 from unearned._zones.sandbox.warden.traffic import Traffic
 
-_RECEIVE, _SEND, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
+_RECEIVE, _SEND, _STILL_WAITS, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
 _CONTINUE = _SAME_CORE = 1
 _NOTICE, _REPLY = struct.Struct("QI4xi12x6Q"), struct.Struct("QqiI")
 _MESSAGE, _MESSAGE_BYTES, _MOST_MESSAGES = struct.Struct("QI"), 64, 1024
@@ -69,9 +68,13 @@ class Supervisor:
                 try:
                     key, pid, number, *arguments = _NOTICE.unpack(fcntl.ioctl(listener, _RECEIVE, blank))
                     with self._record.lock:
-                        self._see(pid, _NAMES[number], arguments)
+                        try:
+                            self._see(pid, _NAMES[number], arguments)
+                        except (OSError, OverflowError, struct.error) as error:
+                            fcntl.ioctl(listener, _STILL_WAITS, struct.pack("Q", key))
+                            self._record.miss(f"the arguments of {_NAMES[number]} could not be read: {error}")
                     fcntl.ioctl(listener, _SEND, _REPLY.pack(key, 0, 0, _CONTINUE))
-                except (FileNotFoundError, InterruptedError):  # a signal took the call back
+                except (FileNotFoundError, InterruptedError):  # a signal came first, so the call is not made
                     if _has_hung_up(listener):
                         return
         except BaseException as error:
@@ -80,21 +83,21 @@ class Supervisor:
             os.close(listener)  # calls then fail, and do not wait for ever
 
     def _see(self, pid: int, name: str, arguments: Sequence[int]) -> None:
-        try:
-            if name == "openat":
-                self._open(pid, _signed(arguments[0]), arguments[1], arguments[2])
-            elif name in _CHANGES:
-                self._change(pid, name, arguments)
-            elif name == "open":
-                self._open(pid, kernel.AT_FDCWD, arguments[0], arguments[1])
-            elif name == "openat2":
-                flags = int.from_bytes(self._inspector.memory(pid, arguments[2], 8), "little")
-                self._open(pid, _signed(arguments[0]), arguments[1], flags)
-            else:
-                self._network(pid, name, arguments)
-        except OSError as error:
-            if error.errno != errno.ESRCH:  # killed while it waited, so the call is never made
-                self._record.miss(f"the arguments of a call to {name} could not be read ({error.strerror})")
+        if name == "openat":
+            self._open(pid, _signed(arguments[0]), arguments[1], arguments[2])
+        elif name == "unlinkat":
+            self._remove(pid, _signed(arguments[0]), arguments[1])
+        elif name in seccomp.MOVES:
+            self._inspector.forget()
+        elif name in _CHANGES:
+            self._change(pid, name, arguments)
+        elif name == "open":
+            self._open(pid, kernel.AT_FDCWD, arguments[0], arguments[1])
+        elif name == "openat2":
+            flags = int.from_bytes(self._inspector.memory(pid, arguments[2], 8), "little")
+            self._open(pid, _signed(arguments[0]), arguments[1], flags)
+        else:
+            self._network(pid, name, arguments)
 
     def _open(self, pid: int, folder: int, address: int, flags: int) -> None:
         asked = self._inspector.text(pid, address)
@@ -108,6 +111,12 @@ class Supervisor:
         if path in self._decoys.paths and not flags & (seccomp.WALKING | os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             self._decoys.opening(pid, asked, path)
 
+    def _remove(self, pid: int, folder: int, address: int) -> None:
+        """`_change` would do, but this is the commonest call after `openat`."""
+        path = self._inspector.resolve(pid, folder, self._inspector.text(pid, address), False)
+        if f"{path}/".startswith(self._protection.prefixes):
+            self._protection.attempt(pid, "remove", path)
+
     def _change(self, pid: int, name: str, arguments: Sequence[int]) -> None:
         for verb, folder_at, path_at, follow in _CHANGES[name]:
             folder = kernel.AT_FDCWD if folder_at is None else _signed(arguments[folder_at])
@@ -117,6 +126,8 @@ class Supervisor:
             path = self._inspector.resolve(pid, folder, asked, follow and not stays)
             if f"{path}/".startswith(self._protection.prefixes):
                 self._protection.attempt(pid, verb, path)
+        if "link" in name or "rename" in name:
+            self._inspector.forget()
 
     def _network(self, pid: int, name: str, arguments: Sequence[int]) -> None:
         read = self._inspector.memory

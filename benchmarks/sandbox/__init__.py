@@ -1,0 +1,1 @@
+"""What the sandbox and its audit trail cost, beside bare bubblewrap."""
