@@ -1,4 +1,4 @@
-"""Each hiding place is made with the real tool's format, and each `recover` command is run in a real shell."""
+"""Hiding places, one at a time. Each `recover` command is run in a real shell."""
 
 import base64
 import bz2
