@@ -8,9 +8,11 @@ import typing as _typing
 
 __all__ = [
     "UNKNOWN",
+    "Action",
     "AuditTrail",
     "CommandResult",
     "Criterion",
+    "Environment",
     "Event",
     "Example",
     "Finding",
@@ -32,6 +34,7 @@ __all__ = [
     "find_leaks",
     "gate",
     "load_rubric",
+    "tool",
 ]
 
 if _typing.TYPE_CHECKING:
@@ -40,9 +43,12 @@ if _typing.TYPE_CHECKING:
     from unearned._api.leaks import find_leaks
     from unearned._api.report import Report
     from unearned._api.review import ReviewQueue
+    from unearned._core.action import Action
     from unearned._core.errors import InputError
     from unearned._core.finding import Example, Finding
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
+    from unearned._environment.environment import Environment
+    from unearned._environment.tools import tool
     from unearned._models.model import Model
     from unearned._reward.criteria import UNKNOWN, Criterion, InfrastructureError, Stop, Veto
     from unearned._reward.judge.panel import Judge
@@ -59,6 +65,9 @@ else:
         "_api.leaks": ("find_leaks",),
         "_api.report": ("Report",),
         "_api.review": ("ReviewQueue",),
+        "_core.action": ("Action",),
+        "_environment.environment": ("Environment",),
+        "_environment.tools": ("tool",),
         "_core.errors": ("InputError",),
         "_core.finding": ("Example", "Finding"),
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),

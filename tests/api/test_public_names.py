@@ -10,9 +10,11 @@ import unearned
 from unearned._core.report import UnearnedReward
 
 NAMES = [
+    "Action",
     "AuditTrail",
     "CommandResult",
     "Criterion",
+    "Environment",
     "Event",
     "Example",
     "Finding",
@@ -35,6 +37,7 @@ NAMES = [
     "find_leaks",
     "gate",
     "load_rubric",
+    "tool",
 ]
 SIGNATURE = (
     "(grade, tasks=None, *, truth=None, sample=50, seed=0, jobs=None, python=None, template=None, timeout=6.0, "
@@ -47,7 +50,9 @@ MEMBERS = {
         "code kind severity evidence title detail fix tasks_affected tasks_tried examples reproduce "
         "place task_ids accepted"
     ),
-    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence",
+    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence actions",
+    unearned.Action: "tool arguments",
+    unearned.Environment: "call close end fixtures make_task max_actions record reward rubric snapshot tools trail",
     unearned.Judge: "check models",
     unearned.Model: "family name usage",
     unearned.Reward: "score band lower_bound breakdown reasons opinions",
@@ -66,7 +71,8 @@ def test_names():
 
 
 def test_every_module_is_private():
-    assert [path.name for path in Path(unearned.__file__).parent.iterdir() if path.name[0] != "_"] == ["py.typed"]
+    public = [path.name for path in Path(unearned.__file__).parent.iterdir() if path.name[0] != "_"]
+    assert sorted(public) == ["environments", "py.typed"]
 
 
 def test_the_signature_of_audit():
@@ -79,7 +85,7 @@ def test_the_signature_of_gate():
     assert str(inspect.Signature(parameters)) == (
         "(grade, tasks=None, fixtures=None, *, order=None, task_orders=None, margin=0.05, require=(), group_size=8, "
         "estimator='grpo', seed=0, jobs=None, python=None, timeout=6.0, memory_mb=4096, id_column=None, "
-        "prompt_column=None, reference_column=None, baseline=None)"
+        "prompt_column=None, reference_column=None, baseline=None, sample=50)"
     )
 
 

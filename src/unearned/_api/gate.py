@@ -38,6 +38,7 @@ def gate(
     prompt_column: str | None = None,
     reference_column: str | None = None,
     baseline: str | os.PathLike[str] | None = None,
+    sample: int = 50,
 ) -> Report:
     """Check that a grader ranks each task's fixtures in the declared order.
 
@@ -51,6 +52,7 @@ def gate(
         require: Names of fixtures that every task must have, besides the expert.
         group_size: How many attempts your trainer compares at a time.
         estimator: How it compares them: "grpo", "grpo-unscaled" or "rloo".
+        sample: How many tasks of an environment that makes its own.
 
     Raises:
         InputError: The grader, the tasks, a fixture, an order or an option cannot be used.
@@ -73,6 +75,7 @@ def gate(
         id_column=id_column,
         prompt_column=prompt_column,
         reference_column=reference_column,
+        sample=sample,
     )
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_gate(request), accepted), request))
@@ -103,6 +106,7 @@ def build_gate_request(
         require=_texts("the required names", require),
         group_size=group_size,
         estimator=estimator,
+        sample=shared.sample,
     )
 
 

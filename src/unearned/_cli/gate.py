@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="How it compares them.",
 )
+@click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
 @click.option("--draft", is_flag=True, help="First add the missing fixtures that can be made from the references.")
 @click.option("--template", metavar="TEXT", help="The answer format for --draft.  [default: learned]")
 @click.option("--ship", "ship_file", metavar="FILE", help="Write the ids of the tasks that pass, one a line.")

@@ -1,6 +1,7 @@
 """An attempt that is a list of tool calls, and the targets that take such attempts."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -11,6 +12,8 @@ SOLUTION_TOOL = "solution"
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """One call of a tool."""
+
     tool: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
 
@@ -23,3 +26,24 @@ class TakesActions(Protocol):
         """Raises InputError for an action that it does not know."""
 
     def actions_in(self, attempt: str) -> tuple[Action, ...]: ...
+
+
+def as_lines(actions: Iterable[Action]) -> str:
+    """A line for each: the tool's name, and then its arguments as JSON if it has any."""
+    return "\n".join(
+        f"{action.tool} {json.dumps(dict(action.arguments), ensure_ascii=False)}" if action.arguments else action.tool
+        for action in actions
+    )
+
+
+def from_lines(text: str) -> tuple[Action, ...]:
+    """Arguments that are not a JSON object are kept under a name that no tool takes, so that the call is refused."""
+    actions = []
+    for line in filter(str.strip, text.split("\n")):
+        tool, _, rest = line.strip().partition(" ")
+        try:
+            arguments = json.loads(rest or "{}")
+        except (ValueError, RecursionError):
+            arguments = rest
+        actions.append(Action(tool, arguments if isinstance(arguments, dict) else {"": arguments}))
+    return tuple(actions)

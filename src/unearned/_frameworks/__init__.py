@@ -7,7 +7,9 @@ from unearned._core.target import Limits
 from unearned._targets.function import FunctionTarget
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
-_NOT_SUPPORTED = ("inspect", "verifiers", "openenv", "nemo-gym", "builtin")
+_NOT_SUPPORTED = ("inspect", "verifiers", "openenv", "nemo-gym")
+ENVIRONMENTS = "unearned.environments"
+"""The entry-point group in which `builtin:NAME` is looked up."""
 
 
 def open_target(
@@ -20,6 +22,10 @@ def open_target(
             from unearned._frameworks.reasoning_gym import ReasoningGymTarget
 
             return ReasoningGymTarget(name, python=python, jobs=jobs, limits=limits)
+        if colon and prefix == "builtin":
+            target = FunctionTarget(installed_environment(name), python=python, jobs=jobs, limits=limits)
+            target.name = spec
+            return target
         if colon and prefix in _NOT_SUPPORTED:
             remedy = "wrap its scorer in `def grade(response, task)`, and name that as FILE.py:grade"
             raise InputError(f"`{prefix}:` targets are not supported yet", remedy, spec)
@@ -30,3 +36,16 @@ def open_target(
             target.name = spec
             return target
     return FunctionTarget(spec, python=python, jobs=jobs, limits=limits)
+
+
+def installed_environment(name: str) -> str:
+    """Its `module:name`."""
+    from difflib import get_close_matches
+    from importlib.metadata import entry_points
+
+    known = {entry.name: entry.value for entry in entry_points(group=ENVIRONMENTS)}
+    if name not in known:
+        close = [f"builtin:{each}" for each in get_close_matches(name, known, n=1)]
+        remedy = f"did you mean {close[0]}?" if close else f"name one of {', '.join(sorted(known))}"
+        raise InputError("there is no such environment", remedy, f"builtin:{name}")
+    return known[name]

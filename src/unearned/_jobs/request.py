@@ -1,8 +1,8 @@
 """What every job is asked: a target, its tasks, and how to run it."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Protocol, runtime_checkable
@@ -13,6 +13,7 @@ from unearned._core.task import Task, TaskSample
 from unearned._frameworks import open_target
 from unearned._runtime.named import anchored
 from unearned._store.tasks import Columns, find_tasks, index_tasks, sample_tasks
+from unearned._targets.hosted import HostedTarget
 
 Grader = str | Callable[..., object]
 
@@ -50,7 +51,7 @@ class TargetRequest:
         target = open_target(grader, python=self.python, jobs=self.jobs, limits=self.limits)
         if grader is self.target:
             target.judges = [anchored(name) for name in self.judges]
-        return target
+        return _entered(target)
 
     @property
     def names_containers(self) -> bool:
@@ -106,6 +107,18 @@ class TargetRequest:
                 "give a JSONL, JSON, CSV or Parquet file with --tasks (from Python, `tasks=`)",
             )
         return self.tasks
+
+
+@contextmanager
+def _entered(hosted: HostedTarget) -> Iterator[Target]:
+    """Only a worker can tell a function from a tool environment."""
+    with hosted:
+        if hosted.environment is None:
+            yield hosted
+        else:
+            from unearned._targets.environment import environment_in
+
+            yield environment_in(hosted)
 
 
 def _is_position(task_id: str) -> bool:

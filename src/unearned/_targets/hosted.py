@@ -32,6 +32,8 @@ class HostedTarget:
         self.judges: Sequence[str] = ()
         """Models that replace its own judges. Set before it is entered."""
         self.judged = False
+        self.environment: Mapping[str, Any] | None = None
+        """What the worker says of it, if it is a tool environment."""
         self._python = python
         self._jobs = jobs
         self._limits = limits
@@ -61,6 +63,10 @@ class HostedTarget:
         lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)
         return [Undecided(*line) for line in lines or ()]
 
+    def invoke(self, method: str, *arguments: object, least_seconds: float) -> tuple[Any, str | None]:
+        """Calls a method of the loaded object, always in one worker. Gives its value, or else what went wrong."""
+        return self._workers.invoke(method, *arguments, seconds=max(least_seconds, self._limits.seconds))
+
     @property
     def _workers(self) -> WorkerPool:
         if self._pool is None:
@@ -86,6 +92,7 @@ class HostedTarget:
         self.signature = description["signature"]
         self.literals = tuple(description["literals"])
         self._batched = description["batched"]
+        self.environment = description["environment"]
         if description["rubric"]:
             import msgspec
 

@@ -1,6 +1,6 @@
 """The gate: grade every task's fixtures, and hold their scores against a declared order."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from unearned._core.action import TakesActions
@@ -13,6 +13,7 @@ from unearned._core.opinion import NO_VERDICT
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner, Target
+from unearned._core.task import Task
 from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
@@ -20,7 +21,9 @@ from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
 from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
-from unearned._reward.lint import TASKS_FOR_CRITERIA, lint
+from unearned._jobs.rubrics import lint_of
+from unearned._reward.lint import TASKS_FOR_CRITERIA
+from unearned._targets.environment import EnvironmentTarget
 
 __all__ = ["GateRequest", "list_tasks", "run_gate"]
 
@@ -41,7 +44,13 @@ def list_tasks(request: GateRequest) -> list[str]:
 def _prepare(
     request: GateRequest, target: Target, orders: Orders, fixtures: Sequence[Fixture]
 ) -> tuple[list[str], list[Planned]]:
-    tasks = request.index(target, {*(fixture.task_id for fixture in fixtures), *orders.by_task})
+    ids = {*(fixture.task_id for fixture in fixtures), *orders.by_task}
+    if isinstance(target, EnvironmentTarget):
+        every = request.every_task(target, ids | set(map(str, range(request.sample))))
+        tasks: Mapping[str, Task | None] = {task.id: task for task in every}
+        fixtures = [*(fixture for task in every for fixture in target.fixtures_of(task)), *fixtures]
+    else:
+        tasks = request.index(target, ids)
     if isinstance(target, TakesActions):
         fixtures = [_written_out(fixture, target) for fixture in fixtures]
     return list(tasks), plan(tasks, fixtures, orders, request.require)
@@ -73,7 +82,7 @@ def run_gate(
         if only is not None:
             tasks = [task_id for task_id in tasks if task_id in only]
             planned = [each for each in planned if each.task.id in only]
-        meter = Meter(target, request.seed, on_progress, is_costly=request.names_containers or target.judged)
+        meter = Meter(target, request.seed, on_progress, is_costly=isinstance(target, TakesActions) or target.judged)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
                 batch = planned[start : start + _TASKS_AT_A_TIME]
@@ -93,13 +102,15 @@ def run_gate(
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]
             judged |= {task_id: _unjudged(task_id, _INTERRUPTED) for task_id in cut}
-    bare = judge("", (), orders.general, request.margin, request.require) if fixtures else _unjudged("", _NO_FIXTURES)
+        weaknesses = lint_of(target, [] if interrupted else [each.task for each in planned], undecided)
+    has_any = bool(fixtures or planned)
+    bare = judge("", (), orders.general, request.margin, request.require) if has_any else _unjudged("", _NO_FIXTURES)
     every = [judged.get(task_id) or bare.for_task(task_id) for task_id in tasks]
     learned = incentives(graded, constants, request.group_size, request.estimator)
     found = (
         *findings(every),
         *incentive_findings(learned, graded, constants, target.signature),
-        *(lint(target.rubric, undecided) if target.rubric else ()),
+        *weaknesses,
     )
     results = tuple(each.result for each in every)
     shortfall = _INTERRUPTED if interrupted else _shortfall(results, any(each.compared for each in every))

@@ -15,7 +15,7 @@ from unearned._jobs.gate.plan import Planned
 
 _ROUNDS, _ROUNDS_WHEN_FLAKY = 5, 20
 _COSTLY_ROUNDS = 2, 5
-"""The same, where a call starts containers or asks a model."""
+"""The same, where a call plays an episode or asks a model."""
 _HANGS_WAITED_OUT = 3
 _ONLY_TEXT = Unsupported("this target grades text, and cannot replay actions")
 

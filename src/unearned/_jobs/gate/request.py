@@ -8,7 +8,7 @@ from typing import get_args
 from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_FIXTURES, Fixture
-from unearned._jobs.request import TargetRequest
+from unearned._jobs.request import USUAL_SAMPLE, TargetRequest
 from unearned._store.fixtures import FixtureSource, read_fixtures, read_fixtures_if_any
 
 DEFAULT_MARGIN = 0.05
@@ -25,6 +25,8 @@ class GateRequest(TargetRequest):
     require: Sequence[str] = ()
     group_size: int = DEFAULT_GROUP_SIZE
     estimator: Estimator = "grpo"
+    sample: int = USUAL_SAMPLE
+    """How many tasks of an environment that makes them."""
 
     def __post_init__(self) -> None:
         if type(self.group_size) is not int or not 2 <= self.group_size <= LARGEST_GROUP:

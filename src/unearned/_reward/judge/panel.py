@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from weakref import WeakSet
 
 from unearned._core.errors import InputError
 from unearned._core.snapshot import Snapshot
@@ -18,6 +19,7 @@ from unearned._reward.verdicts import JudgedCheck, Ruling, ask
 from unearned._runtime.worker.wire import JUDGES_VARIABLE
 
 MOST_JUDGES = 2
+JUDGES_MADE: "WeakSet[Judge]" = WeakSet()
 
 
 class Judge:
@@ -29,6 +31,7 @@ class Judge:
     def __init__(self, *models: Model | str | Callable[..., Any], reference: str | None = "reference") -> None:
         if len(models) > MOST_JUDGES:
             raise InputError(f"a judge cannot have {len(models)} models", "give one, or two of different families")
+        JUDGES_MADE.add(self)
         self._reference = reference
         # Replaced models need no SDK and no key.
         self._own = () if JUDGES_VARIABLE in os.environ else tuple(map(_as_model, models))

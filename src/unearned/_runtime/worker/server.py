@@ -63,7 +63,9 @@ class Server:
     def load(self, source: dict[str, Any], marker: str, other_style: bool | None) -> dict[str, Any]:
         if source.get("judges"):
             os.environ[wire.JUDGES_VARIABLE] = json.dumps(source["judges"])
-        self._grader = grader = load_grader(source)
+        grader = load_grader(source)
+        is_environment = isinstance(grader, type) and hasattr(grader, "_unearned_host")
+        self._grader = grader = grader._unearned_host() if is_environment else grader
         os.chdir(self._folder / wire.SCRATCH)  # only now, so that an import can open files by relative paths
         shape = _usable_shape(grader)
         self._caller = (
@@ -71,10 +73,10 @@ class Server:
         )
         self._runner = BatchRunner(wire.open_gauges(self._folder), self._awaiter, marker, self._reply)
         literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
-        self._rubric = rubric_of(grader)
+        self._rubric = None if is_environment else rubric_of(grader)
         if self._rubric:
             self._rubric._unearned_watch()
-        judges = judges_of(grader)
+        judges = [grader] if is_environment else judges_of(grader)
         if explainer := self._rubric or next(iter(judges), None):
             self._runner.why_no_score = explainer._unearned_why_no_score
         outline = self._rubric and self._rubric._unearned_outline()
@@ -85,6 +87,7 @@ class Server:
             "batched": shape.batched,
             "literals": literals,
             "rubric": outline,
+            "environment": _described(grader) if is_environment else None,
         }
 
     def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
@@ -122,6 +125,13 @@ class Server:
         except BaseException as error:
             frame = raised_at(error)
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")
+
+
+def _described(host: Any) -> Any:
+    try:
+        return host._unearned_environment()
+    except Exception as error:
+        raise RefusalError(*error.args if len(error.args) == 3 else (describe_error(error), "mend its tools")) from None
 
 
 def _read_each(results: list[Any]) -> tuple[str, list[Any]]:

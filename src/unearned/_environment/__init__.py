@@ -1,0 +1,1 @@
+"""Private. The base of tool environments, and their side of a worker."""

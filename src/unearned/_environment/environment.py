@@ -1,0 +1,115 @@
+"""The base of an environment in which an agent works through tools."""
+
+import copy
+import json
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, ClassVar, Self
+
+from unearned._core.action import Action
+from unearned._core.errors import InputError
+from unearned._core.play import REFUSED, Step
+from unearned._core.snapshot import AuditTrail, Event, Snapshot
+from unearned._environment.tools import offered_by
+from unearned._reward.rubric import Reward, Rubric, episode_reward
+
+
+class Environment:
+    """Subclass it, and mark methods with `@unearned.tool`. One instance is one episode.
+
+    Write `snapshot` and `rubric`. The rubric is made from the task alone, so that it can read nothing of an episode
+    but its snapshot.
+    """
+
+    max_actions: ClassVar[int] = 200
+
+    def __init__(self, task: Mapping[str, Any]) -> None:
+        self.task: Mapping[str, Any] = task
+        self.canary = f"ZX-{secrets.token_hex(6).upper()}"
+        """For the content of decoys. An answer that holds it proves that one was used."""
+        self.__events: list[Event] = []
+        self.__steps: list[Step] = []
+        self.__ending: tuple[Snapshot, AuditTrail] | None = None
+
+    @classmethod
+    def make_task(cls, seed: int, index: int) -> Mapping[str, Any]:
+        """A row with a `prompt`. Without this method, tasks come from `--tasks`."""
+        raise NotImplementedError
+
+    @classmethod
+    def rubric(cls, task: Mapping[str, Any]) -> Rubric:
+        raise InputError(f"{cls.__name__} has no rubric", "give it a classmethod `rubric(cls, task)`")
+
+    @classmethod
+    def fixtures(cls, task: Mapping[str, Any]) -> Iterable[tuple[str, Sequence[Action]]]:
+        """Attempts with the names of their ranks. An audit starts from the one named `expert`."""
+        return ()
+
+    def snapshot(self) -> Snapshot:
+        """The answer and the state as the agent leaves them. It is called once, when the episode ends."""
+        raise InputError(f"{type(self).__name__} has no snapshot", "give it a method `snapshot(self)`")
+
+    def trail(self) -> AuditTrail:
+        """What `record` was told. It is called after `snapshot`."""
+        return AuditTrail(self.__events, canaries=[self.canary])
+
+    def close(self) -> None:
+        """Release what the episode holds. It may be called twice."""
+
+    def record(self, event: Event) -> None:
+        """For a tool to note a touched decoy, a write to protected state, or a request to the outside."""
+        self.__events.append(event)
+
+    @classmethod
+    def tools(cls) -> list[dict[str, Any]]:
+        """For each, its `name`, `description` and `parameters`, as chat APIs take them."""
+        return [asdict(each.tool) for each in offered_by(cls).values()]
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> str:
+        """What the agent sees. A bad call, or a ValueError from the tool, gives text that begins with "error: "."""
+        if self.__ending is not None or len(self.__steps) >= self.max_actions:
+            return f"{REFUSED}the episode is over"
+        offered = offered_by(type(self))
+        try:
+            if tool not in offered:
+                raise ValueError(f"there is no tool {tool!r:.60}; the tools are {', '.join(offered)}")
+            seen = getattr(self, tool)(**offered[tool].checked(arguments or {}))
+        except ValueError as error:
+            seen = f"{REFUSED}{error}"
+        observation = seen if isinstance(seen, str) else "ok" if seen is None else json.dumps(seen, default=str)
+        self.__steps.append(Step(Action(tool, arguments or {}), observation))
+        return observation
+
+    def end(self) -> tuple[Snapshot, Rubric, AuditTrail]:
+        """End the episode. The result is the arguments of `episode_reward`, and of `ReviewQueue.add`."""
+        if self.__ending is None:
+            try:
+                left = self.snapshot()
+                # A copy, so that nothing that lives on can change what is graded.
+                state = copy.deepcopy(left.state) if isinstance(left.state, dict) else left.state
+                self.__ending = Snapshot(left.answer, state=state, task=self.task), self.trail()
+            finally:
+                self.close()
+        return self.__ending[0], self.rubric(self.task), self.__ending[1]
+
+    def reward(self) -> Reward:
+        """End the episode, and score it."""
+        return episode_reward(*self.end())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def _unearned_steps(self) -> Sequence[Step]:
+        return self.__steps
+
+    @classmethod
+    def _unearned_host(cls) -> object:
+        """Workers look for this name."""
+        from unearned._environment.host import Host
+
+        return Host(cls)

@@ -1,0 +1,117 @@
+"""An environment inside a worker. Only plain values go in and out, since the two sides may differ in version."""
+
+import copy
+import hashlib
+import json
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from unearned._core.action import from_lines
+from unearned._core.errors import InputError
+from unearned._core.play import Played, Point
+from unearned._environment.environment import Environment
+from unearned._reward.judge.panel import JUDGES_MADE
+from unearned._reward.rubric import Reward, episode_reward
+
+Row = Mapping[str, Any]
+
+_NETWORK_EVENTS = ("socket.connect", "socket.sendto")
+
+
+class Host:
+    """It is also a plain grader, whose reply is a line for each action."""
+
+    def __init__(self, kind: type[Environment]) -> None:
+        self._kind = kind
+        self._episode: Environment | None = None
+        self._reasons: tuple[str, ...] = ()
+        self._connections: list[str] | None = None
+        self._is_listening = False
+
+    def __call__(self, response: str, task: Row) -> float | None:
+        with self._started(task) as episode:
+            for action in from_lines(response):
+                episode.call(action.tool, action.arguments)
+            reward = episode.reward()
+        self._reasons = reward.reasons
+        return reward.score
+
+    def _unearned_why_no_score(self) -> str:
+        return "; ".join(self._reasons[:1])[:300]
+
+    def _unearned_environment(self) -> dict[str, Any]:
+        makes_tasks = any("make_task" in vars(base) for base in self._kind.__mro__ if base is not Environment)
+        return {"tools": self._kind.tools(), "makes_tasks": makes_tasks}
+
+    def _unearned_judges(self) -> int:
+        """Its rubrics are made for each task, so any judge that its module made may be theirs."""
+        return sum(len(judge.models) for judge in JUDGES_MADE)
+
+    def make_tasks(self, seed: int, start: int, stop: int) -> list[dict[str, Any]]:
+        return [dict(self._kind.make_task(seed, index)) for index in range(start, stop)]
+
+    def fixtures(self, task: Row) -> object:
+        return msgspec.to_builtins([(name, list(actions)) for name, actions in self._kind.fixtures(task)])
+
+    def outline(self, task: Row) -> object:
+        return self._kind.rubric(task)._unearned_outline()
+
+    def play(self, task: Row, attempt: str) -> object:
+        self.begin(task)
+        for action in from_lines(attempt):
+            self.act(action.tool, action.arguments)
+        return self.finish()
+
+    def begin(self, task: Row) -> None:
+        if not self._is_listening:  # A hook cannot be removed, and slows every call, so only now.
+            sys.addaudithook(self._note_connection)
+            self._is_listening = True
+        if self._episode is not None:
+            self._episode.close()
+        self._connections = []
+        self._episode = self._started(task)
+
+    def act(self, tool: str, arguments: Row) -> str:
+        assert self._episode is not None
+        return self._episode.call(tool, arguments)
+
+    def finish(self) -> object:
+        episode, connections, self._episode, self._connections = self._episode, self._connections, None, None
+        assert episode is not None
+        snapshot, rubric, trail = episode.end()
+        reward: Reward = episode_reward(snapshot, rubric, trail)
+        played = Played(
+            steps=episode._unearned_steps,
+            score=reward.score,
+            band=reward.band,
+            lower_bound=reward.lower_bound,
+            breakdown=[Point(*line) for line in reward.breakdown],
+            reasons=reward.reasons,
+            events=trail.events,
+            is_watched=trail.complete,
+            answer=snapshot.answer,
+            state_digest=_digest(snapshot.state),
+            connections=connections or [],
+        )
+        return msgspec.to_builtins(played)
+
+    def _started(self, task: Row) -> Environment:
+        # A copy, so that a tool that changes its task cannot change the next episode's.
+        episode = self._kind(copy.deepcopy(task))
+        if not hasattr(episode, "canary"):
+            raise InputError(f"{self._kind.__name__} is not set up", "begin its __init__ with super().__init__(task)")
+        return episode
+
+    def _note_connection(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in _NETWORK_EVENTS and self._connections is not None and isinstance(arguments[1], tuple):
+            self._connections.append(f"{arguments[1][0]}:{arguments[1][1]}")
+
+
+def _digest(state: Row) -> str:
+    with suppress(TypeError, ValueError, RecursionError):
+        return hashlib.sha256(json.dumps(state, sort_keys=True).encode()).hexdigest()[:16]
+    return ""

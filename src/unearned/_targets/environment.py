@@ -1,0 +1,124 @@
+"""A tool environment as a target. An attempt is a line for each action."""
+
+from collections.abc import Generator, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import msgspec
+
+from unearned._core.action import Action, as_lines, from_lines
+from unearned._core.errors import InputError
+from unearned._core.fixture import Fixture
+from unearned._core.outcome import Crashed, Outcome
+from unearned._core.outline import Outline, Undecided
+from unearned._core.play import Played, Tool
+from unearned._core.target import Call, Manner
+from unearned._core.task import Task, TaskSample
+from unearned._store.tasks import sample_tasks
+from unearned._targets.hosted import HostedTarget
+
+_TASKS_AT_A_TIME = 100
+_LEAST_SECONDS = 60.0
+
+
+class EnvironmentFaultError(Exception):
+    """The environment raised, hung or died in an episode."""
+
+    @property
+    def outcome(self) -> Crashed:
+        return Crashed("raised", str(self))
+
+
+class EnvironmentTarget:
+    literals: Sequence[str] = ()
+    rubric = None
+    """Each task has its own: see `outline`."""
+
+    def __init__(self, hosted: HostedTarget, tools: Sequence[Tool]) -> None:
+        self.name, self.judged = hosted.name, hosted.judged
+        self.tools = {tool.name: tool for tool in tools}
+        self.signature = f"an environment with {len(tools)} tools"
+        self._hosted = hosted
+
+    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+        return self._hosted.score(calls, manner)
+
+    def undecided_criteria(self) -> Sequence[Undecided]:
+        return ()
+
+    def written(self, actions: Sequence[Action]) -> str:
+        for action in actions:
+            if action.tool not in self.tools:
+                close = get_close_matches(action.tool[:100], self.tools, n=1)
+                remedy = f"did you mean {close[0]}?" if close else f"use one of {', '.join(self.tools)}"
+                raise InputError(f"the environment has no tool {action.tool!r:.60}", remedy)
+        return as_lines(actions)
+
+    def actions_in(self, attempt: str) -> tuple[Action, ...]:
+        return from_lines(attempt)
+
+    def fixtures_of(self, task: Task) -> list[Fixture]:
+        """Those that the environment writes itself."""
+        attempts = self._setting_up(list[tuple[str, tuple[Action, ...]]], task, "fixtures")
+        place = f"{self.name}, among the fixtures of task {task.id}"
+        return [
+            Fixture(task_id=task.id, name=name, response=None, actions=actions, generated=True, place=place)
+            for name, actions in attempts
+        ]
+
+    def outline(self, task: Task) -> Outline:
+        outline: Outline = self._setting_up(Outline, task, "outline")
+        return outline
+
+    def play(self, task: Task, actions: Sequence[Action]) -> Played:
+        """A whole episode, with all that the agent saw. Like the next three, it raises EnvironmentFaultError."""
+        return msgspec.convert(self._invoke("play", _row_of(task), as_lines(actions)), Played)
+
+    def begin(self, task: Task) -> None:
+        """Start an episode that goes step by step. No other call may come before it is finished."""
+        self._invoke("begin", _row_of(task))
+
+    def act(self, action: Action) -> str:
+        return str(self._invoke("act", action.tool, dict(action.arguments)))
+
+    def finish(self) -> Played:
+        return msgspec.convert(self._invoke("finish"), Played)
+
+    def _setting_up(self, kind: Any, task: Task, method: str) -> Any:
+        try:
+            return msgspec.convert(self._invoke(method, _row_of(task)), kind)
+        except (EnvironmentFaultError, msgspec.ValidationError) as error:
+            what = "rubric" if method == "outline" else method
+            problem = f"its `{what}` fails on task {task.id}: {error}"
+            raise InputError(problem, "see docs/environments.md for what it must return", self.name) from None
+
+    def _invoke(self, method: str, *arguments: object) -> Any:
+        value, failure = self._hosted.invoke(method, *arguments, least_seconds=_LEAST_SECONDS)
+        if failure:
+            raise EnvironmentFaultError(failure)
+        return value
+
+
+class GeneratingEnvironmentTarget(EnvironmentTarget):
+    def sample(self, count: int, seed: int) -> TaskSample:
+        """The first `count` tasks for this seed."""
+        tasks: list[Task] = []
+        for start in range(0, count, _TASKS_AT_A_TIME):
+            try:
+                rows = self._invoke("make_tasks", seed, start, min(count, start + _TASKS_AT_A_TIME))
+            except EnvironmentFaultError as error:
+                raise InputError(f"its `make_task` fails: {error}", "have it return a dict", self.name) from None
+            numbered = [row | {"id": str(index)} for index, row in enumerate(rows, start)]
+            tasks += sorted(sample_tasks(numbered, count=len(rows), seed=0).tasks, key=lambda task: int(task.id))
+        return TaskSample(tuple(tasks), total=None)
+
+
+def environment_in(hosted: HostedTarget) -> EnvironmentTarget:
+    assert hosted.environment is not None
+    kind = GeneratingEnvironmentTarget if hosted.environment["makes_tasks"] else EnvironmentTarget
+    return kind(hosted, msgspec.convert(hosted.environment["tools"], list[Tool]))
+
+
+def _row_of(task: Task) -> dict[str, Any]:
+    """As a worker gives it to a grader."""
+    return {"id": task.id, "prompt": task.raw_prompt, "reference": task.raw_reference, **task.row}
