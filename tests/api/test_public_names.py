@@ -47,7 +47,7 @@ MEMBERS = {
         "code kind severity evidence title detail fix tasks_affected tasks_tried examples reproduce "
         "place task_ids accepted"
     ),
-    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence",
+    unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence actions",
     unearned.Judge: "check models",
     unearned.Model: "family name usage",
     unearned.Reward: "score band lower_bound breakdown reasons opinions",
