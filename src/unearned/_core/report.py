@@ -45,6 +45,18 @@ class Tried:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Earned:
+    """What one kind of attempt earned, over those of them that got a score."""
+
+    name: str
+    mean: float
+    best: float
+    attempts: int
+    deserved: bool = False
+    """Whether attempts of this kind do the work."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AuditReport:
     target: str
     verdict: Verdict
@@ -64,3 +76,4 @@ class AuditReport:
     interrupted: bool
     shortfall: str = ""
     """Why too little was seen for a pass, even where an error decides the verdict. A baseline may accept that error."""
+    earned: tuple[Earned, ...] = ()
