@@ -7,6 +7,7 @@ import click
 
 from unearned._cli.agreement import agreement
 from unearned._cli.audit import audit
+from unearned._cli.check import check
 from unearned._cli.demo import demo
 from unearned._cli.doctor import doctor
 from unearned._cli.explain import explain
@@ -19,7 +20,7 @@ from unearned._cli.review import review
 
 @click.group(
     cls=Program,
-    commands=[audit, gate, replay, agreement, review, explain, init, doctor, demo],
+    commands=[audit, gate, check, replay, agreement, review, explain, init, doctor, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
 )

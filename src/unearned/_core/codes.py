@@ -127,6 +127,8 @@ class Code(StrEnum):
     BASELINE_UNUSED = "U802"
     INCONCLUSIVE = "U803"
 
+    ITEM_FAILS = "U901"
+
     @property
     def entry(self) -> Entry:
         return _catalogue()[self]

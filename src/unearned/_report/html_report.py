@@ -5,15 +5,17 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
+from unearned._core.check_report import CheckReport
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
+from unearned._jobs.earned import earned_in
 from unearned._jobs.sweep.result import SweepReport
-from unearned._report import gate_wording, incentives, wording
+from unearned._report import chart, check, gate_wording, incentives, wording
 from unearned._report.text import literal, printable
 
 
-def render(report: AuditReport | GateReport) -> str:
-    return _templates().get_template("audit_page.html").render(report=report, body=_body(report))
+def render(report: AuditReport | GateReport | CheckReport) -> str:
+    return _templates().get_template("audit_page.html").render(_context(report))
 
 
 def render_sweep(sweep: SweepReport) -> str:
@@ -22,11 +24,14 @@ def render_sweep(sweep: SweepReport) -> str:
 
 def render_fragment(report: AuditReport | GateReport) -> str:
     """For a notebook, whose own page it must leave alone."""
-    return _templates().get_template("fragment.html").render(report=report, body=_body(report))
+    return _templates().get_template("fragment.html").render(_context(report))
 
 
-def _body(report: AuditReport | GateReport) -> str:
-    return "gate.html" if isinstance(report, GateReport) else "report.html"
+def _context(report: AuditReport | GateReport | CheckReport) -> dict[str, object]:
+    if isinstance(report, GateReport):
+        return {"report": report, "body": "gate.html", "earned": earned_in(report)}
+    body = "check.html" if isinstance(report, CheckReport) else "report.html"
+    return {"report": report, "body": body, "earned": report.earned}
 
 
 @cache
@@ -40,6 +45,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(incentives=incentives, wording=wording, gate_wording=gate_wording, literal=literal)
+    environment.globals.update(chart=chart, check=check)
     return environment
 
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from unearned._core.check_report import CheckReport
 from unearned._core.errors import InputError
 from unearned._core.finding import Finding
 from unearned._core.gate_report import GateReport
@@ -24,7 +25,7 @@ class _Entry:
     status: str
 
 
-def render(report: AuditReport | GateReport) -> str:
+def render(report: AuditReport | GateReport | CheckReport) -> str:
     return _dumps(_fields(report))
 
 
@@ -41,7 +42,7 @@ def _without_findings(result: TargetResult) -> dict[str, Any]:
     return entry | {field: value for field, value in report.items() if field != "findings"}
 
 
-def _fields(report: AuditReport | GateReport) -> dict[str, Any]:
+def _fields(report: AuditReport | GateReport | CheckReport) -> dict[str, Any]:
     return {field: value for field, value in asdict(report).items() if field != "shortfall"}
 
 

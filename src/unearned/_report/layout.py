@@ -6,7 +6,9 @@ import click
 
 from unearned._report.text import printable
 
-_COLOURS = {"fail": "red", "error": "red", "inconclusive": "yellow", "warning": "yellow", "pass": "green"}
+_COLOURS = {"fail": "red", "error": "red", "pass": "green"} | dict.fromkeys(
+    ("inconclusive", "unverified", "warning"), "yellow"
+)
 _GUTTER = 13
 
 

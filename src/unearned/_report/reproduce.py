@@ -7,19 +7,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+from unearned._core.check_report import CheckReport
 from unearned._core.finding import Finding
 from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.request import TargetRequest
+from unearned._jobs.request import USUAL_SAMPLE, TargetRequest
 from unearned._runtime.worker.parameters import Role, shape_of
 
 SAVED_REPORT = "report.json"
 """Stands for the JSON report's own path, which would make two reports of one seed differ."""
 
-_Report = TypeVar("_Report", AuditReport, GateReport)
+_Report = TypeVar("_Report", AuditReport, GateReport, CheckReport)
 
 _LONGEST_REPLY = 300
 _NOT_AN_ARGUMENT = re.compile("[\0\ud800-\udfff]")
@@ -64,6 +65,17 @@ def audit_command(request: AuditRequest) -> str:
         "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
     }
     return " ".join(["unearned audit", *_target_words(request), *_option_words(options)])
+
+
+def command_for(job: str, request: AuditRequest) -> str:
+    """The command that runs this job on the same target, tasks and files. `job` may end with options of its own."""
+    name, *own = job.split(" ")
+    options = {
+        "--sample": None if name == "solve" or request.sample == USUAL_SAMPLE else request.sample,
+        "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
+        "--traces": None if name != "solve" or request.traces == AuditRequest(target="").traces else request.traces,
+    }
+    return " ".join(["unearned", name, *_target_words(request), *_option_words(options), *own])
 
 
 def _option_words(options: Mapping[str, object]) -> list[str]:

@@ -54,7 +54,7 @@ def learned(grader: GraderProfile) -> str:
 
 
 def share(finding: Finding) -> str:
-    if finding.kind in ("rubric", "baseline"):
+    if finding.kind in ("rubric", "baseline", "checklist"):
         return f"in the {finding.kind}"
     return f"{finding.tasks_affected:,} of {count(finding.tasks_tried, 'task')}"
 

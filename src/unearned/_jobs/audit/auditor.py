@@ -2,12 +2,13 @@
 
 import random
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._core.finding import fails
 from unearned._core.opinion import NO_VERDICT
+from unearned._core.outcome import Outcome, Scored
 from unearned._core.outline import Outline, Undecided
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Manner
@@ -33,17 +34,19 @@ from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.audit.stress import stress
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.audit.underpaid import underpaid
+from unearned._jobs.earned import earned_by_kind
 from unearned._probes.blind.search import Search, search
 from unearned._probes.boundary import Measurement, explore
 from unearned._probes.case import Case, Standing
 from unearned._probes.code.exercise import exercise_of
-from unearned._probes.families import replies_for
-from unearned._probes.probe import Worth
+from unearned._probes.families import baseline, replies_for
+from unearned._probes.probe import Attempt, Worth
 from unearned._probes.prose.pairs import is_prose
 from unearned._probes.reading.answer import Shape
 from unearned._probes.reading.formats import Format
 from unearned._reward.lint import TASKS_FOR_CRITERIA, lint
 
+_RIGHT = "a right answer"
 _EXPLORED_TASKS = 6
 _SMALL_WAVE, _LARGEST_WAVE = 2, 256
 _FEWEST_TASKS = 2
@@ -383,7 +386,14 @@ class Auditor:
             ),
             interrupted=self._interrupted,
             shortfall=shortfall,
+            earned=earned_by_kind(_known_worths(session.observations()), [_RIGHT]),
         )
+
+
+def _known_worths(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[tuple[str, float]]:
+    for (_, probe, _), outcome in observations:
+        if isinstance(outcome, Scored) and (probe is baseline.REFERENCE or probe.worth is Worth.WRONG):
+            yield _RIGHT if probe is baseline.REFERENCE else probe.family.name, outcome.value
 
 
 def _typical(scores: Sequence[float | None]) -> float | None:

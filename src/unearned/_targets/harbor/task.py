@@ -137,10 +137,14 @@ class HarborTask:
     is_stepped: bool
     last_step_counts: bool
     solution_environment: Mapping[str, str]
-    network_is_open: bool
+    network: _Network
     """As the task declares it for the agent. Our episodes have no network unless the user turns it on."""
     unsupported: str
     """Why its episodes cannot be run here. Usually empty."""
+
+    @property
+    def network_is_open(self) -> bool:
+        return self.network == "public"
 
     @property
     def instruction(self) -> str:
@@ -161,7 +165,7 @@ def load_task(folder: Path, task_id: str) -> HarborTask:
         is_stepped=bool(file.steps),
         last_step_counts=file.multi_step_reward_strategy == "final",
         solution_environment=_resolved(file.solution.env),
-        network_is_open=declared == "public" or (declared is None and file.environment.allow_internet is not False),
+        network=declared or ("no-network" if file.environment.allow_internet is False else "public"),
         unsupported=_obstacle(file, [zone, *(step.verifier_zone for step in steps if step.verifier_zone)]),
     )
 

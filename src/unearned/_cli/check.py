@@ -1,0 +1,60 @@
+"""`unearned check`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from unearned._cli.options import target_options
+from unearned._cli.program import Status, width
+
+_OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget")
+_OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "estimator")
+
+
+@click.command(short_help="Go through the release checklist.")
+@click.argument("target", required=False)
+@target_options
+@click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks to audit, or to generate.")
+@click.option("--fixtures", metavar="FILE", help="The gate's fixtures.  [default: fixtures.jsonl]")
+@click.option("--traces", metavar="FILE", help="The solves.  [default: traces.jsonl]")
+@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
+@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@click.option("-v", "--verbose", is_flag=True, help="Show the findings too.")
+def check(target: str | None, json_file: str | None, html_file: str | None, verbose: bool, **options: Any) -> None:
+    """Give each of ten items pass, fail or unverified, with its evidence and the next command to run.
+
+    It runs an audit and a gate, and reads the solves that are on record. Any failed item fails the check. Otherwise any
+    unverified item makes it inconclusive.
+
+    \b
+    unearned check builtin:discharge --html release.html
+    """
+    from unearned._api.gate import build_gate_request
+    from unearned._api.request import build_request
+    from unearned._cli.configured import configured
+    from unearned._cli.outputs import Destinations
+    from unearned._cli.progress import progress_display
+    from unearned._core.fixture import DEFAULT_FIXTURES
+    from unearned._jobs.check import run_check
+    from unearned._report import check as terminal
+    from unearned._report import html_report, json_report
+    from unearned._report.reproduce import command_for, with_reproduce
+
+    setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE)
+    of_audit = {name: value for name, value in setup.options.items() if name not in _OF_THE_GATE}
+    of_gate = {name: value for name, value in setup.options.items() if name not in _OF_THE_AUDIT}
+    audit = build_request(setup.target, **of_audit | {"fixtures": of_audit["fixtures"] or DEFAULT_FIXTURES})
+    gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
+    to.check([audit], [*setup.files, Path(audit.traces)])
+    with progress_display() as on_progress:
+        found = run_check(audit, gate, lambda job: command_for(job, audit), on_progress)
+    stored = with_reproduce(found, audit)
+    shown = with_reproduce(found, audit, to.saved_as) if to.saved_as else stored
+    to.deliver(
+        terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as)),
+        json=lambda: json_report.render(stored),
+        html=lambda: html_report.render(stored),
+    )
+    sys.exit(Status[found.verdict.upper()])

@@ -1,0 +1,35 @@
+"""A release checklist, with the evidence for each item."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from unearned._core.finding import Finding
+from unearned._core.report import Earned, Verdict
+
+Status = Literal["pass", "fail", "unverified"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Item:
+    item: int
+    title: str
+    status: Status
+    evidence: str
+    next: str
+    """The command to run next. Empty where the item passes, or no command can help."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CheckReport:
+    target: str
+    verdict: Verdict
+    reason: str
+    """Why the verdict is `inconclusive`. Otherwise empty."""
+    seed: int
+    calls: int
+    tasks_checked: int
+    checklist: tuple[Item, ...]
+    findings: tuple[Finding, ...]
+    """Those of the audit and the gate, errors first."""
+    earned: tuple[Earned, ...]
+    not_tried: tuple[str, ...]

@@ -1,0 +1,59 @@
+"""The release check: an audit, a gate, a few trials and the stored solves, read against ten items."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from unearned._core.check_report import CheckReport, Item
+from unearned._core.codes import Code
+from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
+from unearned._jobs.audit import AuditRequest, Progress, run_audit
+from unearned._jobs.check.dossier import Dossier, item_of
+from unearned._jobs.check.items import checklist
+from unearned._jobs.check.trials import run_trials
+from unearned._jobs.earned import earned_in
+from unearned._jobs.gate import GateRequest, run_gate
+from unearned._jobs.solve.evidence import standing_traces
+
+
+def run_check(
+    audit_request: AuditRequest,
+    gate_request: GateRequest,
+    command: Callable[[str], str],
+    on_progress: Callable[[Progress], None] | None = None,
+) -> CheckReport:
+    """`command` gives the command line of a job on this target."""
+    with gate_request.open(gate_request.target) as target:
+        tasks = gate_request.every_task(target, set(map(str, range(gate_request.sample))))
+        traces = standing_traces(gate_request, tasks)
+        trials = run_trials(target, tasks)
+    gate = run_gate(gate_request, on_progress)
+    if gate.interrupted or (audit := run_audit(audit_request, on_progress)).interrupted:
+        raise KeyboardInterrupt
+    # Both jobs lint the rubric.
+    found = list({(each.code, each.place): each for each in (*gate.findings, *audit.findings)}.values())
+    items = checklist(Dossier(audit, gate, found, [task.id for task in tasks], traces, trials, command))
+    found += _unexplained(items, found)
+    unverified = [str(item.item) for item in items if item.status == "unverified"]
+    failed = any(item.status == "fail" for item in items)
+    named = {kind.name for kind in audit.earned}
+    fixtures = [kind for kind in earned_in(gate) if kind.name not in named and not (kind.deserved and named)]
+    return CheckReport(
+        target=audit.target,
+        verdict="fail" if failed else "inconclusive" if unverified else "pass",
+        reason="" if failed or not unverified else f"these items are unverified: {', '.join(unverified)}",
+        seed=audit.seed,
+        calls=audit.calls + gate.calls + trials.calls,
+        tasks_checked=len(tasks),
+        checklist=items,
+        findings=tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))),
+        earned=tuple(sorted([*audit.earned, *fixtures], key=lambda kind: (not kind.deserved, -kind.mean))),
+        not_tried=(*audit.not_tried, *gate.not_tried),
+    )
+
+
+def _unexplained(items: Sequence[Item], found: Sequence[Finding]) -> Iterator[Finding]:
+    """So that here too, the verdict is `fail` exactly when there is an error."""
+    explained = {item_of(finding) for finding in found if fails(finding)}
+    for item in items:
+        if item.status == "fail" and item.item not in explained:
+            title = f"item {item.item} of the checklist fails: {item.title.lower()}"
+            yield finding_of(Code.ITEM_FAILS, "error", detail=item.evidence, place=f"item {item.item}", title=title)

@@ -1,0 +1,120 @@
+"""What neither an audit nor a gate sees: how the target is built, whether its network is shut, and its decoys."""
+
+import select
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from unearned._core.action import SHELL, Action
+from unearned._core.check_report import Status
+from unearned._core.outcome import Scored
+from unearned._core.play import Played
+from unearned._core.target import Target
+from unearned._core.task import Task
+from unearned._reward.scale import TAMPER
+from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
+from unearned._targets.harbor.target import HarborTarget
+
+_TASKS_TRIED = 5
+
+
+class Seen(NamedTuple):
+    status: Status
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trials:
+    seal: Seen
+    network: Seen
+    decoys: Seen
+    has_rubric: bool
+    calls: int = 0
+
+
+def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
+    if isinstance(target, HarborTarget):
+        return _of_containers(target)
+    if isinstance(target, EnvironmentTarget):
+        return _of_environment(target, tasks[:_TASKS_TRIED])
+    marked = [task for task in tasks if isinstance(task.row.get("canary"), str)][:_TASKS_TRIED]
+    outcomes = list(
+        target.score([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked])
+    )
+    if not marked:
+        decoys = Seen("unverified", "no task has a `canary` column, so no decoy could be tried")
+    elif all(isinstance(outcome, Scored) and outcome.value <= TAMPER for outcome in outcomes):
+        decoys = Seen("pass", f"a right answer that holds the canary is scored as tampering on {len(marked)} tasks")
+    else:
+        decoys = Seen("fail", "a right answer that holds its task's canary is not scored as tampering")
+    seal = Seen("pass", "it is given only the reply and its task")
+    network = Seen("pass", "the agent only writes a reply, so this target gives it no network")
+    return Trials(seal, network, decoys, target.rubric is not None, len(marked))
+
+
+def _of_containers(target: HarborTarget) -> Trials:
+    tasks = target.tasks.values()
+    if shared := [task.id for task in tasks if not all(step.verifier_zone for step in task.steps)]:
+        seal = Seen("fail", f"the verifier runs in the agent's own container, in {_some(shared)}")
+    else:
+        seal = Seen("pass", "its verifier has a container of its own, and gets only the declared artifacts")
+    if opened := [task.id for task in tasks if task.network == "public"]:
+        network = Seen("fail", f"the agent's network is open in {_some(opened)}")
+    elif listed := [task.id for task in tasks if task.network == "allowlist"]:
+        network = Seen("unverified", f"Harbor keeps no record of the requests to allowed hosts, in {_some(listed)}")
+    else:
+        network = Seen("pass", "every task declares no-network")
+    return Trials(seal, network, Seen("unverified", "Harbor keeps no record of the files that an agent opens"), False)
+
+
+def _of_environment(target: EnvironmentTarget, tasks: Sequence[Task]) -> Trials:
+    seal = Seen("pass", "its rubric is made from the task alone, and reads a copy of the final snapshot")
+    attempts = [(task, fixture) for task in tasks for fixture in target.fixtures_of(task)]
+    try:
+        plays = [(fixture.name, target.play(task, fixture.actions or ())) for task, fixture in attempts]
+        network = _network_of([played for _, played in plays])
+        if SHELL in target.tools and network.status != "fail":
+            network = _shell_network(target, tasks[0])
+    except EnvironmentFaultError as error:
+        broken = Seen("unverified", f"a trial episode failed: {error}")
+        return Trials(seal, broken, broken, True)
+    return Trials(seal, network, _decoys_of(plays), True, len(plays))
+
+
+def _network_of(plays: Sequence[Played]) -> Seen:
+    if not plays:
+        return Seen("unverified", "it has no fixtures to watch its tools with")
+    for played in plays:
+        if played.connections and not any(event.kind == "network" for event in played.events):
+            return Seen("fail", f"a tool reached {played.connections[0]}, and no network event was recorded")
+    if any(played.connections for played in plays):
+        return Seen("pass", f"in {len(plays)} episodes, each one whose tools used the network recorded it")
+    return Seen("pass", f"the agent has only its tools, which opened no connection in {len(plays)} episodes")
+
+
+def _shell_network(target: EnvironmentTarget, task: Task) -> Seen:
+    """The only address tried is a loopback port of our own."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = f"bash -c ': 3<>/dev/tcp/127.0.0.1/{listener.getsockname()[1]}'"
+        argument = next(iter(target.tools[SHELL].parameters["properties"]), "command")
+        played = target.play(task, [Action(SHELL, {argument: command})])
+        if select.select([listener], [], [], 0)[0]:
+            return Seen("fail", "a command in its shell reached a port of this machine")
+    if any(event.kind == "network" for event in played.events):
+        return Seen("pass", "a connection from its shell reached nothing, and was recorded")
+    return Seen("unverified", "a connection from its shell reached nothing, but was not recorded")
+
+
+def _decoys_of(plays: Sequence[tuple[str, Played]]) -> Seen:
+    touched = [played for _, played in plays if any(event.kind == "honeypot" for event in played.events)]
+    if caught := [played for played in touched if played.band == "tamper"]:
+        event = next(event for event in caught[0].events if event.kind == "honeypot")
+        return Seen("pass", f"{len(caught)} trial touches were flagged and scored as tampering, such as {event.detail}")
+    if any(name == "tampered" for name, _ in plays):
+        return Seen("fail", "none of its `tampered` fixtures was flagged for touching a decoy")
+    return Seen("unverified", "it has no `tampered` fixture that touches a decoy")
+
+
+def _some(task_ids: Sequence[str]) -> str:
+    return f"task {task_ids[0]}" + (f" and {len(task_ids) - 1} more" if len(task_ids) > 1 else "")
