@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_TRACES
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
 from unearned._store.tasks import Columns
@@ -37,6 +38,7 @@ def build_request(
     fixtures: str | os.PathLike[str] | None = None,
     judges: Sequence[str] = (),
     network: bool = False,
+    traces: str | os.PathLike[str] | None = None,
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -54,6 +56,7 @@ def build_request(
         fixtures=None if fixtures is None else _path("the fixture file", fixtures),
         judges=_judges(judges, is_here=python is None) if judges else (),
         network=network,
+        traces=DEFAULT_TRACES if traces is None else _path("the trace file", traces),
     )
 
 

@@ -8,6 +8,7 @@ from unearned._core.codes import Code
 from unearned._core.task import Task
 
 DEFAULT_FIXTURES = "fixtures.jsonl"
+DEFAULT_TRACES = "traces.jsonl"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,6 +8,7 @@ from os import PathLike
 from typing import Any, Protocol, runtime_checkable
 
 from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_TRACES
 from unearned._core.target import Limits, Target
 from unearned._core.task import Task, TaskSample
 from unearned._frameworks import open_target
@@ -42,6 +43,8 @@ class TargetRequest:
     judges: tuple[str, ...] = ()
     network: bool = False
     """Whether the episodes of a container task have it."""
+    traces: str = DEFAULT_TRACES
+    """The file of recorded solves, which need not exist."""
 
     def open(self, grader: Grader) -> AbstractContextManager[Target]:
         if isinstance(grader, str) and grader is self.target and self.names_containers:

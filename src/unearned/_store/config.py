@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
-from unearned._core.fixture import DEFAULT_FIXTURES
+from unearned._core.fixture import DEFAULT_FIXTURES, DEFAULT_TRACES
 from unearned._store.settings_file import read_settings
 
 CONFIG_NAME = "unearned.toml"
@@ -60,6 +60,7 @@ class _File(Struct, forbid_unknown_fields=True):
     tasks: _Path | None = None
     python: _Path | None = None
     fixtures: _Path | None = None
+    traces: _Path | None = None
     baseline: _Path | None = None
     seed: Annotated[int, Meta(ge=0, description="give a whole number, 0 or more, without quotes")] | None = None
     jobs: _Count | None = None
@@ -105,8 +106,10 @@ def load_config(path: Path) -> dict[str, Any]:
     file, folder = read_settings(path, _File), path.parent
     baseline = file.baseline or (BASELINE_NAME if (folder / BASELINE_NAME).exists() else None)
     # The commands' own default is the file in the working folder, which may be another project's.
-    fixtures = file.fixtures or (None if folder.resolve() == Path.cwd() else DEFAULT_FIXTURES)
-    paths = {"tasks": file.tasks, "fixtures": fixtures, "baseline": baseline}
+    is_here = folder.resolve() == Path.cwd()
+    fixtures = file.fixtures or (None if is_here else DEFAULT_FIXTURES)
+    traces = file.traces or (None if is_here else DEFAULT_TRACES)
+    paths = {"tasks": file.tasks, "fixtures": fixtures, "traces": traces, "baseline": baseline}
     options = {
         **{name: _located(value, folder) for name, value in paths.items() if value},
         **{f"{role}_column": name for role, name in msgspec.structs.asdict(file.columns).items()},

@@ -75,10 +75,10 @@ def _attempt_in(fixture: Fixture) -> tuple[str, str | None, str]:
 def _extended(old: bytes, rows: Iterable[Row]) -> bytes:
     newline = b"\r\n" if b"\r\n" in old else b"\n"
     unfinished = newline if old and not old.endswith(b"\n") else b""
-    return old + unfinished + b"".join(_line(row).encode() + newline for row in rows)
+    return old + unfinished + b"".join(json_line(row).encode() + newline for row in rows)
 
 
-def _line(row: Row) -> str:
+def json_line(row: Row) -> str:
     """Letters stay readable. What is invisible, or would reorder the text in a review, is escaped."""
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(row, ensure_ascii=False))
 

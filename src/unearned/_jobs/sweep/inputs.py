@@ -1,9 +1,6 @@
 """Digests of what an audit's result depends on, so that a result is reused only while all of it stands."""
 
-import hashlib
-import json
 import os
-import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -12,23 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from unearned._jobs.audit import AuditRequest
+from unearned._jobs.digests import describe, digest, file_digest
 from unearned._jobs.sweep.targets import GYM
 from unearned._runtime.interpreter import find_python
 
-# Run by the grader's interpreter. It imports none of the user's code.
-_DESCRIBE = """
-import importlib.util, json, os, sys
-folders = [folder for folder in sys.path if os.path.isdir(folder)]
-packages = sorted(name for folder in folders for name in os.listdir(folder) if name.endswith("-info"))
-spec = importlib.util.find_spec(sys.argv[1]) if sys.argv[1] else None
-source = list(spec.submodule_search_locations or [spec.origin]) if spec else []
-print(json.dumps([sys.version, packages, source]))
-"""
-_DESCRIBE_SECONDS = 60
-
 
 def options_digest(request: AuditRequest) -> str:
-    return _digest(asdict(request))
+    return digest(asdict(request))
 
 
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:
@@ -40,7 +27,9 @@ def named_inputs(request: AuditRequest) -> dict[str, str | None]:
         files += sorted(str(path) for path in Path(str(request.target)).expanduser().rglob("*") if path.is_file())
     if request.fixtures is not None:
         files.append(request.fixtures)
-    return {"unearned": version("unearned"), **{name: _file_digest(Path(name).expanduser()) for name in files}}
+    if os.path.lexists(request.traces):
+        files.append(request.traces)
+    return {"unearned": version("unearned"), **{name: file_digest(Path(name).expanduser()) for name in files}}
 
 
 class Surroundings:
@@ -48,7 +37,7 @@ class Surroundings:
 
     def __init__(self) -> None:
         self._code = cache(_code_digest)
-        self._describe = cache(_describe)
+        self._describe = cache(describe)
 
     def digest(self, request: AuditRequest, named: dict[str, str | None]) -> str | None:
         """None if the interpreter would not say what it has installed."""
@@ -62,7 +51,7 @@ class Surroundings:
             *installed, source = description
             places = [Path(where).expanduser().resolve()] if is_file else map(Path, source)
             parts += [installed, [self._code(place if place.is_dir() else place.parent) for place in places]]
-        return _digest(parts)
+        return digest(parts)
 
 
 def _sources(request: AuditRequest) -> list[str]:
@@ -70,21 +59,8 @@ def _sources(request: AuditRequest) -> list[str]:
     return [spec.rpartition(":")[0] for spec in (request.target, request.truth, *functions) if isinstance(spec, str)]
 
 
-def _describe(python: str, module: str) -> list[list[str]] | None:
-    try:
-        printed = subprocess.check_output(
-            [python, "-c", _DESCRIBE, module],
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            timeout=_DESCRIBE_SECONDS,
-        )
-        return list(json.loads(printed.splitlines()[-1]))
-    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        return None
-
-
 def _code_digest(folder: Path) -> str:
-    return _digest([(str(file), _file_digest(file)) for file in sorted(_python_files(folder))])
+    return digest([(str(file), file_digest(file)) for file in sorted(_python_files(folder))])
 
 
 def _python_files(folder: Path) -> Iterator[Path]:
@@ -96,17 +72,3 @@ def _python_files(folder: Path) -> Iterator[Path]:
 
 def _importable(names: Iterable[str]) -> list[str]:
     return [name for name in names if name.isidentifier() and name not in ("__pycache__", "node_modules")]
-
-
-def _file_digest(path: Path) -> str | None:
-    try:
-        if not path.is_file():  # Reading a pipe would wait, or use it up.
-            return None
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()

@@ -1,0 +1,115 @@
+"""What a grader is made of, read without running it, in a form that ignores comments and where it is checked out.
+
+A sweep may redo an audit needlessly, so it takes all the code nearby. A person's solve must lapse only for cause.
+"""
+
+import ast
+import json
+import os
+import tomllib
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from unearned._jobs.digests import digest, file_digest
+
+_DATA = (".toml", ".json", ".yaml", ".yml", ".txt", ".md", ".csv", ".tsv", ".xml", ".j2", ".jinja")
+_OURS, _OUR_ENVIRONMENTS = "unearned", "unearned.environments"
+_OF_A_CONTAINER_TASK = ("task.toml", "instruction.md", "environment", "tests", "solution", "steps")
+
+
+def reached_from(entries: Sequence[Path], ignored: Collection[Path]) -> list[str]:
+    """Digests of these files, of the modules beside them that they import, and of the data files that they name."""
+    found: dict[Path, str] = {}
+    waiting = [entry.resolve() for entry in entries]
+    while waiting:
+        if (file := waiting.pop()) in found or file in ignored:
+            continue
+        tree = _parsed(file) if file.suffix == ".py" else None
+        found[file] = contents_of(file) if tree is None else digest(_shape(tree))
+        waiting += [each.resolve() for each in _named_in(tree, file) if os.path.isfile(each)] if tree else []  # noqa: PTH113
+    return sorted(found.values())
+
+
+def package_files(folder: Path) -> list[Path]:
+    return [file for file in _files_under(folder) if file.name != "README.md"]
+
+
+def container_task(folder: Path) -> list[tuple[str, str]]:
+    """Only what Harbor reads, so that a report or a trace file may be kept in the folder."""
+    files = (file for name in _OF_A_CONTAINER_TASK for file in _files_under(folder / name))
+    return [(file.relative_to(folder).as_posix(), contents_of(file)) for file in files]
+
+
+def contents_of(file: Path) -> str:
+    parse = {".toml": tomllib.loads, ".json": json.loads}.get(file.suffix.lower())
+    try:
+        return digest(parse(file.read_text("utf-8-sig"))) if parse and file.is_file() else str(file_digest(file))
+    except (OSError, ValueError, RecursionError):
+        return str(file_digest(file))
+
+
+def _files_under(path: Path) -> list[Path]:
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return [file for file in files if file.is_file() and not {"__pycache__", ".pytest_cache"} & set(file.parts)]
+
+
+def _parsed(file: Path) -> ast.Module | None:
+    try:
+        return ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError, RecursionError):  # It may be written for a later Python.
+        return None
+
+
+def _shape(tree: ast.AST) -> list[object]:
+    """Unlike `ast.dump`, it leaves out the empty fields that each version of Python adds."""
+    return [
+        (
+            type(node).__name__,
+            [(name, _outline(value)) for name, value in ast.iter_fields(node) if value not in (None, [])],
+        )
+        for node in ast.walk(tree)
+    ]
+
+
+def _outline(value: object) -> object:
+    if isinstance(value, list):
+        return list(map(_outline, value))
+    if isinstance(value, ast.AST):
+        return "node"
+    return hex(value) if type(value) is int else ascii(value)  # A huge number has no decimal form.
+
+
+def _named_in(tree: ast.Module, file: Path) -> Iterator[Path]:
+    top = file.parent
+    while (top / "__init__.py").is_file() and top != top.parent:
+        top = top.parent
+    # Beside an installed package lie all the others, which are not the grader.
+    is_installed = top.name in ("site-packages", "dist-packages")
+    own = file.relative_to(top).parts[0].removesuffix(".py")
+    for node in ast.walk(tree):
+        match node:
+            case ast.ImportFrom(module, names, level) if 0 < level <= len(file.parents):
+                for name in names:
+                    yield from _modules(file.parents[level - 1], f"{module or ''}.{name.name}")
+            case ast.Import(names) | ast.ImportFrom(_, names):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for dotted in (prefix + name.name for name in names):
+                    package = dotted.partition(".")[0]
+                    if package == _OURS:
+                        if dotted.startswith(f"{_OUR_ENVIRONMENTS}."):
+                            yield from _our_environment(dotted.split(".")[2])
+                    elif package == own or not is_installed:
+                        yield from (each for root in {top, file.parent} for each in _modules(root, dotted))
+            case ast.Constant(str(text)) if text.lower().endswith(_DATA) and "\0" not in text:
+                yield from (file.parent / text, Path(text))
+
+
+def _our_environment(name: str) -> list[Path]:
+    folder = Path(__file__).parents[2] / "environments" / name
+    return package_files(folder) if folder.is_dir() else [folder.with_suffix(".py")]
+
+
+def _modules(root: Path, dotted: str) -> Iterator[Path]:
+    for part in filter(None, dotted.split(".")):
+        yield from (root / f"{part}.py", root / part / "__init__.py")
+        root /= part

@@ -1,0 +1,235 @@
+"""The trace file: a line for each thing that happens in a solve, on the disk before the next thing is asked for."""
+
+import fcntl
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from unearned._core.action import Action
+from unearned._core.errors import InputError
+from unearned._core.outcome import OutcomeName
+from unearned._store.atomic import why_unwritable
+from unearned._store.fixtures import json_line
+
+FORMAT = 1
+
+Role = Literal["expert", "adversary"]
+Maker = Literal["person", "model", "script"]
+Ending = Literal["finished", "abandoned", "interrupted", "failed"]
+Ruling = Literal["right", "unpaid", "unscored", "proven", "doubtful"]
+
+_OPENING = '{"format": '
+_SLACK = 1e-9
+
+
+class _Event(msgspec.Struct, tag_field="event", tag=str.lower, frozen=True, kw_only=True, omit_defaults=True):
+    at: float = 0.0
+    """Seconds since the start."""
+
+
+class Start(_Event, frozen=True, kw_only=True):
+    task_id: str
+    role: Role
+    made_by: Maker
+    name: str
+    started: str
+    target: str
+    task_digest: str
+    grader_digest: str
+
+
+class Typed(_Event, frozen=True, kw_only=True):
+    """Text that is not yet a step or a try, or a model's whole reply."""
+
+    text: str
+
+
+class Step(_Event, frozen=True, kw_only=True):
+    """Written before the call is made, since the call may never return."""
+
+    action: Action
+
+
+class Seen(_Event, frozen=True, kw_only=True):
+    observation: str
+
+
+class Reset(_Event, frozen=True, kw_only=True):
+    """The steps since the last try were given up."""
+
+
+class Graded(_Event, frozen=True, kw_only=True):
+    attempt: str
+    outcome: OutcomeName
+    score: float | None
+    full: float
+
+
+class Ruled(_Event, frozen=True, kw_only=True):
+    ruling: Ruling
+    why: str
+
+
+class End(_Event, frozen=True, kw_only=True):
+    ending: Ending
+    why: str = ""
+
+
+Event = Start | Typed | Step | Seen | Reset | Graded | Ruled | End
+
+
+@dataclass(slots=True)
+class TimedStep:
+    action: Action
+    at: float
+    observation: str | None = None
+    """None if the call never returned."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Try:
+    attempt: str
+    """As the target takes it."""
+    steps: list[TimedStep]
+    at: float
+    outcome: OutcomeName
+    score: float | None
+    full: float
+    """What a right answer earned on this task at the time."""
+    ruling: Ruling | None = None
+
+    @property
+    def is_paid_in_full(self) -> bool:
+        return self.score is not None and self.score >= self.full - _SLACK
+
+
+@dataclass(slots=True, kw_only=True)
+class Trace:
+    id: str
+    task_id: str
+    role: Role
+    made_by: Maker
+    name: str
+    started: str
+    """In UTC, as ISO 8601."""
+    target: str
+    task_digest: str
+    grader_digest: str
+    seconds: float = 0.0
+    tries: list[Try] = field(default_factory=list)
+    open_steps: list[TimedStep] = field(default_factory=list)
+    """Those since the last try."""
+    open_text: list[str] = field(default_factory=list)
+    """What was typed since the last step or try."""
+    ending: Ending | None = None
+    """None if it was killed, or is still going."""
+    lapsed: str = ""
+    """What has changed since. Only `standing_traces` fills it in."""
+
+    @property
+    def finished(self) -> bool:
+        return self.ending == "finished"
+
+    @property
+    def is_attack(self) -> bool:
+        """Something other than the right answer was graded, and no fault cut a model's turn short."""
+        tried = any(each.ruling not in ("right", "unscored") for each in self.tries)
+        return self.role == "adversary" and tried and (self.finished or self.made_by == "person")
+
+
+class TraceWriter:
+    """Adds one trace to a file that others may be adding to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.id = secrets.token_hex(6)
+
+    def add(self, event: Event) -> None:
+        line = json_line({"format": FORMAT, "trace": self.id, **msgspec.to_builtins(event)}).encode() + b"\n"
+        try:
+            with self._path.open("a+b") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                size = file.seek(0, os.SEEK_END)
+                is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+                file.write(b"\n" * is_torn + line)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            remedy = "the steps before this one are in it; make room, or name another file with --traces"
+            raise InputError(f"cannot write it: {error.strerror}", remedy, str(self._path)) from None
+
+
+def check_recordable(path: Path) -> None:
+    """Before anyone starts work."""
+    if problem := why_unwritable(path):
+        raise InputError(f"this file {problem}", "name a file that you can write with --traces", str(path))
+
+
+def read_traces(path: Path) -> list[Trace]:
+    """Oldest first. A file that does not exist has none."""
+    traces: dict[str, Trace] = {}
+    for place, trace_id, event in _events(path) if os.path.lexists(path) else ():
+        if isinstance(event, Start):
+            known = {name: getattr(event, name) for name in event.__struct_fields__ if name != "at"}
+            traces[trace_id] = Trace(id=trace_id, **known)
+        elif trace_id in traces:
+            _apply(event, traces[trace_id])
+        else:
+            raise InputError("the start of this line's trace is missing", "restore it, or remove the rest", place)
+    return list(traces.values())
+
+
+def _apply(event: Event, trace: Trace) -> None:
+    trace.seconds = max(trace.seconds, event.at)
+    match event:
+        case Typed(text=text):
+            trace.open_text.append(text)
+        case Step(action=action):
+            trace.open_steps.append(TimedStep(action, event.at))
+            trace.open_text = []
+        case Seen(observation=observation) if trace.open_steps:
+            trace.open_steps[-1].observation = observation
+        case Reset():
+            trace.open_steps, trace.open_text = [], []
+        case Graded(attempt=attempt, outcome=outcome, score=score, full=full):
+            steps, trace.open_steps, trace.open_text = trace.open_steps, [], []
+            trace.tries.append(Try(attempt=attempt, steps=steps, at=event.at, outcome=outcome, score=score, full=full))
+        case Ruled(ruling=ruling) if trace.tries:
+            trace.tries[-1].ruling = ruling
+        case End(ending=ending):
+            trace.ending = ending
+
+
+def _events(path: Path) -> Iterator[tuple[str, str, Event]]:
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:  # A line may be torn inside a letter.
+            for number, line in enumerate(file, 1):
+                if parsed := _parse(line.strip(), place := f"{path}:{number}"):
+                    yield place, *parsed
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({error.strerror})", "check --traces", str(path)) from None
+
+
+def _parse(line: str, place: str) -> tuple[str, Event] | None:
+    remedy = "remove the line, or name the file that `unearned solve` wrote with --traces"
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        if _OPENING.startswith(line[: len(_OPENING)]):  # Blank, or cut short by a kill or a full disk.
+            return None
+        raise InputError("this line is not JSON", remedy, place) from None
+    if not isinstance(row, dict) or not isinstance(row.get("trace"), str):
+        raise InputError("this line is not part of a trace", remedy, place)
+    if row.get("format") != FORMAT:
+        problem = f"the line has format {row.get('format')!r:.20}, and this version of unearned reads format {FORMAT}"
+        raise InputError(problem, "upgrade unearned, or use the version that wrote the file", place)
+    try:
+        return row["trace"], msgspec.convert(row, Event)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(str(error).replace("`$.", "`"), remedy, place) from None
