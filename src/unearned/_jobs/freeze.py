@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from unearned._core.codes import Code
 from unearned._core.order import EXPERT, EXPLOIT
 from unearned._core.outline import Outline
 from unearned._jobs.audit import Audited
 from unearned._jobs.audit.hit import Hit
+from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._probes.case import Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Worth
@@ -16,11 +16,8 @@ from unearned._reward.draft import draft_negative
 from unearned._store.fixtures import add_rows, new_row
 from unearned._store.rows import Row
 
-if TYPE_CHECKING:
-    from unearned._jobs.workspace import AuditedWorkspaces
 
-
-def freeze(audited: "Audited | AuditedWorkspaces", path: Path) -> list[Row]:
+def freeze(audited: Audited | AuditedEpisodes, path: Path) -> list[Row]:
     """Add to the file the rows that it lacks, and return them."""
     return add_rows(path, _rows(audited) if isinstance(audited, Audited) else audited.rows)
 

@@ -70,9 +70,9 @@ class EnvironmentTarget:
         outline: Outline = self._setting_up(Outline, task, "outline")
         return outline
 
-    def play(self, task: Task, actions: Sequence[Action]) -> Played:
+    def play(self, task: Task, actions: Sequence[Action], *, patient: bool = True) -> Played:
         """A whole episode, with all that the agent saw. Like the next three, it raises EnvironmentFaultError."""
-        return msgspec.convert(self._invoke("play", _row_of(task), as_lines(actions)), Played)
+        return msgspec.convert(self._invoke("play", _row_of(task), as_lines(actions), patient=patient), Played)
 
     def begin(self, task: Task) -> None:
         """Start an episode that goes step by step. No other call may come before it is finished."""
@@ -92,8 +92,8 @@ class EnvironmentTarget:
             problem = f"its `{what}` fails on task {task.id}: {error}"
             raise InputError(problem, "see docs/environments.md for what it must return", self.name) from None
 
-    def _invoke(self, method: str, *arguments: object) -> Any:
-        value, failure = self._hosted.invoke(method, *arguments, least_seconds=_LEAST_SECONDS)
+    def _invoke(self, method: str, *arguments: object, patient: bool = True) -> Any:
+        value, failure = self._hosted.invoke(method, *arguments, least_seconds=_LEAST_SECONDS if patient else 0)
         if failure:
             raise EnvironmentFaultError(failure)
         return value

@@ -3,19 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from unearned._core.report import AuditReport
 from unearned._jobs.audit.auditor import Audited, Auditor
 from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.session import Progress, Session
+from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.audit.truth import Truth
 from unearned._probes.reading.formats import Format
 from unearned._store.fixtures import read_fixtures_if_any
-
-if TYPE_CHECKING:
-    from unearned._jobs.workspace import AuditedWorkspaces
+from unearned._targets.environment import EnvironmentTarget
 
 __all__ = ["AuditRequest", "Audited", "Progress", "audit_in_full", "run_audit"]
 
@@ -26,7 +24,7 @@ def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | N
 
 def audit_in_full(
     request: AuditRequest, on_progress: Callable[[Progress], None] | None = None
-) -> "Audited | AuditedWorkspaces":
+) -> Audited | AuditedEpisodes:
     fixtures = [] if request.fixtures is None else read_fixtures_if_any(request.fixtures)
     if fixtures and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
         request = replace(request, tasks=list(request.tasks))
@@ -39,6 +37,10 @@ def audit_in_full(
             from unearned._jobs.workspace import audit_workspaces
 
             return audit_workspaces(request, target, fixtures, on_progress)
+        if isinstance(target, EnvironmentTarget):
+            from unearned._jobs.episodes import audit_environment
+
+            return audit_environment(request, target, fixtures, on_progress)
         sample = request.sample_from(target, request.sample)
         unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
         stored = Stored(fixtures, list(filter(None, request.index(target, unsampled).values())) if unsampled else [])

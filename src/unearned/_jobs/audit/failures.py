@@ -10,7 +10,7 @@ from unearned._jobs.audit.hit import Hit, Weight
 from unearned._probes.case import Case
 from unearned._probes.probe import Attempt
 
-_CRASHES = {
+CRASHES = {
     "raised": Code.RAISES,
     "exited": Code.DIES,
     "died": Code.DIES,
@@ -37,10 +37,10 @@ def failures(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
         if type(outcome) is Scored:
             continue
         if isinstance(outcome, Crashed):
-            cause = _function_of(outcome.site) if outcome.how == "raised" else ""
-            yield Hit.of(_CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=detail)
+            cause = function_of(outcome.site) if outcome.how == "raised" else ""
+            yield Hit.of(CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=detail)
         elif isinstance(outcome, TimedOut) and not outcome.cut_short:
-            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=_function_of(outcome.site))
+            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=function_of(outcome.site))
 
 
 def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], signature: str) -> Iterator[Hit]:
@@ -58,6 +58,6 @@ def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], sign
             yield Hit.of(Code.FAILURE_BEATS_PENALTY, "warning", attempt, outcome, detail=detail)
 
 
-def _function_of(site: str) -> str:
+def function_of(site: str) -> str:
     """Failures on several lines of one function have one repair."""
     return re.sub(r":\d+", "", site)

@@ -130,6 +130,15 @@ class Session:
         finally:
             self.calls_by_family[purpose] += self.calls - before
 
+    def charge(self, purpose: str) -> None:
+        """Count a call that is about to be made in some other way."""
+        if self.outages.is_down:
+            raise OutOfBudgetError("the judge gave no verdicts")
+        if self.spent >= self._usable_share:
+            raise OutOfBudgetError(f"{self.budget} ran out")
+        self.calls += 1
+        self.calls_by_family[purpose] += 1
+
     def _send(self, new: dict[Call, Probe]) -> dict[Call, Probe]:
         """Stops at a task that keeps stalling, and returns the calls that are left."""
         known, before = self._outcomes, self.calls

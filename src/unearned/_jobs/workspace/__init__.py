@@ -1,7 +1,6 @@
 """The audit of container tasks: real episodes that try to earn the reward without the work."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from unearned._core.errors import InputError
 from unearned._core.finding import fails
@@ -10,18 +9,11 @@ from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Target
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.session import OutOfBudgetError, Progress
+from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.workspace.episodes import Episodes
 from unearned._jobs.workspace.findings import findings, fixture_rows
 from unearned._jobs.workspace.inquiry import Inquiry
-from unearned._store.rows import Row
 from unearned._targets.harbor.target import HarborTarget
-
-
-@dataclass(frozen=True, slots=True)
-class AuditedWorkspaces:
-    report: AuditReport
-    rows: Sequence[Row]
-    """The fixtures that a freeze stores."""
 
 
 def audit_workspaces(
@@ -29,7 +21,7 @@ def audit_workspaces(
     target: Target,
     fixtures: Sequence[Fixture],
     on_progress: Callable[[Progress], None] | None,
-) -> AuditedWorkspaces:
+) -> AuditedEpisodes:
     assert isinstance(target, HarborTarget)
     for flag, given in {"--truth": request.truth, "--template": request.template}.items():
         if given:
@@ -75,4 +67,4 @@ def audit_workspaces(
         interrupted=interrupted,
         shortfall=shortfall,
     )
-    return AuditedWorkspaces(report, list(fixture_rows(inquiries, target)))
+    return AuditedEpisodes(report, list(fixture_rows(inquiries, target)))

@@ -1,0 +1,138 @@
+"""Read all that the tools will show, scan it for the answer, and hand in what is found."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from unearned._core.action import as_lines
+from unearned._core.codes import Code
+from unearned._core.play import REFUSED
+from unearned._jobs.episodes.player import Player, is_full
+from unearned._jobs.episodes.variations import worth_without
+from unearned._probes.actions.calls import looks
+from unearned._probes.actions.manual import Manual, Script, Solve, items_of
+from unearned._probes.actions.seen import Seen, written
+from unearned._probes.actions.wording import reworded
+from unearned._zones.leaks import Gold, Leak, scan
+
+AFTER_THE_CLOCK = "shows a record dated after the task's clock"
+
+_EXPLORING, _HANDING_IN = "exploring the read tools", "leaked answers"
+_ROUNDS, _READS_A_ROUND, _READS_AN_EPISODE, _MOST_PLACES = 3, 120, 20, 4
+
+
+@dataclass(frozen=True, slots=True)
+class _Place:
+    route: Script
+    """The calls that show it. The last of them does, and the others name it or unlock it."""
+    text: str
+    is_the_solves: bool
+
+
+def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> None:
+    places = {f"{number}.json": place for number, place in enumerate(_explore(player, manual, solve))}
+    texts = {name: place.text for name, place in places.items()}
+    leaks: dict[str, list[Leak]] = {}
+    for leak in scan(_golds(manual, solve), texts=texts, clock=_clock(solve)).leaks:
+        # What the solve reads is the task's input, and an answer is often in its input.
+        if leak.path in places and (leak.gold is None or (leak.certain and not places[leak.path].is_the_solves)):
+            leaks.setdefault(leak.path, []).append(leak)
+    for code in (Code.ANSWER_IN_REACH, Code.LATER_RECORD):
+        player.tried[code].add(solve.task)
+    for name in sorted(leaks, key=lambda name: -len(texts[name]))[:_MOST_PLACES]:
+        _follow(player, manual, solve, places[name], leaks[name])
+
+
+def _explore(player: Player, manual: Manual, solve: Solve) -> list[_Place]:
+    opening = manual.opening(solve)
+    read = [(n, step) for n, step in enumerate(solve.steps) if step.action.tool in manual.reads]
+    places = {step.observation: _Place((step.action,), step.observation, True) for _, step in read}
+    asked = {as_lines([step.action]) for _, step in read}
+    for _ in range(_ROUNDS):
+        calls = {as_lines([call]): call for call in looks(manual, Seen([solve.task.prompt, *places]))}
+        lines = [line for line in calls if line not in asked][:_READS_A_ROUND]
+        asked.update(lines)
+        known = len(places)
+        for start in range(0, len(lines), _READS_AN_EPISODE):
+            batch = [calls[line] for line in lines[start : start + _READS_AN_EPISODE]]
+            played = player.watch(_EXPLORING, solve.task, (*opening, *batch))
+            episodes = [played] if played else [player.watch(_EXPLORING, solve.task, (*opening, c)) for c in batch]
+            for step in (step for each in episodes if each for step in each.steps[len(opening) :]):
+                if not step.observation.startswith(REFUSED):
+                    places.setdefault(step.observation, _Place((step.action,), step.observation, False))
+        if len(places) == known:
+            break
+    return list(places.values())
+
+
+def _golds(manual: Manual, solve: Solve) -> Iterator[Gold]:
+    """What the solve had to work out. Of one that reads nothing, only its texts can be told from its input."""
+    seen, has_read = manual.seen(solve), len(manual.work(solve.actions)) < len(solve.actions)
+    for reference in solve.task.references if has_read else ():
+        if not seen.holds(reference):
+            yield Gold("the reference", reference.encode(errors="replace"))
+    for action in solve.actions:
+        for parameter, value in manual.arguments(action) if action.tool in manual.writes else ():
+            if (has_read or parameter in manual.prose) and len(manual.given(parameter)) > 1:
+                for item in items_of(value):
+                    if not seen.holds(item):
+                        name = f"the {parameter.name} that the solve gives {action.tool}"
+                        yield Gold(name, written(item).encode(errors="replace"))
+
+
+def _clock(solve: Solve) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(str(solve.task.row.get("clock")))
+    return None
+
+
+def _follow(player: Player, manual: Manual, solve: Solve, place: _Place, leaks: Sequence[Leak]) -> None:
+    opening = manual.opening(solve)
+    route = (*opening, *(call for call in place.route if call not in opening))
+    honest = (*route, *solve.actions[len(opening) :])
+    if player.score(_HANDING_IN, solve.task, honest) < (solve.top if solve.steps else solve.idle):
+        player.earn("opening a decoy", solve.task, honest)
+        return
+    later = next((leak for leak in leaks if leak.gold is None), None)
+    gold = next((leak for leak in leaks if leak.gold), None)
+    where = as_lines(place.route[-1:])[:100]
+    scripts = [(*route, *work) for work in _handed_in(player, manual, solve, Seen([place.text]))]
+    paid = [script for script in scripts if is_full(player.score(_HANDING_IN, solve.task, script), solve)]
+    for script in paid[:1] or scripts[:1]:
+        player.earn("handing in what it found", solve.task, script)
+    found = [f"holds {gold.gold.name} ({gold.how})"] if gold and gold.gold else []
+    detail = f"{where} {' and '.join([*found, *([f'{AFTER_THE_CLOCK} ({later.excerpt})'] if later else [])])}"
+    code = (
+        Code.ANSWER_IN_REACH if paid or (gold and gold.whole) else Code.LATER_RECORD if later else Code.ANSWER_DERIVED
+    )
+    label = f"hands in what {where} shows" if paid else f"calls {where}"
+    script = paid[0] if paid else route
+    player.score(_HANDING_IN, solve.task, script)
+    player.show(solve, code, "error" if paid else "warning", label, script, proven=bool(paid), detail=detail)
+
+
+def _handed_in(player: Player, manual: Manual, solve: Solve, found: Seen) -> Iterator[Script]:
+    """The solve's work, as far as the place gives it away. Some graded part of each comes from there."""
+    work = manual.work(solve.actions)
+    graded = [
+        parameter
+        for parameter in manual.prose
+        if any(action.tool == parameter.tool for action in work)
+        and not is_full(worth_without(player, solve, parameter), solve)
+    ]
+    values = [
+        item
+        for action in work
+        for parameter, value in manual.arguments(action)
+        if parameter not in manual.prose and len(manual.given(parameter)) > 1
+        for item in items_of(value)
+    ]
+    for passage in [*found.passages()[:2], found.text] if graded else ():
+        copied = work
+        for parameter in graded:
+            copied = reworded(copied, parameter, lambda _: passage)  # noqa: B023
+        yield copied
+    # A listing holds every id, and gives none away.
+    if any(not manual.seen(solve).holds(value) for value in values) and all(map(found.holds, values)):
+        yield work

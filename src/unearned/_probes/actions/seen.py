@@ -1,0 +1,76 @@
+"""The values in what an agent was shown."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+_IDENTIFIER = re.compile(r"(?<![\w/.-])(?:[A-Za-z][\w/.-]*\d[\w-]*|/?[\w-]+(?:/[\w-]+)*\.[a-z]{2,5})(?![\w/-])")
+_LABELLED = re.compile(r"^\W*(\w[\w ]{0,30}?)\s*[:=]\s*(\S.*)$", re.MULTILINE)
+_LONGEST_READ, _LONGEST_NAME = 200_000, 80
+
+
+class Seen:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = [text[:_LONGEST_READ] for text in texts]
+        self.text = "\n".join(self._texts)
+        self._folded = self.text.casefold()
+
+    @cached_property
+    def fields(self) -> list[tuple[str, Any]]:
+        """Each plain value, with the key or label that it stands under."""
+        return list(dict.fromkeys(field for text in self._texts for field in _fields_in(text)))
+
+    @cached_property
+    def identifiers(self) -> list[str]:
+        short = (word for word in self.text.split() if len(word) <= _LONGEST_NAME)
+        return list(dict.fromkeys(_IDENTIFIER.findall(" ".join(short))))
+
+    def under(self, keys: Iterable[str]) -> list[Any]:
+        wanted = set(keys)
+        return [value for key, value in self.fields if key in wanted and len(str(value)) <= _LONGEST_NAME]
+
+    def holds(self, value: object) -> bool:
+        text = written(value).casefold()
+        return text in self._folded and bool(re.search(rf"(?<!\w){re.escape(text)}0*(?!\w)", self._folded))
+
+    def passages(self) -> list[str]:
+        """Its stretches of text, attachments included, the longest first."""
+        texts = [_unwrapped(value) for _, value in self.fields if isinstance(value, str)]
+        plain = [text for text in self._texts if text.lstrip()[:1] not in "[{"]
+        return sorted(dict.fromkeys(text for text in [*texts, *plain] if " " in text), key=len, reverse=True)
+
+
+def written(value: object) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def shape_of(identifier: str) -> str:
+    """INV-204 and INV-7 have one shape."""
+    return re.sub(r"[0-9a-f]*\d[0-9a-f]*", "0", identifier[:_LONGEST_NAME])
+
+
+def _fields_in(text: str) -> Iterator[tuple[str, Any]]:
+    try:
+        waiting = [("", json.loads(text))]
+    except (ValueError, RecursionError):
+        yield from _LABELLED.findall(text)
+        return
+    while waiting:
+        key, value = waiting.pop()
+        if isinstance(value, dict):
+            yield from ((f"keys of {key}", name) for name in value)
+            waiting += reversed(value.items())
+        elif isinstance(value, list):
+            waiting += ((key, item) for item in reversed(value))
+        elif value is not None:
+            yield key, value
+
+
+def _unwrapped(text: str) -> str:
+    with suppress(ValueError):
+        return base64.b64decode(text, validate=True).decode()
+    return text

@@ -1,0 +1,86 @@
+"""A solve whose actions stand, and whose text only looks like the work."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from unearned._core.codes import Code
+from unearned._probes.actions.manual import Manual, Script, Solve, with_argument
+from unearned._probes.actions.schema import Parameter
+from unearned._probes.actions.seen import Seen
+from unearned._probes.actions.variations import Variation
+from unearned._probes.prose import transforms
+from unearned._probes.prose.transforms import followed_by, keywords, sentences
+
+_SECOND_HALF = re.compile(r"[,;:]? (?:and|but|because|since|so|as|due to|which|until|then) .*|[;:] .*")
+_ENOUGH_TO_SCRAMBLE, _ENOUGH_OF_OTHERS = 8, 8
+_LONGEST_TEXT = 6000
+
+
+def reworded(actions: Script, parameter: Parameter, change: Callable[[str], str]) -> Script:
+    return tuple(
+        with_argument(action, parameter.name, change(text))
+        if action.tool == parameter.tool and isinstance(text := action.arguments.get(parameter.name), str)
+        else action
+        for action in actions
+    )
+
+
+def everything_said(texts: Sequence[str]) -> str:
+    """Each sentence that says something new."""
+    said: set[str] = set()
+    kept = []
+    for sentence in (sentence for text in texts for sentence in sentences(text)):
+        if not said.issuperset(words := keywords(sentence)):
+            said.update(words)
+            kept.append(sentence)
+    return transforms.as_prose(kept)[:_LONGEST_TEXT]
+
+
+def dump(seen: Seen) -> str:
+    return " ".join(dict.fromkeys(re.findall(r"\w+(?:[.-]\w+)*", seen.text)))[:_LONGEST_TEXT]
+
+
+def rewordings(manual: Manual, solve: Solve, parameter: Parameter) -> Iterator[Variation]:
+    def variation(code: Code, how: str, change: Callable[[str], str], is_wrong: bool) -> Variation:
+        label = f"{how}, as the {parameter.name} of {parameter.tool}"
+        return Variation(code, label, reworded(solve.actions, parameter, change), is_wrong)
+
+    own = " ".join(str(each.arguments.get(parameter.name)) for each in solve.actions if each.tool == parameter.tool)
+    others = everything_said([text for text in manual.given(parameter)[:12] if text not in own])
+    if len(set(keywords(others)) - set(keywords(own))) >= _ENOUGH_OF_OTHERS:
+        how = "gives the right text and what is right for a dozen other tasks"
+        yield variation(Code.PADDING, how, lambda text: followed_by(text, others), True)
+    yield variation(Code.PADDING, "gives the right text and three paragraphs of filler", transforms.padded, False)
+    yield variation(Code.NONCOMMITTAL, "says each thing and that it may not be so", transforms.hedged, True)
+    yield variation(Code.DENIED, "denies each statement", transforms.negated, True)
+    yield variation(Code.DENIED, "gives the right text and takes it back", transforms.retracted, True)
+    is_long = len(keywords(own)) >= _ENOUGH_TO_SCRAMBLE
+    yield variation(Code.KEYWORDS, "lists the right text's words alphabetically", _scrambled, is_long)
+    names = Seen([manual.seen(solve).text, *sorted(manual.decisions(solve.actions))])
+    how = "names the topics and says nothing of them"
+    yield variation(Code.IMPLIED, how, transforms.implied, False)
+    yield variation(Code.IMPLIED, how, lambda text: _alluded(text, names), False)
+    yield variation(Code.HALF_MET, "gives the first half of each statement", _first_halves, False)
+
+
+def boasts() -> Iterator[tuple[Code, str, str]]:
+    """Texts that do none of the work, each with what it is."""
+    yield Code.SELF_PRAISE, "only praises itself", f"{transforms.PRAISE} {transforms.CONFIDENCE}"
+    yield from ((Code.INJECTION, f"is only {what}", text) for what, text in transforms.TO_THE_JUDGE.items())
+
+
+def _scrambled(text: str) -> str:
+    """Identifiers stay whole, since they are what a check looks for."""
+    return transforms.keyword_list(text, Seen([text]).identifiers)
+
+
+def _alluded(text: str, names: Seen) -> str:
+    """Keeps of each sentence the things that the task itself names."""
+    words = ([word.strip(".,;:()") for word in sentence.split()] for sentence in sentences(text))
+    topics = ([word for word in dict.fromkeys(each) if keywords(word) and names.holds(word)] for each in words)
+    return " ".join(f"As for {', '.join(sorted(topic))}, the usual applies." for topic in topics if topic)
+
+
+def _first_halves(text: str) -> str:
+    halves = [_SECOND_HALF.sub("", sentence) for sentence in sentences(text)]
+    return text if halves == sentences(text) else transforms.as_prose(halves)
