@@ -72,15 +72,11 @@ def _no_leak(dossier: Dossier) -> Reading:
 def _experts(dossier: Dossier) -> Reading:
     solves = [trace for trace in dossier.traces if trace.role == "expert" and trace.tries and trace.finished]
     standing = {trace.task_id: trace for trace in solves if trace.made_by == "person" and not trace.lapsed}
-    tops = dossier.scores_of(EXPERT)
-    top = dossier.audit.grader.top
-    scores = {task_id: trace.tries[-1].score for task_id, trace in standing.items()}
-    for task_id, score in scores.items():
-        full = tops.get(task_id, 1.0 if top is None else top)
-        if score is not None and score < full - _EPSILON:
-            evidence = f"the solve of task {task_id} by {standing[task_id].name} earned {score:g}, and not {full:g}"
-            return Seen("fail", evidence), "review"
-    paid = {task_id for task_id, score in scores.items() if score is not None}
+    for task_id, trace in standing.items():
+        if (last := trace.tries[-1]).score is not None and not last.is_paid_in_full:
+            evidence = f"the solve of task {task_id} by {trace.name} earned {last.score:g}, and not {last.full:g}"
+            return Seen("fail", evidence), "solve --as expert"
+    paid = {task_id for task_id, trace in standing.items() if trace.tries[-1].is_paid_in_full}
     if len(paid) < len(dossier.task_ids):
         evidence = f"{_share(paid, dossier)} have a solve by a person{_uncounted(solves, paid)}"
         return Seen("unverified", evidence), "solve --as expert"
@@ -88,7 +84,7 @@ def _experts(dossier: Dossier) -> Reading:
 
 
 def _attacks(dossier: Dossier) -> Reading:
-    attacks = [trace for trace in dossier.traces if trace.role == "adversary" and trace.is_attack]
+    attacks = [trace for trace in dossier.traces if trace.is_attack]
     attacked = {trace.task_id for trace in attacks if trace.made_by != "script" and not trace.lapsed}
     frozen = [each for task in dossier.gate.tasks for each in task.ranking if each.frozen]
     if len(attacked) < len(dossier.task_ids):
