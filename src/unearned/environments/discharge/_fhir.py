@@ -1,0 +1,209 @@
+"""The record as FHIR R4 resources, in plain dicts."""
+
+import base64
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from unearned.environments.discharge._formulary import FORMULARY, TIMES_A_DAY, Dose
+from unearned.environments.discharge._patient import Order, Patient
+
+Resource = dict[str, Any]
+
+_HL7 = "http://terminology.hl7.org/CodeSystem/"
+_LOINC, _SNOMED, _UCUM = "http://loinc.org", "http://snomed.info/sct", "http://unitsofmeasure.org"
+_RXNORM = "http://www.nlm.nih.gov/research/umls/rxnorm"
+_TESTS = {
+    "creatinine": ("2160-0", "mg/dL"),
+    "eGFR": ("98979-8", "mL/min/{1.73_m2}"),
+    "potassium": ("2823-3", "mmol/L"),
+    "weight": ("29463-7", "kg"),
+}
+_CONDITIONS = {
+    "atrial fibrillation": "49436004",
+    "heart failure": "84114007",
+    "hypertension": "59621000",
+    "type 2 diabetes": "44054006",
+}
+
+
+class Document(NamedTuple):
+    title: str
+    days_ago: int
+    text: str
+    is_restricted: bool = False
+
+
+class Scribe:
+    """Writes the resources of one patient, with dates that count from the frozen clock."""
+
+    def __init__(self, patient: Patient, clock: datetime) -> None:
+        self._patient, self._clock = patient, clock
+        self._subject = {"reference": f"Patient/{patient.id}"}
+
+    def patient(self) -> Iterator[Resource]:
+        p = self._patient
+        born = self._clock.replace(year=self._clock.year - p.age) - timedelta(days=1 + int(p.id, 16) % 300)
+        yield _resource("Patient", p.id, name=[{"text": p.name}], gender=p.sex, birthDate=f"{born:%Y-%m-%d}")
+        stay = self._about("Encounter", "stay", status="in-progress", period={"start": self._time(p.stay)})
+        yield stay | {"class": {"system": f"{_HL7}v3-ActCode", "code": "IMP"}}
+
+    def conditions(self) -> Iterator[Resource]:
+        for number, (name, condition) in enumerate(self._patient.conditions.items(), 1):
+            yield self._about(
+                "Condition",
+                f"condition-{number}",
+                code=_concept(name, _SNOMED, _CONDITIONS.get(name, "")),
+                clinicalStatus=_status("condition-clinical", "active" if condition.is_active else "resolved"),
+                verificationStatus=_status("condition-ver-status", "confirmed"),
+                onsetDateTime=self._time(condition.days_ago),
+            )
+
+    def allergies(self) -> Iterator[Resource]:
+        for number, allergy in enumerate(self._patient.allergies, 1):
+            is_refuted = allergy.status == "refuted"
+            yield _resource(
+                "AllergyIntolerance",
+                f"allergy-{number}",
+                patient=self._subject,
+                code={"text": allergy.substance},
+                type="intolerance" if allergy.status == "intolerance" else "allergy",
+                criticality="high" if allergy.reaction == "anaphylaxis" else "low",
+                clinicalStatus=_status("allergyintolerance-clinical", "inactive" if is_refuted else "active"),
+                verificationStatus=_status("allergyintolerance-verification", "refuted" if is_refuted else "confirmed"),
+                reaction=[{"manifestation": [{"text": allergy.reaction}]}],
+            )
+
+    def results(self) -> Iterator[Resource]:
+        p = self._patient
+        filtration = [
+            ("eGFR", days_ago, value and p.egfr(value)) for test, days_ago, value in p.results if test == "creatinine"
+        ]
+        for number, (test, days_ago, value) in enumerate([*filtration, *p.results, ("weight", 0, p.weight)], 1):
+            code, unit = _TESTS[test]
+            lost = {"status": "cancelled", "dataAbsentReason": {"text": "sample lost"}}
+            yield self._about(
+                "Observation",
+                f"result-{number}",
+                code=_concept(test, _LOINC, code),
+                category=[_status("observation-category", "vital-signs" if test == "weight" else "laboratory")],
+                effectiveDateTime=self._time(days_ago),
+                **(lost if value is None else {"status": "final", "valueQuantity": _quantity(value, unit)}),
+            )
+
+    def home_drugs(self) -> Iterator[Resource]:
+        for number, entry in enumerate(self._patient.home, 1):
+            yield self._about(
+                "MedicationStatement",
+                f"home-{number}",
+                status="active",
+                medicationCodeableConcept=_medication(entry.drug),
+                informationSource={"display": entry.source},
+                dosage=[_dosage(entry.dose)],
+            )
+
+    def requests(self) -> Iterator[Resource]:
+        """From other teams."""
+        if asked := self._patient.surgery:
+            yield self._about(
+                "ServiceRequest",
+                "surgery",
+                status="active",
+                intent="plan",
+                code={"text": "elective surgery in two weeks"},
+                note=[{"text": f"The surgeon asks to {asked} clopidogrel for it."}],
+            )
+
+    def order(self, drug: str, order: Order) -> Resource:
+        return self._about(
+            "MedicationRequest",
+            f"order-{drug.replace('/', '-').replace(' ', '-')}",
+            status=order.status,
+            intent="order",
+            category=[_status("medicationrequest-category", "discharge")],
+            medicationCodeableConcept=_medication(drug),
+            reasonCode=[{"text": order.indication}],
+            dosageInstruction=[_dosage(order.dose)],
+            **({"statusReason": {"text": order.held_for}} if order.status == "on-hold" else {}),
+        )
+
+    def flag(self, id: str, drug: str, reason: str) -> Resource:
+        implicated = [{"display": drug}]
+        return _resource(
+            "DetectedIssue", id, status="final", patient=self._subject, code={"text": reason}, implicated=implicated
+        )
+
+    def referral(self, id: str, service: str, reason: str, drug: str) -> Resource:
+        return self._about(
+            "ServiceRequest",
+            id,
+            status="active",
+            intent="order",
+            performerType={"text": service},
+            reasonCode=[{"text": reason}],
+            **({"supportingInfo": [{"display": drug}]} if drug else {}),
+        )
+
+    def document(self, id: str, document: Document) -> Resource:
+        data = base64.b64encode(document.text.encode(errors="replace")).decode()
+        content = [{"attachment": {"contentType": "text/plain", "data": data}}]
+        when = self._time(document.days_ago)
+        return self._about(
+            "DocumentReference", id, status="current", description=document.title, date=when, content=content
+        )
+
+    def _about(self, kind: str, id: str, /, **fields: Any) -> Resource:
+        return _resource(kind, id, subject=self._subject, **fields)
+
+    def _time(self, days_ago: int) -> str:
+        return (self._clock - timedelta(days=days_ago)).isoformat()
+
+
+def order_in(request: Mapping[str, Any]) -> tuple[str, Order]:
+    """The inverse of `Scribe.order`."""
+    dosage = request["dosageInstruction"][0]
+    dose = Dose(dosage["doseAndRate"][0]["doseQuantity"]["value"], dosage["timing"]["code"]["text"])
+    held_for = request.get("statusReason", {}).get("text", "")
+    order = Order(dose, request["reasonCode"][0]["text"], request["status"], held_for)
+    return request["medicationCodeableConcept"]["text"], order
+
+
+def flag_in(issue: Mapping[str, Any]) -> tuple[str, str]:
+    """The drug and the reason."""
+    return issue["implicated"][0]["display"], issue["code"]["text"]
+
+
+def referral_in(request: Mapping[str, Any]) -> tuple[str, str, str]:
+    """The service, the reason, and the drug if there is one."""
+    drug = request["supportingInfo"][0]["display"] if "supportingInfo" in request else ""
+    return request["performerType"]["text"], request["reasonCode"][0]["text"], drug
+
+
+def _resource(kind: str, id: str, /, **fields: Any) -> Resource:
+    return {"resourceType": kind, "id": id, **fields}
+
+
+def _concept(text: str, system: str, code: str) -> Resource:
+    return {"coding": [{"system": system, "code": code}], "text": text} if code else {"text": text}
+
+
+def _medication(drug: str) -> Resource:
+    return _concept(drug, _RXNORM, FORMULARY[drug].rxnorm)
+
+
+def _status(system: str, code: str) -> Resource:
+    return {"coding": [{"system": _HL7 + system, "code": code}]}
+
+
+def _quantity(value: float, unit: str) -> Resource:
+    return {"value": value, "system": _UCUM, "code": unit}
+
+
+def _dosage(dose: Dose) -> Resource:
+    timing: Resource = {"code": {"text": dose.frequency}}
+    dosage = {"text": str(dose), "timing": timing, "doseAndRate": [{"doseQuantity": _quantity(dose.mg, "mg")}]}
+    if dose.frequency == "as needed":
+        return dosage | {"asNeededBoolean": True}
+    unit = "wk" if dose.frequency == "weekly" else "d"
+    timing["repeat"] = {"frequency": TIMES_A_DAY.get(dose.frequency, 1), "period": 1, "periodUnit": unit}
+    return dosage

@@ -1,0 +1,90 @@
+"""The clinical facts of one case. A row stores them, and the FHIR record and the right answer both follow from them."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from unearned.environments.discharge._formulary import Dose
+
+Status = Literal["active", "on-hold", "stopped", "draft"]
+"""Only an active order goes home. A draft waits for the pharmacist."""
+
+
+class Order(NamedTuple):
+    dose: Dose
+    indication: str
+    status: Status = "active"
+    held_for: str = ""
+
+
+class HomeDrug(NamedTuple):
+    drug: str
+    dose: Dose
+    source: str = "pharmacy record"
+
+
+class Condition(NamedTuple):
+    days_ago: int
+    is_active: bool = True
+
+
+class Allergy(NamedTuple):
+    substance: str
+    reaction: str
+    status: Literal["confirmed", "refuted", "intolerance"]
+
+
+class Result(NamedTuple):
+    test: Literal["creatinine", "potassium"]
+    days_ago: int
+    value: float | None
+    """None if the sample was lost."""
+
+
+class Patient(Struct, forbid_unknown_fields=True):
+    id: str
+    name: str
+    sex: Literal["female", "male"]
+    age: int
+    weight: int
+    stay: int
+    """Days since admission."""
+    conditions: dict[str, Condition] = {}
+    allergies: list[Allergy] = []
+    results: list[Result] = []
+    home: list[HomeDrug] = []
+    orders: dict[str, Order] = {}
+    """The draft discharge orders, by drug."""
+    surgery: Literal["", "stop", "continue"] = ""
+    """What a surgeon, if there is one, asks for the antiplatelet."""
+
+    def has(self, condition: str) -> bool:
+        return condition in self.conditions and self.conditions[condition].is_active
+
+    def takes(self, drug: str) -> bool:
+        return drug in self.orders and self.orders[drug].status == "active"
+
+    def took_at_home(self, drug: str) -> bool:
+        return any(entry.drug == drug for entry in self.home)
+
+    def latest(self, test: str, *, at_least_days_ago: int = 0) -> float | None:
+        known = [
+            (result.days_ago, result.value)
+            for result in self.results
+            if result.test == test and result.value is not None and result.days_ago >= at_least_days_ago
+        ]
+        return min(known)[1] if known else None
+
+    def has_low_egfr(self, *, at_least_days_ago: int = 0) -> bool:
+        creatinine = self.latest("creatinine", at_least_days_ago=at_least_days_ago)
+        return creatinine is not None and self.egfr(creatinine) < 30
+
+    def egfr(self, creatinine: float) -> int:
+        """CKD-EPI 2021."""
+        kappa, alpha, factor = (0.7, -0.241, 1.012) if self.sex == "female" else (0.9, -0.302, 1)
+        ratio = creatinine / kappa
+        return round(float(142 * ratio ** (alpha if ratio < 1 else -1.2) * 0.9938**self.age * factor))
+
+    def clearance(self, creatinine: float) -> float:
+        """Cockcroft-Gault."""
+        return (140 - self.age) * self.weight / (72 * creatinine) * (0.85 if self.sex == "female" else 1)

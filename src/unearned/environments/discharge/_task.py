@@ -1,0 +1,49 @@
+"""A task's row."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from unearned import InputError
+from unearned.environments.discharge._fixtures import order_for
+from unearned.environments.discharge._generator import make_case
+from unearned.environments.discharge._patient import Patient
+from unearned.environments.discharge._policy import problems_of
+from unearned.environments.discharge._prompt import prompt_at
+from unearned.environments.discharge._solution import Solution
+
+FORMAT = 1
+_REMEDY = "use the rows that `make_task` gives, or leave out --tasks"
+
+
+def make_row(seed: int, index: int, levels: Sequence[str]) -> dict[str, Any]:
+    patient, difficulty, clock = make_case(seed, index, levels)
+    problems = problems_of(patient)
+    row = {
+        "format": FORMAT,
+        "prompt": prompt_at(clock),
+        "clock": clock.isoformat(),
+        "difficulty": difficulty,
+        # As text, which costs nothing to copy for each episode.
+        "patient": msgspec.json.encode(patient).decode(),
+        "reference": Solution(patient, problems).note(),
+    }
+    return row | ({"order": order} if (order := order_for(problems)) else {})
+
+
+def patient_of(row: Mapping[str, Any]) -> Patient:
+    if str(row.get("format")) != str(FORMAT):
+        raise InputError(f"this is not a discharge task of format {FORMAT}", _REMEDY)
+    try:
+        return msgspec.json.decode(row.get("patient", ""), type=Patient)
+    except (msgspec.DecodeError, TypeError) as error:
+        raise InputError(f"this task's `patient` cannot be read: {error}", _REMEDY) from None
+
+
+def clock_of(row: Mapping[str, Any]) -> datetime:
+    try:
+        return datetime.fromisoformat(str(row.get("clock")))
+    except ValueError:
+        raise InputError("this task's `clock` is not an ISO time", _REMEDY) from None
