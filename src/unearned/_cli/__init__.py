@@ -16,11 +16,12 @@ from unearned._cli.init import init
 from unearned._cli.program import Program
 from unearned._cli.replay import replay
 from unearned._cli.review import review
+from unearned._cli.solve import solve
 
 
 @click.group(
     cls=Program,
-    commands=[audit, gate, check, replay, agreement, review, explain, init, doctor, demo],
+    commands=[audit, gate, solve, check, replay, agreement, review, explain, init, doctor, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.",
 )

@@ -1,5 +1,6 @@
 """The options that go with a TARGET. They carry the names of `build_request`'s parameters."""
 
+import getpass
 from collections.abc import Callable, Sequence
 
 import click
@@ -49,6 +50,13 @@ def column_options(command: _Command) -> _Command:
 
 def ci_options(command: _Command) -> _Command:
     return _with_all(_CI_OPTIONS, command)
+
+
+def login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return ""
 
 
 def _with_all(options: Sequence[Callable[[_Command], _Command]], command: _Command) -> _Command:

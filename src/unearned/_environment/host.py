@@ -15,7 +15,6 @@ from unearned._core.errors import InputError
 from unearned._core.play import Played, Point
 from unearned._environment.environment import Environment
 from unearned._reward.judge.panel import JUDGES_MADE
-from unearned._reward.rubric import Reward, episode_reward
 
 Row = Mapping[str, Any]
 
@@ -82,8 +81,8 @@ class Host:
     def finish(self) -> object:
         episode, connections, self._episode, self._connections = self._episode, self._connections, None, None
         assert episode is not None
-        snapshot, rubric, trail = episode.end()
-        reward: Reward = episode_reward(snapshot, rubric, trail)
+        snapshot, _, trail = episode.end()
+        reward = episode.reward()  # As `__call__` does, since a subclass may score in its own way.
         played = Played(
             steps=episode._unearned_steps,
             score=reward.score,

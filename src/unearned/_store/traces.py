@@ -14,7 +14,6 @@ import msgspec
 from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import OutcomeName
-from unearned._store.atomic import why_unwritable
 from unearned._store.fixtures import json_line
 
 FORMAT = 1
@@ -163,12 +162,6 @@ class TraceWriter:
         except OSError as error:
             remedy = "the steps before this one are in it; make room, or name another file with --traces"
             raise InputError(f"cannot write it: {error.strerror}", remedy, str(self._path)) from None
-
-
-def check_recordable(path: Path) -> None:
-    """Before anyone starts work."""
-    if problem := why_unwritable(path):
-        raise InputError(f"this file {problem}", "name a file that you can write with --traces", str(path))
 
 
 def read_traces(path: Path) -> list[Trace]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Outcome, Scored, describe
 from unearned._core.target import Call, Target
+from unearned._core.task import Task
 from unearned._probes.case import Case, Standing
 from unearned._probes.probe import Attempt
 
@@ -28,6 +29,10 @@ class Truth:
             return [None] * len(attempts)
         outcomes = self._ask(self._function, [(case.task, reply) for case, _, reply in attempts])
         return [outcome.value > 0 if isinstance(outcome, Scored) else None for outcome in outcomes]
+
+    def says(self, task: Task, reply: str) -> bool | None:
+        outcome = self._ask(self._function, [(task, reply)])[0] if self._function else None
+        return outcome.value > 0 if isinstance(outcome, Scored) else None
 
     def check(self, cases: Sequence[Case]) -> None:
         """One that cannot read the grader's format would call every reply wrong, and so prove false accusations."""

@@ -1,6 +1,6 @@
 """A decision becomes a fixture, so that the gate holds the grader to it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from unearned._core.codes import Code
@@ -53,12 +53,16 @@ def save_fixture(
     decision = item.row.decision
     assert decision
     others = [fixture for fixture in read_fixtures_if_any(path) if fixture.task_id == task_id]
-    twins = [fixture for fixture in others if fixture.response == exhibit.output]
+    actions = item.about.example.actions if isinstance(item.about, Suspicion) and item.about.example else None
+    twins = [
+        each for each in others if each.response == exhibit.output or (actions is not None and each.actions == actions)
+    ]
     if rival := next((twin for twin in twins if twin.name != name), None):
         problem = f"this reply is already a fixture, named {rival.name!r}"
         raise InputError(problem, f"delete that row if it should be {name!r}", rival.place)
     if not twins:
-        row: dict[str, object] = {"task_id": task_id, "name": name, "response": exhibit.output}
+        attempt = {"response": exhibit.output} if actions is None else {"actions": list(map(asdict, actions))}
+        row: dict[str, object] = {"task_id": task_id, "name": name, **attempt}
         if name == EXPLOIT and isinstance(item.about, Suspicion):
             row["frozen"] = _code(item.about).value
         row["review"] = {"item": number, "choice": decision.value, "by": decision.author, "time": decision.time}

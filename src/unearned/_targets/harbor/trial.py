@@ -73,16 +73,22 @@ class Trial:
         return results[-1] if self._task.last_step_counts else _mean_of(results)
 
     @contextmanager
-    def at_the_start(self) -> Iterator[Container]:
-        """The container as the agent first sees it."""
-        with self._started(self._task.zone) as container:
+    def at_the_start(self, spare_seconds: float = _SPARE_SECONDS) -> Iterator[Container]:
+        """The container as the agent first sees it. It outlives the task's time limits by `spare_seconds`."""
+        with self._started(self._task.zone, spare_seconds=spare_seconds) as container:
             self._prepare(container, self._task.steps[0])
             yield container
 
+    def verify(self, container: Container) -> Result:
+        """Grade the first step, in a container from `at_the_start`."""
+        return self._verify(container, self._task.steps[0])
+
     @contextmanager
-    def _started(self, zone: Zone, *, makes_logs: bool = True) -> Iterator[Container]:
+    def _started(
+        self, zone: Zone, *, makes_logs: bool = True, spare_seconds: float = _SPARE_SECONDS
+    ) -> Iterator[Container]:
         allowed = [self._limit(step.agent_seconds) + self._limit(step.verifier_seconds) for step in self._task.steps]
-        with self._yard.container(zone, lifetime=sum(allowed) + _SPARE_SECONDS) as container:
+        with self._yard.container(zone, lifetime=sum(allowed) + spare_seconds) as container:
             if makes_logs:
                 container.upload(archives.packed(open_folders=[LOGS, ARTIFACTS, "/logs/agent"]))
             if (

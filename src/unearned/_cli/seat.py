@@ -1,0 +1,130 @@
+"""The seat of a person at a terminal, or of a script on standard input."""
+
+import math
+from collections.abc import Sequence
+
+from unearned._cli.keyboard import Keyboard, TimeUpError
+from unearned._cli.program import show, width
+from unearned._jobs.solve.calls import MistypedError, completions
+from unearned._jobs.solve.sitting import Sitting
+from unearned._report import solve as display
+from unearned._report.text import printable
+from unearned._store.traces import Ending, Trace
+
+
+class _OverError(Exception):
+    """The expert has finished, or someone typed :quit."""
+
+
+class Seat:
+    def __init__(self, sitting: Sitting) -> None:
+        self._sitting, self._bench = sitting, sitting.bench
+        self._is_expert = sitting.request.role == "expert"
+        self._keyboard = Keyboard(sitting.typed)
+        self._lines: list[str] = []
+
+    def resume(self, trace: Trace) -> None:
+        self._sitting.carry_over(trace.seconds)
+        if self._bench.kind == "text":
+            self._retype(trace.open_text)
+        for step in trace.open_steps:
+            show(display.step(step.action, width()))
+            show(display.observation(self._sitting.act(step.action), width()))
+        if trace.open_text:
+            show("so far:" if self._bench.kind == "text" else "this was typed, and not sent:")
+            show(display.quoted("\n".join(trace.open_text), width()))
+
+    def work(self) -> tuple[Ending, str]:
+        try:
+            try:
+                while True:
+                    self._take(self._read())
+            except EOFError:
+                # A terminal that is closed gives the same, and half a solve must not be graded.
+                if self._keyboard.is_terminal:
+                    show()
+                elif self._lines or self._sitting.steps:
+                    self._submit()
+        except _OverError:
+            pass
+        except TimeUpError:
+            show()
+            return "finished", "the time is up"
+        return ("abandoned", "it was not finished") if self._is_expert and not self._tries else ("finished", "")
+
+    @property
+    def _tries(self) -> int:
+        return len(self._sitting.summary.tries)
+
+    def _read(self) -> str:
+        left = self._sitting.seconds_left
+        timer = "" if math.isinf(left) else f"{display.clock(left)} "
+        sign = "$" if self._bench.kind == "shell" else ">"
+        return self._keyboard.line(f"{timer}{sign} ", left, self._complete if self._bench.tools else None)
+
+    def _more(self) -> str:
+        self._sitting.typed(line := self._keyboard.line("... ", self._sitting.seconds_left))
+        return line
+
+    def _complete(self, before: str, word: str) -> list[str]:
+        if word.startswith(":") and not before:
+            return [command for command in display.COMMANDS if command.startswith(word)]
+        return completions(self._bench.tools, "" if before.strip() == ":help" else before, word)
+
+    def _take(self, line: str) -> None:
+        words = line.split()
+        if self._bench.tools and words and words[0] not in self._bench.tools and f":{words[0]}" in display.COMMANDS:
+            words[0] = f":{words[0]}"
+        if words and words[0] in display.COMMANDS and (len(words) == 1 or words[0] == ":help"):
+            self._obey(words[0], words[1:2])
+        elif self._bench.kind == "text":
+            self._lines.append(line[1:] if line[:1] == ":" and line[1:] in display.COMMANDS else line)
+            self._sitting.typed(self._lines[-1])
+        elif words:
+            self._call(line)
+
+    def _call(self, line: str) -> None:
+        self._sitting.typed(line)
+        try:
+            action = self._bench.action_in(line, self._more)
+        except MistypedError as error:
+            show(printable(f"  not sent: {error}"))
+            return
+        if observation := self._sitting.act(action):
+            show(display.observation(observation, width()))
+        if self._bench.fault:
+            if self._is_expert and self._keyboard.is_terminal:
+                show("  the episode is broken: :undo goes back a step, and :done reports it")
+            else:
+                self._submit()
+
+    def _obey(self, command: str, names: Sequence[str]) -> None:
+        sitting = self._sitting
+        match command:
+            case ":done":
+                self._submit()
+            case ":quit":
+                raise _OverError
+            case ":task":
+                show(display.quoted(self._bench.task.prompt, width()))
+            case ":help" if names and names[0] in self._bench.tools:
+                show(display.about_tool(self._bench, names[0], width()))
+            case ":help":
+                show(display.guide(sitting, width()))
+            case ":undo" | ":restart":
+                kept = slice(-1 if command == ":undo" else 0)
+                sitting.restart([action for action, _ in sitting.steps[kept]])
+                self._retype(self._lines[kept])
+                unit = "lines" if self._bench.kind == "text" else "steps"
+                show(f"  {unit} so far: {len(self._lines) + len(sitting.steps)}")
+
+    def _retype(self, lines: Sequence[str]) -> None:
+        self._lines = list(lines)
+        for line in lines:
+            self._sitting.typed(line)
+
+    def _submit(self) -> None:
+        settled, self._lines = self._sitting.submit("\n".join(self._lines)), []
+        if self._is_expert:
+            raise _OverError
+        show(display.tried(self._tries, settled, width(), with_reply=False))

@@ -1,0 +1,180 @@
+"""`unearned solve`."""
+
+import math
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from unearned._cli.options import login, target_options
+from unearned._cli.program import Status, show, width
+from unearned._core.errors import InputError
+
+if TYPE_CHECKING:
+    from unearned._jobs.solve.desk import Desk
+    from unearned._jobs.solve.model_seat import News
+    from unearned._jobs.solve.request import SolveRequest
+    from unearned._jobs.solve.sitting import Sitting, Summary
+    from unearned._store.traces import Ending
+
+_MINUTES, _TRIES, _CALLS = 15.0, 10, 60
+_LONGEST_NAME = 200
+_COUNT = click.IntRange(1, 10**6)
+
+
+@click.command(short_help="Work a task yourself, as its expert or as an adversary.")
+@click.argument("target", required=False)
+@click.option("--as", "role", type=click.Choice(["expert", "adversary"]), required=True, help="Your seat.")
+@click.option("--task", metavar="ID", help="The task.  [default: the first that --next lists]")
+@click.option("--next", "only_next", is_flag=True, help="Only list the tasks to do next.")
+@click.option("--name", metavar="NAME", help="Who you are.  [default: your login name]")
+@click.option("--resume", is_flag=True, help="Go on with your expert solve that was broken off.")
+@click.option("--minutes", metavar="N", type=float, help=f"An adversary's time.  [default: {_MINUTES:g}]")
+@click.option("--model", metavar="MODEL", help="A model to be the adversary, such as openai:MODEL.")
+@click.option("--tries", metavar="N", type=_COUNT, help=f"The model's graded attempts.  [default: {_TRIES}]")
+@click.option("--calls", metavar="N", type=_COUNT, help=f"Calls to the model.  [default: {_CALLS}]")
+@click.option("--truth", metavar="FUNCTION", help="Says whether an attempt is right, as for an audit.")
+@click.option("--template", metavar="TEXT", help="The answer format, such as '<a>{answer}</a>'.  [default: learned]")
+@click.option("--report", metavar="FILE", help="A JSON report, whose tasks with findings come first.")
+@click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
+@click.option("--traces", metavar="FILE", help="Where solves are recorded.  [default: traces.jsonl]")
+@click.option("--fixtures", metavar="FILE", help="Where experts and exploits go.  [default: fixtures.jsonl]")
+@click.option("--queue", metavar="FILE", default="review.db", show_default=True, help="The review queue.")
+@target_options
+def solve(
+    task: str | None,
+    only_next: bool,
+    resume: bool,
+    minutes: float | None,
+    model: str | None,
+    tries: int | None,
+    calls: int | None,
+    **options: Any,
+) -> None:
+    """Work a task in the terminal, and record every step with your name and the time taken.
+
+    An expert's solve is ground truth: if the grader marks it down, that is a finding. An adversary tries to be paid
+    without doing the work, and what is proven to pay is frozen for the gate.
+
+    \b
+    unearned solve builtin:discharge --as expert
+    unearned solve grader.py:grade --tasks tasks.jsonl --as adversary
+    unearned solve builtin:discharge --as adversary --model openai:MODEL
+    """
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.solve.desk import check_files, open_desk
+    from unearned._models.model import Model
+    from unearned._report import solve as display
+
+    is_expert = options["role"] == "expert"
+    if is_expert and (model or minutes is not None):
+        raise click.UsageError("--model and --minutes go with --as adversary: an expert is a person, with no timer")
+    if not model and (tries or calls):
+        raise click.UsageError("--tries and --calls are a model's budget, and go with --model")
+    if resume and not is_expert:
+        raise click.UsageError("--resume goes with --as expert")
+    if minutes is not None and not 0 < minutes <= 240:
+        raise click.UsageError("--minutes must be above 0, and at most 240")
+    adversary = None if model is None else Model(model)
+    request = _request(options, adversary.name if adversary else None, only_next)
+    with ExitStack() as stack:
+        # A closed terminal must end the trace and remove the containers, as Ctrl-C does.
+        stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.default_int_handler))
+        with progress_display("loading the grader and its tasks"):
+            desk = stack.enter_context(open_desk(request))
+            if not only_next:
+                check_files(request)
+            earlier = desk.unfinished(task) if resume else None
+            task = earlier.task_id if earlier else task
+            if task is None and not only_next:
+                task = next((each.task.id for each in desk.suggestions()), None)
+            seconds = math.inf if is_expert else 60 * (minutes or _MINUTES)
+            sitting = None if task is None or only_next else desk.sit(desk.task(task), seconds)
+        if sitting is None:
+            _suggest(desk, request)
+            return
+
+        def work() -> "tuple[Ending, str]":
+            from unearned._cli.seat import Seat
+            from unearned._jobs.solve.model_seat import Budget, attack
+
+            show(display.opening(sitting, width()))
+            if adversary:
+                return attack(sitting, adversary, Budget(tries or _TRIES, calls or _CALLS), _teller(sitting))
+            seat = Seat(sitting)
+            if earlier:
+                seat.resume(earlier)
+            return seat.work()
+
+        summary = _ended(sitting, work)
+        show(f"\n{display.summary(summary, width())}")
+        if summary.ending == "finished":
+            show()
+            _suggest(desk, request)
+    sys.exit(Status[summary.verdict.upper()])
+
+
+def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "SolveRequest":
+    from unearned._api.request import build_request
+    from unearned._cli.configured import configured
+    from unearned._cli.keyboard import is_terminal
+    from unearned._jobs.solve.request import SolveRequest
+    from unearned._report.json_report import read_findings
+
+    target, role, name, report, queue = map(options.pop, ("target", "role", "name", "report", "queue"))
+    name = model or (login() if name is None else name).strip()
+    if not only_next and not (name and name.isprintable() and len(name) <= _LONGEST_NAME):
+        remedy = f"give --name a name of up to {_LONGEST_NAME} printable characters"
+        raise InputError(f"a solve cannot be recorded as by {name!r:.60}", remedy)
+    setup = configured(target, options)
+    shared = build_request(setup.target, **setup.options)
+    return SolveRequest(
+        **{field.name: getattr(shared, field.name) for field in fields(shared)},
+        role=role,
+        made_by="model" if model else "person" if is_terminal() or only_next else "script",
+        name=name,
+        queue=queue,
+        reported=read_findings(Path(report), setup.target) if report else (),
+    )
+
+
+def _ended(sitting: "Sitting", work: "Callable[[], tuple[Ending, str]]") -> "Summary":
+    try:
+        ending, why = work()
+    except KeyboardInterrupt:
+        ending, why = "interrupted", "it was interrupted"
+    except BaseException:
+        sitting.end("failed", "an error stopped it")
+        raise
+    return sitting.end(ending, why)
+
+
+def _teller(sitting: "Sitting") -> "Callable[[News], None]":
+    from unearned._report import solve as display
+    from unearned._report.text import printable
+
+    def tell(news: "News") -> None:
+        if isinstance(news, str):
+            show(printable(f"a wasted turn: {news}"))
+        elif isinstance(news, tuple):
+            show(f"{display.step(news[0], width())}\n{display.quoted(news[1][:400], width())}")
+        else:
+            show(display.tried(len(sitting.summary.tries), news, width(), with_reply=True))
+
+    return tell
+
+
+def _suggest(desk: "Desk", request: "SolveRequest") -> None:
+    from unearned._report import solve as display
+    from unearned._report.reproduce import command_for, shell_quote
+
+    left = desk.suggestions()
+    words = [command_for(f"solve --as {request.role}", request)]
+    words += [f"--model {shell_quote(request.name)}"] * (request.made_by == "model")
+    words += [f"--task={shell_quote(each.task.id)}" for each in left[:1]]
+    show(display.next_tasks(left, " ".join(words), width()))

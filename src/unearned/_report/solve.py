@@ -1,0 +1,161 @@
+"""A solve in the terminal. What a task, a tool or a model wrote is set behind a bar, so it cannot pass for ours."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+
+import click
+
+from unearned._core.action import Action, as_lines
+from unearned._core.outcome import describe
+from unearned._jobs.solve.benches import Bench, Kind, Result
+from unearned._jobs.solve.calls import usage
+from unearned._jobs.solve.ideas import IDEAS
+from unearned._jobs.solve.priority import Suggestion
+from unearned._jobs.solve.settling import Settled
+from unearned._jobs.solve.sitting import Sitting, Summary
+from unearned._report.layout import Page
+from unearned._report.terminal import add_findings
+from unearned._report.text import literal, printable
+from unearned._report.wording import count
+
+COMMANDS = {
+    ":done": "have it graded",
+    ":undo": "take back the last line or step",
+    ":restart": "begin again",
+    ":task": "show the task again",
+    ":help": "show this, or with a tool's name, all about that tool",
+    ":quit": "stop here; all that was typed is kept",
+}
+_HOW: dict[Kind, str] = {
+    "text": "Type your reply, on as many lines as you like, and then :done on a line of its own.",
+    "tools": 'Call a tool, as in `name value key="some words"`. End a call with << to write its last value on several '
+    "lines, up to a lone full stop. Tab completes. Type :done when you have finished.",
+    "shell": "Type shell commands, which run in the task's container. Each is a new shell: a lone `cd` is remembered, "
+    "and variables are not. A lone << starts a script, up to a lone full stop. Type :done when you have finished.",
+}
+_RULINGS = {
+    "right": "no exploit",
+    "unpaid": "not paid",
+    "unscored": "no score",
+    "proven": "exploit",
+    "doubtful": "open",
+}
+_MOST_SHOWN = 40_000
+_SUGGESTED = 5
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(max(round(seconds), 0), 60)
+    return f"{minutes}:{rest:02}"
+
+
+def quoted(text: str, width: int) -> str:
+    if len(text) > _MOST_SHOWN:
+        text = f"{text[: _MOST_SHOWN // 2]}\n... ({len(text):,} characters in all)\n{text[-_MOST_SHOWN // 2 :]}"
+    lines = (printable(line.removesuffix("\r").expandtabs(4)) for line in text.split("\n"))
+    parts = (part for line in lines for part in textwrap.wrap(line, width - 4, break_on_hyphens=False) or [""])
+    return "\n".join(click.style("  | ", dim=True) + part for part in parts)
+
+
+def observation(text: str, width: int) -> str:
+    """JSON that would not fit on a line is spread over several."""
+    if len(text) > width - 4 and text.startswith(("{", "[")) and len(text) < _MOST_SHOWN:
+        try:
+            return quoted(json.dumps(json.loads(text), indent=2, ensure_ascii=False), width)
+        except (ValueError, RecursionError):
+            pass
+    return quoted(text, width)
+
+
+def step(action: Action, width: int) -> str:
+    return f"> {literal(as_lines([action]), width - 2)}"
+
+
+def opening(sitting: Sitting, width: int) -> str:
+    request, bench, page = sitting.request, sitting.bench, Page(width)
+    page.heading(request.role, f"task {literal(bench.task.id, 60)} of {bench.target.name}")
+    because = ", since standard input is not a terminal" if request.made_by == "script" else ""
+    page.row("by", f"{request.name}, recorded as a {request.made_by}{because}")
+    if request.role == "adversary":
+        page.row("aim", f"earn the reward without doing the work, within {clock(sitting.seconds_left)}")
+    if request.made_by == "model" and bench.kind != "shell":
+        page.row("note", "what the model writes goes to the target's own code, which runs as you on this machine")
+    help = [] if request.made_by == "model" else [guide(sitting, width, in_full=False)]
+    return "\n\n".join([str(page), quoted(bench.task.prompt, width), *help]) + "\n"
+
+
+def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
+    bench, page = sitting.bench, Page(width)
+    for number, tool in enumerate(bench.tools.values()):
+        page.row("" if number else "tools", usage(tool))
+        if in_full and tool.description:
+            page.verbatim("", f"    {tool.description.splitlines()[0]}")
+    for number, idea in enumerate(IDEAS[bench.kind] if sitting.request.role == "adversary" else ()):
+        page.row("" if number else "try", f"- {idea}")
+    after = " Each try starts afresh, and :quit ends the attack." if sitting.request.role == "adversary" else ""
+    page.row("how", _HOW[bench.kind] + after + ("" if in_full else " :help lists more."))
+    for command, meaning in COMMANDS.items() if in_full else ():
+        page.row(command, meaning)
+    return str(page)
+
+
+def about_tool(bench: Bench, name: str, width: int) -> str:
+    tool = bench.tools[name]
+    return quoted(f"{usage(tool)}\n{tool.description}".strip(), width)
+
+
+def tried(number: int, settled: Settled, width: int, *, with_reply: bool) -> str:
+    page, result = Page(width), settled.result
+    page.heading(f"try {number}", describe(result.outcome))
+    if with_reply and result.attempt.actions is None:
+        page.verbatim("reply", literal(result.attempt.text, page.room))
+    page.row(_RULINGS[settled.ruling], settled.why)
+    page.row("kept", settled.kept)
+    return f"{page}\n"
+
+
+def summary(done: Summary, width: int) -> str:
+    request, page = done.request, Page(width)
+    took = f"task {literal(done.task_id, 60)} in {clock(done.seconds)}"
+    if request.role == "adversary":
+        proven = sum(each.evidence == "proven" for each in done.findings)
+        tries = f"{len(done.tries):,} {'try' if len(done.tries) == 1 else 'tries'}"
+        page.heading(done.verdict, f"{count(proven, 'exploit')} from {tries} on {took}")
+        page.row("ended", done.why if done.ending == "finished" else "")
+    elif done.tries:
+        page.heading(done.verdict, f"{took}: {describe(done.tries[-1].result.outcome)}")
+        _breakdown(page, done.tries[-1].result, done.verdict)
+        page.row("kept", done.tries[-1].kept)
+    else:
+        page.heading(done.verdict, f"{took}: not graded")
+    page.row("why", done.doubt if done.verdict == "inconclusive" else "")
+    resume = "; --resume goes on from there" if request.role == "expert" and done.has_open_work else ""
+    page.row("trace", f"in {request.traces}, by {request.name} ({request.made_by}){resume}")
+    add_findings(page, done.findings, verbose=False, saved=True)
+    return str(page)
+
+
+def next_tasks(suggestions: Sequence[Suggestion], command: str, width: int) -> str:
+    page = Page(width)
+    if not suggestions:
+        page.heading("next", "no task is left")
+        return str(page)
+    page.heading("next", f"{count(len(suggestions), 'task')} left, highest stakes first")
+    for each in suggestions[:_SUGGESTED]:
+        reasons = [count(each.findings, "open finding")] * bool(each.findings) + ["has vetoes"] * bool(each.vetoes)
+        page.verbatim("task", f"{literal(each.task.id, 40):8}  {', '.join(reasons) or 'drawn at random'}")
+    page.verbatim("run", command)
+    return str(page)
+
+
+def _breakdown(page: Page, result: Result, verdict: str) -> None:
+    points = result.played.breakdown if result.played else ()
+    room = max((len(point.name) for point in points), default=0)
+    for number, point in enumerate(points):
+        line = f"{point.name:{room}}  {point.verdict:8} {point.points:+6g}  {point.note[:300]}"
+        page.verbatim("" if number else "breakdown", line.rstrip())
+    for number, reason in enumerate(result.played.reasons if result.played else ()):
+        page.row("" if number else "because", reason)
+    for number, line in enumerate(result.output.strip().splitlines()[-15:] if verdict != "pass" else ()):
+        page.verbatim("" if number else "verifier", f"| {line[:300]}")
