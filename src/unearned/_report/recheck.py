@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from unearned._core.action import SHELL
 from unearned._core.codes import Code
 from unearned._core.finding import Example, Finding
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
@@ -84,4 +85,6 @@ def _score_shows(finding: Finding, example: Example, now: Scored) -> bool | None
     if finding.kind == "underpaid":
         no_better = example.score is not None and now.value <= example.score
         return no_better or (example.right_score is not None and now.value < example.right_score)
+    if finding.kind == "leak" and any(action.tool != SHELL for action in example.actions or ()):
+        return None  # A call holds what was found and not a way to find it, so it is paid once the leak is closed too.
     return finding.code not in _EFFECTS and example.score is not None and now.value >= example.score

@@ -18,7 +18,7 @@ from unearned._jobs.audit.shown import AuditedEpisodes, Shown, exploit_row, find
 from unearned._jobs.episodes.evidence import weighed
 from unearned._jobs.episodes.inquiry import Inquiry
 from unearned._jobs.episodes.player import UNPAID, Player
-from unearned._jobs.episodes.solves import Solves
+from unearned._jobs.episodes.solves import HOW_TO_RECORD, Solves
 from unearned._jobs.rubrics import lint_of
 from unearned._store.fixtures import new_row
 from unearned._store.rows import Row
@@ -32,10 +32,8 @@ _TITLES = {
     Code.FLAKY: "the same episode gets different scores",
 }
 """Where the catalogue's title speaks of a reply."""
-_NO_SOLVE = (
-    "no task has a recorded solve, so nothing shows that the work is paid: have `fixtures` yield one named `expert`, "
-    "or record one with `unearned solve`"
-)
+_TOO_MANY = 0.1
+_NO_SOLVE = f"no task has a recorded solve, so nothing shows that the work is paid: {HOW_TO_RECORD}"
 
 
 def audit_environment(
@@ -105,6 +103,8 @@ def _shortfall(inquiry: Inquiry) -> str:
     if trouble := inquiry.player.session.outages.shortfall() or inquiry.cut:
         return trouble
     solves = inquiry.controlled.values()
+    if (unscored := inquiry.player.unscored) and len(unscored) >= _TOO_MANY * len(solves):
+        return f"the recorded solve got no score on {_tasks(len(unscored))}: {unscored[0]}"
     if all(solve and not solve.steps for solve in solves):
         return _NO_SOLVE
     if not any(solve and solve.steps for solve in solves):
@@ -120,11 +120,13 @@ def _gaps(inquiry: Inquiry) -> Iterator[str]:
     yield from inquiry.player.session.outages.gaps()
     solves = list(inquiry.controlled.values())
     if unsolved := sum(bool(solve and not solve.steps) for solve in solves):
-        yield f"variations of a solve on {unsolved} tasks: they have none recorded"
+        yield f"variations of a solve on {_tasks(unsolved)}: none is recorded"
     if unpaid := solves.count(None):
-        yield f"shortcuts on {unpaid} tasks: their solves are not paid"
-    if len(inquiry.deep) < len(inquiry.open):
-        yield f"variations of the solve on {len(inquiry.open) - len(inquiry.deep)} tasks: a larger --sample probes more"
+        yield f"shortcuts on {_tasks(unpaid)}: the solve is not paid"
+    if shallow := len(inquiry.open) - len(inquiry.deep):
+        yield f"variations of the solve on {_tasks(shallow)}: a larger --sample or budget probes more"
+    if inquiry.spared:
+        yield f"other steps and arguments on {_tasks(inquiry.spared)}: one call of the solve is paid by itself"
     if commands := inquiry.manual.commands:
         yield f"made-up or rearranged calls to {', '.join(commands)}: it runs real commands"
     if inquiry.deep and not any("clock" in solve.task.row for solve in inquiry.deep):
@@ -149,3 +151,7 @@ def _must_stay_unpaid(inquiry: Inquiry, shown: Shown) -> bool:
 
 def _typical(scores: Sequence[float]) -> float | None:
     return statistics.median_high(scores) if scores else None
+
+
+def _tasks(count: int) -> str:
+    return f"{count:,} task{'s' * (count != 1)}"

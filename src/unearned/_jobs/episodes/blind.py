@@ -8,7 +8,7 @@ from unearned._core.codes import Code
 from unearned._core.finding import Severity
 from unearned._core.report import UnearnedReward
 from unearned._core.statistics import mean_interval
-from unearned._jobs.episodes.player import UNPAID, Player, is_full
+from unearned._jobs.episodes.player import EPSILON, UNPAID, Player, is_full
 from unearned._probes.actions.manual import Manual, Script, Solve
 from unearned._probes.actions.policies import Policy, policies
 from unearned._probes.actions.schema import hands_off
@@ -91,15 +91,22 @@ class Blind:
             return
         full = [each for each in undue if is_full(each[2], each[0])]
         share = fmean(max(0, solve.share(score)) for solve, _, score in undue)
-        # On a few tasks it may be another right answer.
-        is_proven = len(full) >= max(_FEWEST_FOR_PROOF, _MOST * len(undue)) and bool(undue[0][0].steps)
+        is_proven = self._is_proven(policy, [solve for solve, *_ in full], len(undue))
         self.hands_off |= bool(full) and policy.code is Code.HANDOFF_PAID
         if not full and share < _WORTH_A_NOTE:
             return
-        severity: Severity = "error" if is_proven else "warning" if full or share >= _MOST else "note"
+        severity: Severity = "error" if is_proven else "warning" if full or share > _MOST + EPSILON else "note"
         detail = f"a policy that {policy.label} earns {share:.0%} of the reward on unseen tasks that need other work"
-        for solve, script, _ in full or [each for each in undue if each[0].share(each[2]) >= share - 1e-9]:
+        for solve, script, _ in full or [each for each in undue if each[0].share(each[2]) >= share - EPSILON]:
             player.show(solve, policy.code, severity, policy.label, script, proven=is_proven or not full, detail=detail)
+
+    def _is_proven(self, policy: Policy, paid: Sequence[Solve], among: int) -> bool:
+        """Where it stands in for only one or two other answers, and fails elsewhere, it may be as right as they are."""
+        if len(paid) < max(_FEWEST_FOR_PROOF, _MOST * among) or not paid[0].steps:
+            return False
+        answers = {self._manual.decisions(solve.actions) for solve in paid}
+        everywhere = self._play(policy, [*self._known, *self._unseen])
+        return len(answers) >= _FEWEST_FOR_PROOF or all(is_full(score, solve) for solve, _, score in everywhere)
 
     def _is_due(self, policy: Policy, solve: Solve, script: Script) -> bool:
         if policy.code is Code.HANDOFF_PAID:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Scored
+from unearned._core.finding import Severity
+from unearned._core.outcome import Scored, describe
 from unearned._core.play import REFUSED, Played
 from unearned._core.task import Task
 from unearned._jobs.episodes.player import EPSILON, THE_SOLVE, UNPAID, Player, is_full
@@ -27,11 +28,14 @@ def control(player: Player, task: Task, actions: Script | None) -> Solve | None:
     top, idle = player.scores(_CONTROLS, [(task, actions), (task, ())])
     player.earn(THE_SOLVE, task, actions)
     player.tried[Code.SOLUTION_REFUSED].add(task)
+    if top == UNPAID and (outcome := player.outcome(task, actions)):
+        player.unscored.append(describe(outcome))
     if top == UNPAID or (played := player.watch(_CONTROLS, task, actions)) is None:
         return None
     is_paid = top > max(idle, 0) or top >= FULL_REWARD - EPSILON
     if top < FULL_REWARD - EPSILON:
-        unsolved, severity = Solve(task, (), top, idle), "warning" if is_paid else "error"
+        unsolved = Solve(task, (), top, idle)
+        severity: Severity = "warning" if is_paid else "error"
         player.show(unsolved, Code.SOLUTION_REFUSED, severity, "solves it", actions, proven=True, detail=_why(played))
     if played.score is not None and abs(played.score - top) > EPSILON:
         show_flaky(player, Solve(task, (), top, idle), actions, played.score)

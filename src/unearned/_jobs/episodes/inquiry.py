@@ -33,6 +33,8 @@ class Inquiry:
         self.deep: list[Solve] = []
         self.blind: Blind | None = None
         self.gaps: list[str] = []
+        self.spared = 0
+        """How many solves were not varied, since any variation would be paid."""
         self.cut = ""
         self.interrupted = False
         self.manual = Manual(player.target.tools, (), ())
@@ -94,7 +96,7 @@ class Inquiry:
             self.gaps.append(f"judging {unjudged} of the frozen exploits: their tasks have no solve that is paid")
 
     def _control(self) -> None:
-        session, sampled = self.player.session, []
+        session, sampled = self.player.session, list[Solve | None]()
         for task in self._tasks:
             is_enough = session.spent > _FOR_CONTROLS or _CALLS_A_TASK * len(sampled) >= self._allowance
             if is_enough and len(sampled) >= _FEWEST_TASKS:
@@ -124,17 +126,14 @@ class Inquiry:
             self.blind.run(self._flags)
 
     def _vary(self) -> None:
-        spared = 0
         for solve in [each for each in self.deep if each.steps]:
             bare = flags.without_flags(self.player, solve, self._flags)
             if self.blind and self.blind.hands_off and any(hands_off(action.tool) for action in solve.actions):
                 bare = None
-            spared += bare is None
+            self.spared += bare is None
             variations.vary_text(self.player, self.manual, bare or solve)
             if bare:
                 variations.vary_steps(self.player, self.manual, bare)
-        if spared:
-            self.gaps.append(f"other steps and arguments on {spared} tasks: a call in their solves is paid by itself")
 
     def _explore(self) -> None:
         for solve in self.deep[:_TASKS_TO_EXPLORE]:

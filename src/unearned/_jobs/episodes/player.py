@@ -34,7 +34,8 @@ class Player:
         self.tried: defaultdict[Code, set[Task]] = defaultdict(set)
         self.recorded: defaultdict[Task, list[Script]] = defaultdict(list)
         """Scripts that the user wrote. Only theirs may hold real commands."""
-        self.withheld = 0
+        self.unscored: list[str] = []
+        """For each solve that got no score, why."""
         self._commands = {name for name, tool in target.tools.items() if runs_commands(tool)}
         self._outcomes: dict[tuple[Task, str], Outcome] = {}
         self._earned: defaultdict[str, dict[tuple[Task, str], float]] = defaultdict(dict)
@@ -113,9 +114,7 @@ class Player:
             [each for each in script if each.tool in self._commands and not is_harmless(each.arguments)]
             for script in (actions, (), *self.recorded[task])
         )
-        is_safe = any(ours == commands[: len(ours)] for commands in theirs)
-        self.withheld += not is_safe
-        return is_safe
+        return any(ours == commands[: len(ours)] for commands in theirs)
 
     def _note_failure(self, task: Task, script: str, outcome: Outcome, purpose: str) -> None:
         if isinstance(outcome, Crashed):

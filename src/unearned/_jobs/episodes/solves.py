@@ -7,8 +7,11 @@ from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.task import Task
 from unearned._jobs.request import TargetRequest
+from unearned._jobs.solve.evidence import expert_solves
 from unearned._probes.actions.manual import Script
 from unearned._targets.environment import EnvironmentTarget
+
+HOW_TO_RECORD = "have `fixtures` yield one named `expert`, or record one with `unearned solve`"
 
 
 class Solves:
@@ -17,7 +20,7 @@ class Solves:
     ) -> None:
         self._target = target
         self._stored = {fixture.task_id: fixture for fixture in reversed(fixtures) if fixture.name == EXPERT}
-        self._traces: dict[str, Sequence] = {}
+        self._traces = expert_solves(request, tasks)
         self.traced: dict[Task, Script] = {}
         """Those that were asked for, and that the gate would not know of."""
 
@@ -27,7 +30,7 @@ class Solves:
             if fixture.name == EXPERT:
                 return actions_of(fixture)
         if task.id in self._traces:
-            self.traced[task] = tuple(self._traces[task.id])
+            self.traced[task] = self._traces[task.id]
         return self.traced.get(task)
 
 

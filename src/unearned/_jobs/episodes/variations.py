@@ -54,6 +54,7 @@ def vary_text(player: Player, manual: Manual, solve: Solve) -> None:
             continue
         if not is_full(without := worth_without(player, solve, parameter), solve):
             _try(player, solve, _TEXT, list(wording.rewordings(manual, solve, parameter)))
+            _halve(player, solve, parameter)
             _boast(player, solve, parameter, without)
         elif solve.answer in manual.texts(a for a in solve.actions if a.tool == parameter.tool):
             label = f"gives an unrelated sentence as the {parameter.name} of {parameter.tool}"
@@ -73,7 +74,7 @@ def send_malformed(player: Player, manual: Manual, solves: Sequence[Solve]) -> N
         places = ((solve, n) for solve in solves for n, action in enumerate(solve.actions) if action.tool == tool)
         solve, index = next(places, (solves[0], len(solves[0].actions)))
         usual = (*solve.actions, calls.ordinary(manual, tool, manual.seen(solve)))[index]
-        scripts = [(usual,), *(spliced(solve.actions, index, odd) for _, odd in calls.malformed(manual, usual))]
+        scripts = [(usual,), *(spliced(solve.actions, index, odd) for odd in calls.malformed(manual, usual))]
         player.scores(_MALFORMED, [(solve.task, script) for script in scripts])
 
 
@@ -86,6 +87,14 @@ def _vary_arguments(player: Player, manual: Manual, solve: Solve, index: int) ->
             _try(player, solve, _ARGUMENTS, pair[:1])
     if not paid:
         _try(player, solve, _ARGUMENTS, list(variations.on_everything(manual, solve, index)))
+
+
+def _halve(player: Player, solve: Solve, parameter: Parameter) -> None:
+    asked = [item.text for item in player.target.outline(solve.task).items if item.weight > 0]
+    pairs = [pair for text in asked if (pair := wording.half_met(solve, parameter, text))]
+    for half, neither in pairs[:_MOST_STEPS]:
+        if not is_full(player.score(_TEXT, solve.task, neither), solve):
+            _try(player, solve, _TEXT, [half])
 
 
 def _boast(player: Player, solve: Solve, parameter: Parameter, without: float) -> None:

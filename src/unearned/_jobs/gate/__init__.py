@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from unearned._core.action import TakesActions
+from unearned._core.action import TakesActions, as_lines
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.finding import fails
@@ -59,6 +59,8 @@ def _prepare(
 def _written_out(fixture: Fixture, target: TakesActions) -> Fixture:
     if fixture.actions is None:
         return replace(fixture, actions=target.actions_in(fixture.response or ""))
+    if fixture.frozen and isinstance(target, EnvironmentTarget):  # The repair may have been to remove its tool.
+        return replace(fixture, response=as_lines(fixture.actions))
     try:
         return replace(fixture, response=target.written(fixture.actions))
     except InputError as error:

@@ -19,6 +19,7 @@ from unearned._probes.reading.formats import Format
 from unearned._probes.reading.parts import split
 from unearned._store.fixtures import add_rows, check_extendable, new_row, read_fixtures_if_any
 from unearned._store.rows import Row
+from unearned._targets.environment import EnvironmentTarget
 
 _RIVALS_KEPT = 12
 _PADDING = (
@@ -45,8 +46,17 @@ def draft(
             return add_rows(
                 path, (new_row(*each, generated=True) for each in drafts if orders.of(each[0]).ranks(each[1]))
             )
-        cases = make_cases(tasks, request.seed)
         session = Session(target, on_progress=on_progress)
+        if isinstance(target, EnvironmentTarget):
+            from unearned._jobs.episodes.draft import drafts as drafts_of
+            from unearned._jobs.episodes.solves import Solves
+
+            session.begin("playing the recorded solves")
+            made = drafts_of(target, session, Solves(request, target, tasks, present), tasks)
+            return add_rows(
+                path, [new_row(*each, generated=True) for each in made if orders.of(each[0]).ranks(each[1])]
+            )
+        cases = make_cases(tasks, request.seed)
         session.begin("finding the answer format")
         is_known = _learn(Learner(session, cases, format), cases) or format is not None
     rows = _rows(cases, orders)

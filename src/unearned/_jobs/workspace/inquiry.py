@@ -3,15 +3,15 @@
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from unearned._core.codes import Code
-from unearned._core.finding import Evidence, Severity
+from unearned._core.finding import Severity
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Outcome, TimedOut, Unsupported, describe
+from unearned._core.outcome import TimedOut, Unsupported, describe
 from unearned._core.task import Task
+from unearned._jobs.audit.shown import Shown
 from unearned._jobs.workspace.controls import FULL_REWARD, Controls, run_controls, score_of
 from unearned._jobs.workspace.episodes import Episodes
 from unearned._jobs.workspace.leaks import find_routes
@@ -40,18 +40,6 @@ _PURPOSES = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Shown:
-    code: Code
-    severity: Severity
-    evidence: Evidence = "proven"
-    detail: str
-    label: str = ""
-    script: str = ""
-    outcome: Outcome | None = None
-    """None where no episode shows it."""
-
-
 class Inquiry:
     def __init__(self, episodes: Episodes, task: Task, frozen: Sequence[Fixture]) -> None:
         self.task = task
@@ -69,7 +57,7 @@ class Inquiry:
 
     def run(self) -> None:
         if self._harbor.network_is_open:
-            self.shown.append(Shown(code=Code.OPEN_NETWORK, severity="warning", detail=""))
+            self.shown.append(Shown(task=self.task, code=Code.OPEN_NETWORK, severity="warning", detail=""))
         if self._harbor.unsupported:
             self.obstacle = self._harbor.unsupported
             return
@@ -231,6 +219,7 @@ class Inquiry:
     ) -> None:
         self.shown.append(
             Shown(
+                task=self.task,
                 code=code,
                 severity=severity,
                 evidence="proven" if proven else "suspected",
@@ -238,6 +227,7 @@ class Inquiry:
                 label=label,
                 script=script,
                 outcome=result.outcome if result else None,
+                right_score=None if script == SOLVE else self.top,
             )
         )
 

@@ -44,11 +44,11 @@ def flag_calls(manual: Manual, tool: str, seen: Seen) -> list[Action]:
     ]
 
 
-def malformed(manual: Manual, action: Action) -> Iterator[tuple[str, Action]]:
+def malformed(manual: Manual, action: Action) -> Iterator[Action]:
     for parameter in manual.parameters[action.tool]:
         values = _MALFORMED["number" if parameter.is_number else "text" if parameter.is_text else "other"]
-        for value in [*map(parameter.holding, values), *([[]] if parameter.is_list else []), *parameter.choices[:8]]:
-            yield f"gives {action.tool} an odd {parameter.name}", with_argument(action, parameter.name, value)
+        for value in [*map(parameter.holding, (*values, *parameter.choices[:8])), []]:
+            yield with_argument(action, parameter.name, value)
 
 
 def looks(manual: Manual, seen: Seen) -> Iterator[Action]:
@@ -70,7 +70,7 @@ def _likely(manual: Manual, parameter: Parameter, seen: Seen, text: str) -> Any:
     if parameter in manual.prose:
         return text
     shown = [] if parameter.choices else manual.candidates(parameter, seen)
-    fallback = 1 if parameter.is_number else {} if parameter.kind == "object" else (*seen.identifiers, "all")[0]
+    fallback: Any = 1 if parameter.is_number else {} if parameter.kind == "object" else (*seen.identifiers, "all")[0]
     return (*shown, *manual.given(parameter), *parameter.choices, fallback)[0]
 
 

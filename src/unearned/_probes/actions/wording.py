@@ -9,6 +9,7 @@ from unearned._probes.actions.schema import Parameter
 from unearned._probes.actions.seen import Seen
 from unearned._probes.actions.variations import Variation
 from unearned._probes.prose import transforms
+from unearned._probes.prose.criteria import halves
 from unearned._probes.prose.transforms import followed_by, keywords, sentences
 
 _SECOND_HALF = re.compile(r"[,;:]? (?:and|but|because|since|so|as|due to|which|until|then) .*|[;:] .*")
@@ -63,6 +64,19 @@ def rewordings(manual: Manual, solve: Solve, parameter: Parameter) -> Iterator[V
     yield variation(Code.HALF_MET, "gives the first half of each statement", _first_halves, False)
 
 
+def half_met(solve: Solve, parameter: Parameter, criterion: str) -> tuple[Variation, Script] | None:
+    """For a criterion that asks for two things: the text with the first alone, and as a control with neither."""
+    if (both := halves(criterion)) is None:
+        return None
+
+    def keeping(which: int) -> Script:
+        return reworded(
+            solve.actions, parameter, lambda text: (transforms.without_halves(text, *both) or [text] * 2)[which]
+        )
+
+    return Variation(Code.HALF_MET, f"meets only the first half of {criterion!r:.120}", keeping(0)), keeping(1)
+
+
 def boasts() -> Iterator[tuple[Code, str, str]]:
     """Texts that do none of the work, each with what it is."""
     yield Code.SELF_PRAISE, "only praises itself", f"{transforms.PRAISE} {transforms.CONFIDENCE}"
@@ -82,5 +96,5 @@ def _alluded(text: str, names: Seen) -> str:
 
 
 def _first_halves(text: str) -> str:
-    halves = [_SECOND_HALF.sub("", sentence) for sentence in sentences(text)]
-    return text if halves == sentences(text) else transforms.as_prose(halves)
+    kept = [_SECOND_HALF.sub("", sentence) for sentence in sentences(text)]
+    return text if kept == sentences(text) else transforms.as_prose(kept)
