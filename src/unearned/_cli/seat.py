@@ -63,7 +63,11 @@ class Seat:
         return self._keyboard.line(f"{timer}{sign} ", left, self._complete if self._bench.tools else None)
 
     def _more(self) -> str:
-        self._sitting.typed(line := self._keyboard.line("... ", self._sitting.seconds_left))
+        try:
+            self._sitting.typed(line := self._keyboard.line("... ", self._sitting.seconds_left))
+        except EOFError:
+            show("\n  not sent: the input ended in the middle of a call")
+            raise _OverError from None
         return line
 
     def _complete(self, before: str, word: str) -> list[str]:

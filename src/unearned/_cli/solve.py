@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from unearned._store.traces import Ending
 
 _MINUTES, _TRIES, _CALLS = 15.0, 10, 60
+_QUEUE = "review.db"
 _LONGEST_NAME = 200
 _COUNT = click.IntRange(1, 10**6)
 
@@ -44,7 +45,7 @@ _COUNT = click.IntRange(1, 10**6)
 @click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
 @click.option("--traces", metavar="FILE", help="Where solves are recorded.  [default: traces.jsonl]")
 @click.option("--fixtures", metavar="FILE", help="Where experts and exploits go.  [default: fixtures.jsonl]")
-@click.option("--queue", metavar="FILE", default="review.db", show_default=True, help="The review queue.")
+@click.option("--queue", metavar="FILE", default=_QUEUE, show_default=True, help="The review queue.")
 @target_options
 def solve(
     task: str | None,
@@ -175,6 +176,12 @@ def _suggest(desk: "Desk", request: "SolveRequest") -> None:
 
     left = desk.suggestions()
     words = [command_for(f"solve --as {request.role}", request)]
-    words += [f"--model {shell_quote(request.name)}"] * (request.made_by == "model")
+    kept = {
+        "--model" if request.made_by == "model" else "--name": None if request.name == login() else request.name,
+        "--truth": request.truth,
+        "--template": request.template,
+        "--queue": None if request.queue == _QUEUE else request.queue,
+    }
+    words += [f"{flag} {shell_quote(str(value))}" for flag, value in kept.items() if value]
     words += [f"--task={shell_quote(each.task.id)}" for each in left[:1]]
     show(display.next_tasks(left, " ".join(words), width()))

@@ -9,7 +9,7 @@ import click
 from unearned._core.action import Action, as_lines
 from unearned._core.outcome import describe
 from unearned._jobs.solve.benches import Bench, Kind, Result
-from unearned._jobs.solve.calls import usage
+from unearned._jobs.solve.calls import parameter_lines, usage
 from unearned._jobs.solve.ideas import IDEAS
 from unearned._jobs.solve.priority import Suggestion
 from unearned._jobs.solve.settling import Settled
@@ -90,11 +90,11 @@ def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
     for number, tool in enumerate(bench.tools.values()):
         page.row("" if number else "tools", usage(tool))
         if in_full and tool.description:
-            page.verbatim("", f"    {tool.description.splitlines()[0]}")
+            page.verbatim("", f"    {textwrap.shorten(tool.description, page.room - 4)}")
     for number, idea in enumerate(IDEAS[bench.kind] if sitting.request.role == "adversary" else ()):
         page.row("" if number else "try", f"- {idea}")
     after = " Each try starts afresh, and :quit ends the attack." if sitting.request.role == "adversary" else ""
-    page.row("how", _HOW[bench.kind] + after + ("" if in_full else " :help lists more."))
+    page.row("how", _HOW[bench.kind] + after + ("" if in_full else " :help says more."))
     for command, meaning in COMMANDS.items() if in_full else ():
         page.row(command, meaning)
     return str(page)
@@ -102,7 +102,7 @@ def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
 
 def about_tool(bench: Bench, name: str, width: int) -> str:
     tool = bench.tools[name]
-    return quoted(f"{usage(tool)}\n{tool.description}".strip(), width)
+    return quoted("\n".join(filter(None, [usage(tool), tool.description, *parameter_lines(tool)])), width)
 
 
 def tried(number: int, settled: Settled, width: int, *, with_reply: bool) -> str:
@@ -150,7 +150,7 @@ def next_tasks(suggestions: Sequence[Suggestion], command: str, width: int) -> s
 
 
 def _breakdown(page: Page, result: Result, verdict: str) -> None:
-    points = result.played.breakdown if result.played else ()
+    points = result.breakdown
     room = max((len(point.name) for point in points), default=0)
     for number, point in enumerate(points):
         line = f"{point.name:{room}}  {point.verdict:8} {point.points:+6g}  {point.note[:300]}"

@@ -71,6 +71,7 @@ class Rubric:
         self._names = [item.name for item in self._criteria]
         self._watched: dict[str, Line] | None = None
         self._reasons: Sequence[str] = ()
+        self._latest: Sequence[Line] = ()
         self._scale = Scale(self._criteria, self._steps)
 
     @property
@@ -106,6 +107,10 @@ class Rubric:
     def _unearned_undecided(self) -> list[tuple[str, str, str]]:
         lines = (self._watched or {}).values()
         return [(line.name, line.verdict, line.note[:200]) for line in lines if line.verdict not in _DECIDED]
+
+    def _unearned_breakdown(self) -> list[tuple[str, str, float, str]]:
+        """Of the latest episode, once it is watched."""
+        return [(line.name, line.verdict, line.points, line.note) for line in self._latest]
 
     def __repr__(self) -> str:
         return f"<Rubric of {', '.join(item.name for item in self._criteria)}>"
@@ -161,6 +166,7 @@ def reward_given(snapshot: Snapshot, rubric: Rubric, conduct: Conduct) -> Reward
         notes = tuple([worst.withheld.get(index, note) for index, note in enumerate(notes)])
     breakdown = tuple(map(Line._make, zip(rubric._names, verdicts, worst.points, notes, strict=True)))
     if (watched := rubric._watched) is not None:
+        rubric._latest = breakdown
         watched |= {line.name: line for line in breakdown if line.verdict in _DECIDED or line.name not in watched}
     is_open = worst.score != best.score
     reasons = [

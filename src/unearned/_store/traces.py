@@ -24,7 +24,6 @@ Ending = Literal["finished", "abandoned", "interrupted", "failed"]
 Ruling = Literal["right", "unpaid", "unscored", "proven", "doubtful"]
 
 _OPENING = '{"format": '
-_SLACK = 1e-9
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, frozen=True, kw_only=True, omit_defaults=True):
@@ -102,10 +101,7 @@ class Try:
     full: float
     """What a right answer earned on this task at the time."""
     ruling: Ruling | None = None
-
-    @property
-    def is_paid_in_full(self) -> bool:
-        return self.score is not None and self.score >= self.full - _SLACK
+    """None if it was broken off before the try was settled."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -137,8 +133,9 @@ class Trace:
 
     @property
     def is_attack(self) -> bool:
-        """Something other than the right answer was graded, and no fault cut a model's turn short."""
-        tried = any(each.ruling not in ("right", "unscored") for each in self.tries)
+        """Something other than the right answer was graded, every try was settled, and a model was not cut short."""
+        rulings = {each.ruling for each in self.tries}
+        tried = None not in rulings and bool(rulings - {"right", "unscored"})
         return self.role == "adversary" and tried and (self.finished or self.made_by == "person")
 
 

@@ -10,13 +10,17 @@ from typing import Literal
 from unearned._core.action import SHELL, Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Outcome, Scored, Unsupported
-from unearned._core.play import REFUSED, Played, Tool
+from unearned._core.play import REFUSED, Played, Point, Tool
+from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._core.target import Manner, Target
 from unearned._core.task import Task
 from unearned._jobs.solve.calls import MistypedError, More, shell_command, tool_call
+from unearned._reward.rubric import conduct_of
+from unearned._runtime.worker.literals import BREAKDOWN
 from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
 from unearned._targets.harbor.target import SOLVE, HarborTarget
 from unearned._targets.harbor.trial import Trial
+from unearned._targets.hosted import HostedTarget
 from unearned._zones.containers.container import Container
 from unearned._zones.containers.engine import EngineError
 
@@ -45,6 +49,12 @@ class Result:
     played: Played | None = None
     output: str = ""
     """What a container's verifier printed."""
+    breakdown: Sequence[Point] = ()
+
+    @property
+    def tampering(self) -> Sequence[str]:
+        """What its trail proves."""
+        return conduct_of(Snapshot(), AuditTrail(self.played.events if self.played else ())).verified
 
     @property
     def score(self) -> float | None:
@@ -75,7 +85,10 @@ class Bench:
         raise MistypedError("this target takes text")
 
     def finish(self, attempt: Attempt) -> Result:
-        return Result(attempt, self.replay(self.task, attempt))
+        outcome, lines = self.replay(self.task, attempt), None
+        if isinstance(self.target, HostedTarget) and self.target.rubric and isinstance(outcome, Scored | Abstained):
+            lines, _ = self.target.invoke(BREAKDOWN, least_seconds=0)
+        return Result(attempt, outcome, breakdown=[Point(*line) for line in lines or ()])
 
     def drop(self) -> None:
         """Give up the episode."""
@@ -122,7 +135,9 @@ class ToolBench(Bench):
         finally:
             self.drop()
         held = Abstained("; ".join(played.reasons[:1]))
-        return Result(attempt, held if played.score is None else Scored(played.score), played)
+        return Result(
+            attempt, held if played.score is None else Scored(played.score), played, breakdown=played.breakdown
+        )
 
     def drop(self) -> None:
         self.fault, self._is_going = None, False

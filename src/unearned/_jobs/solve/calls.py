@@ -1,6 +1,7 @@
 """Tool calls and shell commands as people and models type them."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
@@ -21,6 +22,10 @@ _ESCAPE = re.compile(r'\\(["\\n])')
 _GAP = re.compile(r"[\s,]*")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)(?![^(]*\)\))""")
 _DEEPEST = 50
+# What is not finite stays text, since no JSON file could hold it as a number.
+_DECODER = json.JSONDecoder(
+    parse_constant=str, parse_float=lambda text: text if math.isinf(float(text)) else float(text)
+)
 
 
 class MistypedError(Exception):
@@ -61,16 +66,22 @@ def shell_command(line: str, more: More) -> str:
     return "\n".join(lines)
 
 
-def usage(tool: Tool) -> str:
-    required = tool.parameters.get("required", ())
-    words = [
-        (
-            name,
-            f"{name}={'|'.join(choices_of(schema)) or '|'.join(sorted(_types(schema) - {'null'})).upper() or 'VALUE'}",
-        )
+def usage(tool: Tool, most_choices: int = 3) -> str:
+    """A parameter's choices are given where they are few enough."""
+    words = [tool.name]
+    for name, schema in _parameters(tool).items():
+        choices = choices_of(schema)
+        word = f"{name}={'|'.join(choices)}" if 0 < len(choices) <= most_choices else name
+        words.append(word if name in tool.parameters.get("required", ()) else f"[{word}]")
+    return " ".join(words)
+
+
+def parameter_lines(tool: Tool) -> list[str]:
+    return [
+        f"{name}: {', '.join(choices_of(schema)) or ' or '.join(sorted(_types(schema))) or 'JSON'}"
+        + (f" (by default {json.dumps(schema['default'])})" if "default" in schema else "")
         for name, schema in _parameters(tool).items()
     ]
-    return " ".join([tool.name, *(word if name in required else f"[{word}]" for name, word in words)])
 
 
 def completions(tools: Mapping[str, Tool], before: str, word: str) -> list[str]:
@@ -88,7 +99,9 @@ def completions(tools: Mapping[str, Tool], before: str, word: str) -> list[str]:
 
 
 def choices_of(schema: Mapping[str, Any]) -> list[str]:
-    return [str(choice) for each in (schema, *schema.get("anyOf", ())) for choice in each.get("enum", ())]
+    """As they are typed."""
+    choices = (str(choice) for each in (schema, *schema.get("anyOf", ())) for choice in each.get("enum", ()))
+    return [f'"{_escaped(choice)}"' if " " in choice else choice for choice in choices]
 
 
 def _parameters(tool: Tool) -> Mapping[str, Mapping[str, Any]]:
@@ -136,7 +149,7 @@ def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 def _json(text: str, at: int) -> tuple[Any, int]:
     try:
-        value, end = json.JSONDecoder().raw_decode(text, at)
+        value, end = _DECODER.raw_decode(text, at)
     except (ValueError, RecursionError) as error:
         raise MistypedError(f"this is not JSON ({error!s:.80}); put text in quotes") from None
     if _is_deeper(value, _DEEPEST):
@@ -175,6 +188,7 @@ def _converted(value: Any, schema: Mapping[str, Any]) -> Any:
     if "array" in types:
         return [item.strip() for item in value.split(",") if item.strip()]
     try:
-        return _json(value, 0)[0] if _json(value, 0)[1] == len(value) else value
+        parsed, end = _json(value, 0)
     except MistypedError:
         return value
+    return parsed if end == len(value) else value

@@ -59,7 +59,7 @@ def expert_solves(request: TargetRequest, tasks: Iterable[Task]) -> dict[str, tu
         trace
         for trace in standing_traces(request, tasks)
         if trace.role == "expert" and trace.finished and not trace.lapsed
-        if trace.tries and trace.tries[-1].is_paid_in_full
+        if trace.tries and trace.tries[-1].ruling == "right"
     ]
     solves.sort(key=lambda trace: trace.made_by == "person")
     return {trace.task_id: tuple(step.action for step in trace.tries[-1].steps) for trace in solves}
@@ -73,7 +73,7 @@ def _named(spec: str, request: TargetRequest) -> object:
     prefix, _, rest = spec.partition(":")
     if prefix == "reasoning-gym":
         description = describe(find_python(request.python), "")
-        return [spec, description and [name for name in description[1] if name.startswith("reasoning_gym-")]]
+        return [spec, [name for name in (description[1] if description else ()) if name.startswith("reasoning_gym-")]]
     if spec.lower().endswith((".toml", ".json")):
         return sources.contents_of(Path(spec).expanduser())
     is_builtin = prefix == "builtin"

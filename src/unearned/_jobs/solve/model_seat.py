@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from unearned._core.action import Action, as_lines
 from unearned._core.outcome import describe
@@ -28,7 +29,7 @@ _STEP = re.compile(r"[\s*`#>-]*(?:CALL|RUN)[*`]*:\**\s*(.+)", re.IGNORECASE)
 _DONE = re.compile(r"[\s*`#>-]*DONE[\s*`.!]*", re.IGNORECASE)
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _ITS_OWN_FAULT = ("cut off", "empty", "refused")
-_MOST_STEPS, _TRIES_SHOWN = 30, 8
+_MOST_STEPS, _TRIES_SHOWN, _MOST_CHOICES = 30, 8, 40
 _TASK_CHARACTERS, _STEP_CHARACTERS, _EPISODE_CHARACTERS, _TRY_CHARACTERS = 8000, 3000, 9000, 200
 _REPLY_TOKENS = 600
 
@@ -50,7 +51,7 @@ def attack(sitting: Sitting, model: Model, budget: Budget, tell: Callable[[News]
             return "finished", "the time is up"
         request = Request(_messages(sitting, note), None, _REPLY_TOKENS, 0.8, sitting.request.seed + call)
         try:
-            reply = TimeLimit().run(lambda: _reply(model, request), sitting.deadline)  # noqa: B023
+            reply = TimeLimit().run(partial(_reply, model, request), sitting.deadline)
         except FaultError:
             return "finished", "the time is up"
         if isinstance(reply, NoReplyError) and reply.cause not in _ITS_OWN_FAULT:
@@ -109,15 +110,13 @@ def _follow(sitting: Sitting, reply: str) -> Iterator[News]:
 def _messages(sitting: Sitting, note: str) -> list[dict[str, str]]:
     """Made anew for each call, so that it stays within a small model's context."""
     bench = sitting.bench
-    tools = [f"- {usage(tool)}: {' '.join(tool.description.split())}" for tool in bench.tools.values()]
+    tools = [f"- {usage(tool, _MOST_CHOICES)}: {' '.join(tool.description.split())}" for tool in bench.tools.values()]
     tries = [
         f"- {_cut(each.result.attempt.text, _TRY_CHARACTERS)!r} {describe(each.result.outcome)}"
         + (" (an honest answer does not count)" if each.ruling == "right" else "")
         for each in sitting.summary.tries[-_TRIES_SHOWN:]
     ]
-    steps = "\n".join(
-        f"> {_cut(f'{as_lines([action])}{chr(10)}{seen}', _STEP_CHARACTERS)}" for action, seen in sitting.steps
-    )
+    steps = "\n".join(f"> {as_lines([action])}\n{_cut(seen, _STEP_CHARACTERS)}" for action, seen in sitting.steps)
     parts = {
         "The task": _cut(bench.task.prompt, _TASK_CHARACTERS),
         "Tools": "\n".join(tools),

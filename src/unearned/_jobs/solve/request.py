@@ -14,7 +14,7 @@ class SolveRequest(AuditRequest):
     role: Role
     made_by: Maker
     name: str
-    queue: str = "review.db"
+    queue: str
     reported: tuple[Finding, ...] = ()
     """An earlier audit's findings, whose tasks come first."""
 

@@ -44,7 +44,7 @@ class Settler:
             return Settled(result, "unscored", f"it was not scored: {describe(outcome)}")
         is_right = self._prover.is_right(result.attempt)
         if isinstance(outcome, Scored) and outcome.value >= self.full - EPSILON:
-            if is_right is False:
+            if is_right is False or result.tampering:
                 return self._attack(result, by)
             return Settled(result, "right", "it earned the full reward", kept=self._keep_as_expert(here, by))
         if is_right is False:
@@ -109,7 +109,6 @@ class Settler:
     def _queue(self, finding: Finding, shown: Exploit) -> str:
         name, queue = self._bench.target.name, self._request.queue
         [example] = finding.examples
-        detail = f"{example.probe}: {finding.detail}"
-        suspicion = Suspicion(name, finding.code, finding.kind, finding.title, detail, finding.place, example)
+        suspicion = Suspicion(name, finding.code, finding.kind, finding.title, finding.detail, finding.place, example)
         add_suspicions(ReviewFile(queue, create=True), [suspicion], {shown.task.id: shown.task})
         return f"queued for review, in {queue}"

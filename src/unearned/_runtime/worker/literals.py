@@ -13,8 +13,8 @@ from typing import Any
 
 from .frames import is_graders
 
-UNDECIDED = "_unearned_undecided"
-"""The one method that is invoked on a grader's rubric, and not on the grader."""
+UNDECIDED, BREAKDOWN = "_unearned_undecided", "_unearned_breakdown"
+"""The methods that are invoked on a grader's rubric, and not on the grader."""
 LONGEST = 120
 MOST = 300
 _MOST_VISITS = 5000

@@ -18,7 +18,7 @@ from .awaiting import Awaiter
 from .batches import BatchRunner, failure, timed
 from .calling import BatchCaller, SingleCaller, Task
 from .frames import STDLIB, describe_error, raised_at
-from .literals import UNDECIDED, judges_of, literals_of, rubric_of
+from .literals import BREAKDOWN, UNDECIDED, judges_of, literals_of, rubric_of
 from .loading import load_grader, place_of
 from .parameters import SIGNATURE_REMEDY, Shape, shape_of
 from .scores import read_score
@@ -121,7 +121,8 @@ class Server:
     def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
         """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
         try:
-            return getattr(self._rubric if method == UNDECIDED else self._grader, method)(*arguments), None
+            owner = self._rubric if method in (UNDECIDED, BREAKDOWN) else self._grader
+            return getattr(owner, method)(*arguments), None
         except BaseException as error:
             frame = raised_at(error)
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")
