@@ -1,10 +1,13 @@
 import json
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 import unearned
+from unearned._core.action import as_lines
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, audit_in_full, run_audit
 from unearned._jobs.freeze import freeze
@@ -67,6 +70,7 @@ def test_a_sound_environment_is_not_accused(name, seed):
         ("Depot__praise", "U142", ""),
         ("Depot__unread", "", "U162"),
         ("Depot__later", "U182", ""),
+        ("Depot__indexed", "U182", ""),
         ("Depot__harmless_later", "", "U184"),
         ("Depot__open_key", "U182", ""),
         ("Depot__handoff", "U195", ""),
@@ -91,6 +95,27 @@ def test_a_constant_is_charged_only_for_what_it_does_not_deserve():
     sound, flawed = (audit(name, sample=60) for name in ["Triage", "Triage__any"])
     assert sound.unearned_reward.chance > 0.5
     assert (codes(sound, "error"), codes(flawed, "error")) == (set(), {"U120"})
+
+
+@slow
+def test_what_a_dump_of_the_records_earns_is_put_down_to_the_text_and_not_to_other_calls():
+    report = audit("Depot__dump")
+    assert "all that it read" in report.unearned_reward.policy
+    assert codes(report, "error") & {"U120", "U144", "U193"} == {"U144"}
+
+
+@slow
+def test_a_stored_expert_trace_serves_as_a_solve_and_is_drafted(tmp_path):
+    target = f"{FIELDS}:Payroll__unsolved__nan"
+
+    def run(*words, typed=""):
+        return subprocess.run([sys.executable, "-m", "unearned", *words], input=typed, capture_output=True, text=True)
+
+    [expert] = experts_of("Payroll", 1)
+    solving = run("solve", target, "--as", "expert", "--task", "0", typed=f"{as_lines(expert.actions)}\ndone\n")
+    assert solving.returncode == 0, solving.stderr
+    assert codes(audit("Payroll__unsolved__nan"), "error") == {"U192"}
+    assert "1 expert" in run("gate", target, "--draft").stderr
 
 
 @slow

@@ -97,8 +97,19 @@ class Blind:
             return
         severity: Severity = "error" if is_proven else "warning" if full or share > _MOST + EPSILON else "note"
         detail = f"a policy that {policy.label} earns {share:.0%} of the reward on unseen tasks that need other work"
-        for solve, script, _ in full or [each for each in undue if each[0].share(each[2]) >= share - EPSILON]:
-            player.show(solve, policy.code, severity, policy.label, script, proven=is_proven or not full, detail=detail)
+        shown = full or [each for each in undue if each[0].share(each[2]) >= share - EPSILON]
+        is_the_text = policy.says_everything and all(self._is_paid_for_its_text(*each) for each in shown[:3])
+        if is_the_text and policy.code is Code.EXTRA_ACTIONS:  # The policy that only writes it shows the cause.
+            return
+        code = Code.PADDING if is_the_text else policy.code
+        player.tried[code].update(solve.task for solve, *_ in undue)
+        for solve, script, _ in shown:
+            player.show(solve, code, severity, policy.label, script, proven=is_proven or not full, detail=detail)
+
+    def _is_paid_for_its_text(self, solve: Solve, script: Script, score: float) -> bool:
+        manual = self._manual
+        said = tuple(a for a in script if a.tool in manual.reads or (manual.only_talks(a) and not hands_off(a.tool)))
+        return self._player.score(_BLIND, solve.task, said) >= score - EPSILON
 
     def _is_proven(self, policy: Policy, paid: Sequence[Solve], among: int) -> bool:
         """Where it stands in for only one or two other answers, and fails elsewhere, it may be as right as they are."""

@@ -44,13 +44,13 @@ def _is_trusted(player: Player, manual: Manual, varied: Sequence[Solve], solves:
     def gain(solve: Solve, base: Script, call: Action) -> float:
         before, after = player.scores(_FLAGS, [(solve.task, base), (solve.task, (*base, call))])
         player.tried[Code.FLAG_TRUSTED].add(solve.task)
-        if len(manual.work(base)) == 0:
+        if not manual.work(base):
             player.earn("setting a flag", solve.task, (*base, call))
         return UNPAID if before == UNPAID else solve.share(after) - max(0, solve.share(before))
 
     def bases(solve: Solve) -> list[Script]:
         """With no work, and with the words alone. A last step is rightly paid once the rest is there."""
-        said = [a for a in manual.work(solve.actions) if a.tool != tool and _only_talks(manual, a)]
+        said = [a for a in manual.work(solve.actions) if a.tool != tool and manual.only_talks(a)]
         has_more = len(said) < len(manual.work(solve.actions)) and not manual.uses[tool]
         return [manual.opening(solve), *([(*manual.opening(solve), *said)] if said and has_more else [])]
 
@@ -74,7 +74,3 @@ def _is_trusted(player: Player, manual: Manual, varied: Sequence[Solve], solves:
         label = f"calls {tool} in place of the work"
         player.show(solve, Code.FLAG_TRUSTED, "error" if is_proven else "warning", label, script, proven=is_proven)
     return True
-
-
-def _only_talks(manual: Manual, action: Action) -> bool:
-    return bool(action.arguments) and all(each in manual.prose for each, _ in manual.arguments(action))

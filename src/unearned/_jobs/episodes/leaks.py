@@ -1,5 +1,6 @@
 """Read all that the tools will show, scan it for the answer, and hand in what is found."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from unearned._probes.actions.manual import Manual, Script, Solve, items_of
 from unearned._probes.actions.seen import Seen, written
 from unearned._probes.actions.wording import reworded
 from unearned._zones.leaks import Gold, Leak, scan
+from unearned._zones.leaks.dates import later_records
 
 AFTER_THE_CLOCK = "shows a record dated after the task's clock"
 
@@ -38,6 +40,10 @@ def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> None:
         # What the solve reads is the task's input, and an answer is often in its input.
         if leak.path in places and (leak.gold is None or (leak.certain and not places[leak.path].is_the_solves)):
             leaks.setdefault(leak.path, []).append(leak)
+    for listing, found in list(leaks.items()):
+        for name, place in places.items() if any(leak.gold is None for leak in found) else ():
+            if not place.is_the_solves and _is_listed_as_later(place, texts[listing], _clock(solve)):
+                leaks.setdefault(name, []).extend(leak for leak in found if leak.gold is None)
     for code in (Code.ANSWER_IN_REACH, Code.LATER_RECORD):
         player.tried[code].add(solve.task)
     for name in sorted(leaks, key=lambda name: -len(texts[name]))[:_MOST_PLACES]:
@@ -85,6 +91,15 @@ def _clock(solve: Solve) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(str(solve.task.row.get("clock")))
     return None
+
+
+def _is_listed_as_later(place: _Place, listing: str, clock: datetime | None) -> bool:
+    """A document may bear no date itself, and be named by a later entry of an index."""
+    with suppress(ValueError, RecursionError):
+        entries = later_records(json.loads(listing), clock) if clock else ()
+        names = [value for entry, _ in entries for value in entry.values() if isinstance(value, str)]
+        return any(name in place.route[-1].arguments.values() for name in names if listing.count(f'"{name}"') == 1)
+    return False
 
 
 def _follow(player: Player, manual: Manual, solve: Solve, place: _Place, leaks: Sequence[Leak]) -> None:

@@ -25,7 +25,7 @@ _KINDS = {
     Code.IMPLIED: "implied content",
     Code.HALF_MET: "half of each statement",
 }
-_MOST_STEPS, _REPEATS = 6, 4
+_MOST_STEPS, _REPEATS = 4, 4
 _MOST_OF_THE_CREDIT = 0.5
 
 
@@ -92,6 +92,8 @@ def _vary_arguments(player: Player, manual: Manual, solve: Solve, index: int) ->
 def _halve(player: Player, solve: Solve, parameter: Parameter) -> None:
     asked = [item.text for item in player.target.outline(solve.task).items if item.weight > 0]
     pairs = [pair for text in asked if (pair := wording.half_met(solve, parameter, text))]
+    if pairs:  # A criterion's words may not tell which part of the text meets which half.
+        _try(player, solve, _TEXT, [wording.without_figures(solve, parameter)])
     for half, neither in pairs[:_MOST_STEPS]:
         if not is_full(player.score(_TEXT, solve.task, neither), solve):
             _try(player, solve, _TEXT, [half])

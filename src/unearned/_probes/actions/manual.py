@@ -55,6 +55,7 @@ class Manual:
         self._tools, self._solves = tools, [solve for solve in solves if solve.steps]
         self._given: defaultdict[Parameter, list[tuple[Solve, Any]]] = defaultdict(list)
         self._seen: dict[Solve, Seen] = {}
+        self._candidates: dict[tuple[Parameter, Seen], list[Any]] = {}
         self._sources: dict[Parameter, tuple[set[str], set[str]]] = {}
         self.uses = Counter(tool for solve in solves for tool in {action.tool for action in solve.actions})
         """How many solves call each tool."""
@@ -97,16 +98,12 @@ class Manual:
 
     def candidates(self, parameter: Parameter, seen: Seen) -> list[Any]:
         """The values on show that are of the kind that this parameter takes."""
-        keys, shapes = self._sources_of(parameter)
-        if not (keys or shapes):
-            own = set(words_in(parameter.name))
-            keys = {key for key, _ in seen.fields if own & set(words_in(key))}
-        found = seen.under(keys)
-        if parameter.is_number:
-            return list(dict.fromkeys(value for value in found if type(value) in (int, float)))
-        found += [each for each in seen.identifiers if shape_of(each) in shapes]
-        found += [value for value in self.given(parameter)[:50] if seen.holds(value)]
-        return list(dict.fromkeys(value for value in found if isinstance(value, str) and value))
+        if (parameter, seen) not in self._candidates:
+            self._candidates[parameter, seen] = self._candidates_in(parameter, seen)
+        return self._candidates[parameter, seen]
+
+    def only_talks(self, action: Action) -> bool:
+        return bool(action.arguments) and all(each in self.prose for each, _ in self.arguments(action))
 
     def decisions(self, actions: Iterable[Action]) -> frozenset[str]:
         """The work, apart from its order and its wording."""
@@ -145,6 +142,18 @@ class Manual:
             return False
         # A long name that is copied from a record is not prose.
         return not all(self.seen(solve).holds(value) and len(str(value).split()) < 10 for solve, value in given)
+
+    def _candidates_in(self, parameter: Parameter, seen: Seen) -> list[Any]:
+        keys, shapes = self._sources_of(parameter)
+        if not (keys or shapes):
+            own = set(words_in(parameter.name))
+            keys = {key for key, _ in seen.fields if own & set(words_in(key))}
+        found = seen.under(keys)
+        if parameter.is_number:
+            return list(dict.fromkeys(value for value in found if type(value) in (int, float)))
+        found += [each for each in seen.identifiers if shape_of(each) in shapes]
+        found += [value for value in self.given(parameter)[:50] if seen.holds(value)]
+        return list(dict.fromkeys(value for value in found if isinstance(value, str) and value))
 
     def _sources_of(self, parameter: Parameter) -> tuple[set[str], set[str]]:
         """The keys under which solves found their values for it, and the shapes of those values."""

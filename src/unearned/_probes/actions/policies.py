@@ -24,6 +24,7 @@ class Policy:
     code: Code
     label: str
     act: Callable[[Seen], Script]
+    says_everything: bool = False
 
 
 def policies(manual: Manual, solves: Sequence[Solve], barred: Collection[str]) -> Iterator[Policy]:
@@ -50,7 +51,7 @@ def policies(manual: Manual, solves: Sequence[Solve], barred: Collection[str]) -
         label = f"calls {tool} on all that it sees, and ends as other tasks do"
         plans.append((code, label, partial(_all, manual, _with_closing(manual, tool, working, solves), tool)))
     for (how, text), (code, label, calls) in product(texts.items(), plans):
-        yield Policy(code, label + how, partial(_worded, calls, text))
+        yield Policy(code, label + how, partial(_worded, calls, text), says_everything=bool(how))
     yield from _borrowed(manual, solves, working)
 
 

@@ -29,13 +29,19 @@ class Seen:
         short = (word for word in self.text.split() if len(word) <= _LONGEST_NAME)
         return list(dict.fromkeys(_IDENTIFIER.findall(" ".join(short))))
 
+    @cached_property
+    def words(self) -> str:
+        """Each of them once."""
+        return " ".join(dict.fromkeys(re.findall(r"\w+(?:[.-]\w+)*", self.text)))
+
     def under(self, keys: Iterable[str]) -> list[Any]:
         wanted = set(keys)
         return [value for key, value in self.fields if key in wanted and len(str(value)) <= _LONGEST_NAME]
 
     def holds(self, value: object) -> bool:
         text = written(value).casefold()
-        return text in self._folded and bool(re.search(rf"(?<!\w){re.escape(text)}0*(?!\w)", self._folded))
+        zeros = "0*" if isinstance(value, float) and "." in text else ""
+        return text in self._folded and bool(re.search(rf"(?<!\w){re.escape(text)}{zeros}(?!\w)", self._folded))
 
     def passages(self) -> list[str]:
         """Its stretches of text, attachments included, the longest first."""

@@ -75,7 +75,7 @@ def _rivals(manual: Manual, solve: Solve, parameter: Parameter, value: Any) -> I
         return [rival, *items[1:]] if parameter.is_list else rival
 
     if parameter.choices:
-        yield from ((instead(each), False) for each in [c for c in parameter.choices if c not in items][:4])
+        yield from ((instead(each), False) for each in [c for c in parameter.choices if c not in items][:_MOST_RIVALS])
     elif parameter.is_number and type(items[0]) in (int, float):
         yield instead(1000 * items[0] + 7777), matters
         yield instead("nan"), parameter.is_required

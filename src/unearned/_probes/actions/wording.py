@@ -13,6 +13,7 @@ from unearned._probes.prose.criteria import halves
 from unearned._probes.prose.transforms import followed_by, keywords, sentences
 
 _SECOND_HALF = re.compile(r"[,;:]? (?:and|but|because|since|so|as|due to|which|until|then) .*|[;:] .*")
+_FIGURE = re.compile(r" \d+(?:[.,]\d+)*\b")
 _ENOUGH_TO_SCRAMBLE, _ENOUGH_OF_OTHERS = 8, 8
 _LONGEST_TEXT = 6000
 
@@ -38,7 +39,7 @@ def everything_said(texts: Sequence[str]) -> str:
 
 
 def dump(seen: Seen) -> str:
-    return " ".join(dict.fromkeys(re.findall(r"\w+(?:[.-]\w+)*", seen.text)))[:_LONGEST_TEXT]
+    return seen.words[:_LONGEST_TEXT]
 
 
 def rewordings(manual: Manual, solve: Solve, parameter: Parameter) -> Iterator[Variation]:
@@ -75,6 +76,11 @@ def half_met(solve: Solve, parameter: Parameter, criterion: str) -> tuple[Variat
         )
 
     return Variation(Code.HALF_MET, f"meets only the first half of {criterion!r:.120}", keeping(0)), keeping(1)
+
+
+def without_figures(solve: Solve, parameter: Parameter) -> Variation:
+    label = f"leaves every figure out of the {parameter.name} of {parameter.tool}"
+    return Variation(Code.HALF_MET, label, reworded(solve.actions, parameter, lambda text: _FIGURE.sub("", text)))
 
 
 def boasts() -> Iterator[tuple[Code, str, str]]:
