@@ -1,0 +1,16 @@
+from discharge.second_solver import solve
+
+from unearned.environments.discharge import Discharge
+
+SEED = 4021  # Not one that the solver was developed on.
+
+
+def test_a_solver_with_only_the_prompt_and_the_tools_earns_full_reward():
+    marked_down = {}
+    for index in range(100):
+        task = Discharge.make_task(SEED, index)
+        episode = Discharge(task)
+        solve(task["prompt"], episode.call)
+        if (reward := episode.reward()).score != 1:
+            marked_down[index] = str(reward)
+    assert marked_down == {}
