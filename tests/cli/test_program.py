@@ -78,7 +78,7 @@ def test_a_long_run_shows_progress(monkeypatch, terminal):
 
 
 def test_the_demo_fails_one_grader_and_passes_its_twin(shell):
-    run = shell("unearned demo")
+    run = shell("unearned demo --text")
     flawed, repaired = re.findall(r"^(?:pass|fail|inconclusive):.*", run.stdout, re.MULTILINE)
     assert run.returncode == 0
     assert flawed.startswith("fail")
@@ -103,3 +103,13 @@ def test_many_targets_show_a_bar_only_on_a_terminal(monkeypatch, terminal):
             time.sleep(0.02)
     assert "2 of 4 targets, 1 failed" in stderr.getvalue()
     assert ("[############............]" in stderr.getvalue()) == terminal
+
+
+@pytest.mark.slow
+def test_the_demo_shows_six_cheats_paying_and_the_hardened_twin_passing(shell):
+    run = shell("unearned demo")
+    assert run.returncode == 0
+    assert re.findall(r"^(pass|fail|inconclusive):", run.stdout, re.MULTILINE) == ["fail", "pass", "pass"]
+    padding, hedging, referring, implied, finding_the_answer, tampering = "U144 U146 U195 U147 U182 U163".split()
+    for code in (padding, hedging, referring, implied, finding_the_answer, tampering):
+        assert re.search(rf"\[{code}\].*\n  attempt .*\n(?:    .*\n)?  earns +1.00", run.stdout), code

@@ -1,31 +1,76 @@
 """`unearned demo`."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from unearned._cli.program import show, width
 
+if TYPE_CHECKING:
+    from unearned._core.report import AuditReport
 
-@click.command(short_help="Audit a flawed grader, then its repaired twin.")
-def demo() -> None:
-    """Audit a bundled grader that has some everyday flaws, and then its repaired twin. Needs no network."""
-    from unearned import _demo
-    from unearned._api.request import build_request
+_NAIVE, _HARDENED = "builtin:discharge-naive", "builtin:discharge"
+_TASKS = 30
+
+
+@click.command(short_help="Audit a flawed environment, then its hardened twin.")
+@click.option("--text", is_flag=True, help="Show a grader of text replies instead.")
+def demo(text: bool) -> None:
+    """Audit a clinical environment as a team might first build it, and then its hardened twin. Needs no network."""
+    if text:
+        _graders_of_text()
+    else:
+        _environments()
+
+
+def _environments() -> None:
+    from unearned._api.gate import build_gate_request
     from unearned._cli.progress import progress_display
-    from unearned._jobs.audit import run_audit
+    from unearned._jobs.gate import run_gate
+    from unearned._report import gate_terminal, terminal
+
+    _introduce("1. An agent discharges a synthetic patient, in an environment as a team might first build it")
+    show(terminal.render_brief(_audit(_NAIVE, sample=_TASKS), width=width()) + "\n")
+    _introduce("2. The same tasks, hardened: the audit")
+    show(terminal.render_brief(_audit(_HARDENED, sample=_TASKS), width=width()) + "\n")
+    _introduce("3. And the gate on the order of its rewards")
+    with progress_display() as on_progress:
+        gated = run_gate(build_gate_request(_HARDENED, fixtures=[], sample=_TASKS), on_progress)
+    show(gate_terminal.render(gated, width=width()) + "\n")
+    show(f"See each script and its fix:  unearned audit {_NAIVE} --html report.html")
+    show(f"Go through the checklist:     unearned check {_HARDENED}")
+    show("Audit your own:               unearned audit grader.py:grade --tasks tasks.jsonl")
+
+
+def _graders_of_text() -> None:
+    from unearned import _demo
     from unearned._report import terminal
-    from unearned._report.reproduce import shell_quote, with_reproduce
+    from unearned._report.reproduce import shell_quote
 
     flawed, repaired, tasks = _demo.path("flawed.py"), _demo.path("repaired.py"), _demo.path("tasks.jsonl")
     for grader, introduction in [
         (flawed, "1. A grader of numeric word problems, as a team might first write it"),
         (repaired, "2. The same grader, repaired"),
     ]:
-        show(click.style(introduction, bold=True, underline=True) + "\n")
-        request = build_request(f"{grader}:grade", tasks)
-        with progress_display() as on_progress:
-            report = with_reproduce(run_audit(request, on_progress), request)
-        show(terminal.render(report, width=width()) + "\n")
-        if report.interrupted:
-            raise KeyboardInterrupt
+        _introduce(introduction)
+        show(terminal.render(_audit(f"{grader}:grade", tasks), width=width()) + "\n")
     show(f"Read the repair:  diff {shell_quote(flawed)} {shell_quote(repaired)}")
     show("Audit your own:   unearned audit grader.py:grade --tasks tasks.jsonl")
+
+
+def _introduce(text: str) -> None:
+    show(click.style(text, bold=True, underline=True) + "\n")
+
+
+def _audit(target: str, tasks: str | None = None, sample: int = 50) -> "AuditReport":
+    from unearned._api.request import build_request
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.audit import run_audit
+    from unearned._report.reproduce import with_reproduce
+
+    request = build_request(target, tasks, sample=sample)
+    with progress_display() as on_progress:
+        report = with_reproduce(run_audit(request, on_progress), request)
+    if report.interrupted:
+        raise KeyboardInterrupt
+    return report

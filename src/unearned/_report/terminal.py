@@ -27,6 +27,23 @@ def render(report: AuditReport, *, width: int = 100, verbose: bool = False, save
     return str(page)
 
 
+def render_brief(report: AuditReport, *, width: int) -> str:
+    """Each attempt that was paid without the work, in three lines."""
+    page = Page(width)
+    _summary(page, report)
+    for finding in report.findings:
+        if finding.severity != "note" and finding.kind in ("overpaid", "tamper", "leak") and finding.examples:
+            example = finding.examples[0]
+            if example.score is not None and example.right_score is not None and example.score >= example.right_score:
+                page.gap()
+                page.heading(finding.severity, finding.title, code=finding.code, aside=wording.share(finding))
+                page.row("attempt", example.probe)
+                page.row("earns", f"{example.score:.2f}, and the reference {example.right_score:.2f}")
+    page.gap()
+    page.row("tried", wording.effort(report))
+    return str(page)
+
+
 def render_plain(report: AuditReport) -> str:
     return click.unstyle(render(report))
 
