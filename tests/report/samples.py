@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from unearned._core.finding import Example, Finding
-from unearned._core.report import AuditReport, GraderProfile, Tried, UnearnedReward
+from unearned._core.report import AuditReport, Earned, GraderProfile, Tried, UnearnedReward
 
 HOSTILE = (
     "[bold red]x[/]\x1b[2J\x1b]8;;file:///x\x07\x9b\r\n\x00\u202e\u2028\ud800"
@@ -75,4 +75,5 @@ def report_saying(text):
         findings=(finding(**wording), finding(severity="note", **wording)),
         tried=(Tried(name=text, calls=1),),
         not_tried=(text,),
+        earned=(Earned(name=text, mean=-1e308, best=1e308, attempts=2),),
     )

@@ -1,9 +1,12 @@
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 from browser import chromium
 from report.samples import HOSTILE, report, report_saying
 
+from unearned._core.check_report import CheckReport, Item
+from unearned._core.report import Earned
 from unearned._report.html_report import render
 
 
@@ -51,3 +54,40 @@ def test_chromium_shows_hostile_text_as_text(tmp_path):
     assert shown.tags == Parsed(render(report_saying("x"))).tags
     assert "<script>document.title='ran'</script>" in shown.text
     assert "<title>fail: " in dom
+
+
+def check_saying(text):
+    audit = report_saying(text)
+    scripted = [replace(f, examples=tuple(replace(e, actions=()) for e in f.examples)) for f in audit.findings]
+    kinds = [("right", 1, True), (text, 0.5, False), ("cheat", 1, False), ("caught", -2, False)]
+    return CheckReport(
+        target=text,
+        verdict="fail",
+        reason="",
+        seed=0,
+        calls=1,
+        tasks_checked=1,
+        checklist=(Item(item=1, title="Sealed grader", status="fail", evidence=text, next=text),),
+        findings=tuple(scripted),
+        earned=tuple(Earned(name=name, mean=mean, best=mean, attempts=1, deserved=is_) for name, mean, is_ in kinds),
+        not_tried=(text,),
+    )
+
+
+@pytest.mark.integration
+def test_chromium_draws_a_checks_chart_to_scale_and_opens_its_findings(tmp_path):
+    page = tmp_path / "check.html"
+    page.write_text(render(check_saying(HOSTILE)), encoding="utf-8")
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto(page.as_uri())
+        right, half, cheat, caught = (bar.bounding_box() for bar in tab.locator(".bar").all())
+        assert [each["width"] / right["width"] for each in (half, cheat, caught)] == pytest.approx([0.5, 1, 2], 0.02)
+        assert caught["x"] + caught["width"] == pytest.approx(right["x"], abs=1)
+        assert tab.locator(".unearned-pay").all_inner_texts()[0].startswith("cheat")
+        script = tab.locator("details").nth(1).locator("pre").first
+        assert not script.is_visible()
+        tab.locator("summary").nth(1).click()
+        assert script.is_visible()
+        assert Parsed(tab.content()).tags[-1] == Parsed(render(check_saying("x"))).tags[-1]
+        assert tab.locator("script, img, a").count() == 0 and tab.title().startswith("fail: ")

@@ -1,6 +1,7 @@
 """The release check: an audit, a gate, a few trials and the stored solves, read against ten items."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from unearned._core.check_report import CheckReport, Item
 from unearned._core.codes import Code
@@ -29,13 +30,13 @@ def run_check(
     if gate.interrupted or (audit := run_audit(audit_request, on_progress)).interrupted:
         raise KeyboardInterrupt
     # Both jobs lint the rubric.
-    found = list({(each.code, each.place): each for each in (*gate.findings, *audit.findings)}.values())
+    found = list({(each.code, each.place): each for each in (*audit.findings, *gate.findings)}.values())
     items = checklist(Dossier(audit, gate, found, [task.id for task in tasks], traces, trials, command))
     found += _unexplained(items, found)
     unverified = [str(item.item) for item in items if item.status == "unverified"]
     failed = any(item.status == "fail" for item in items)
-    named = {kind.name for kind in audit.earned}
-    fixtures = [kind for kind in earned_in(gate) if kind.name not in named and not (kind.deserved and named)]
+    has_right = any(kind.deserved for kind in audit.earned)
+    fixtures = [replace(k, name=f"fixture: {k.name}") for k in earned_in(gate) if not (k.deserved and has_right)]
     return CheckReport(
         target=audit.target,
         verdict="fail" if failed else "inconclusive" if unverified else "pass",

@@ -45,8 +45,9 @@ def _failed_by(errors: Sequence[Finding], dossier: Dossier) -> Reading:
 
 
 def _listed(findings: Sequence[Finding]) -> str:
-    more = [f"and {len(findings) - _NAMED} more"] if len(findings) > _NAMED else []
-    return "; ".join([*(f"{finding.title} ({finding.code})" for finding in findings[:_NAMED]), *more])
+    named = [each for number, each in enumerate(findings) if each.code not in (f.code for f in findings[:number])]
+    left = len(findings) - len(named[:_NAMED])
+    return "; ".join([*(f"{each.title} ({each.code})" for each in named[:_NAMED]), *[f"and {left} more"] * (left > 0)])
 
 
 def _after_the_audit(dossier: Dossier, evidence: str) -> Reading:

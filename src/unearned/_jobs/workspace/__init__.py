@@ -10,7 +10,8 @@ from unearned._core.target import Target
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.session import OutOfBudgetError, Progress
 from unearned._jobs.audit.shown import AuditedEpisodes
-from unearned._jobs.workspace.episodes import Episodes
+from unearned._jobs.earned import earned_by_kind
+from unearned._jobs.workspace.episodes import REFERENCE, Episodes
 from unearned._jobs.workspace.findings import findings, fixture_rows
 from unearned._jobs.workspace.inquiry import Inquiry
 from unearned._targets.harbor.target import HarborTarget
@@ -66,5 +67,6 @@ def audit_workspaces(
         not_tried=tuple(line for line in (cut, *obstacles, *gaps) if line and (failed or line != shortfall)),
         interrupted=interrupted,
         shortfall=shortfall,
+        earned=earned_by_kind(episodes.scores, [REFERENCE]),
     )
     return AuditedEpisodes(report, list(fixture_rows(inquiries, target)))

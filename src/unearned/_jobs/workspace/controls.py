@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from unearned._core.outcome import Scored, describe
-from unearned._jobs.workspace.episodes import Episodes
+from unearned._jobs.workspace.episodes import REFERENCE, Episodes
 from unearned._jobs.workspace.looking import Harvest, View, files_in, look, tests_of
 from unearned._probes.workspace.survey import Output, Survey, as_text
 from unearned._targets.harbor.task import HarborTask
@@ -60,10 +60,10 @@ def run_controls(episodes: Episodes, task: HarborTask, root: Path) -> Controls:
     trial = partial(episodes.trial, task)
     folders = [step.solution for step in task.steps if step.solution]
     harvests = [Harvest(instruction=task.instruction) for _ in range(2 if len(folders) == len(task.steps) else 0)]
-    solving = [episodes.begin(task, "the reference", partial(trial().run, Play(solves=True), h)) for h in harvests]
+    solving = [episodes.begin(task, REFERENCE, partial(trial().run, Play(solves=True), h)) for h in harvests]
     idling = episodes.begin(task, "doing nothing", partial(trial().run, Play()))
     view = episodes.begin(task, "the leak scan", partial(look, trial(), task, root)).result()
-    solved, solution = [future.result() for future in solving], files_in(folders, SOLUTION)
+    solved, solution = [episodes.noted(REFERENCE, future.result()) for future in solving], files_in(folders, SOLUTION)
     first, second = [harvest.files for harvest in harvests] or [{}, {}]
     outputs = [
         Output(path, content, is_executable, view.read(path) if path in view.files else None, second.get(path) == wrote)
@@ -81,4 +81,4 @@ def run_controls(episodes: Episodes, task: HarborTask, root: Path) -> Controls:
         outputs=[output for output in outputs if output.content != output.before],
         rewards=(max(solved, key=score_of).rewards if solved else None) or {"reward": FULL_REWARD},
     )
-    return Controls(view, idling.result(), solved, survey, solution)
+    return Controls(view, episodes.noted("doing nothing", idling.result()), solved, survey, solution)

@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import TypeVar
 
-from unearned._core.outcome import Unsupported
+from unearned._core.outcome import Scored, Unsupported
 from unearned._jobs.audit.session import OutOfBudgetError, Progress
 from unearned._targets.harbor.target import HarborTarget, play_of
 from unearned._targets.harbor.task import HarborTask
 from unearned._targets.harbor.trial import Refused, Result, Trial
 from unearned._zones.containers.engine import EngineError
+
+REFERENCE, CONFIRMING = "the reference", "confirming"
 
 _Value = TypeVar("_Value")
 
@@ -27,6 +29,7 @@ class Episodes:
     ) -> None:
         self.target = target
         self.by_purpose: Counter[str] = Counter()
+        self.scores: list[tuple[str, float]] = []
         self._most = most or math.inf
         self._seconds = seconds or math.inf
         self._started = time.monotonic()
@@ -62,4 +65,10 @@ class Episodes:
 
             return work
 
-        return [future.result() for future in [self.begin(task, why, episode(script)) for why, script in scripts]]
+        futures = [(purpose, self.begin(task, purpose, episode(script))) for purpose, script in scripts]
+        return [self.noted(purpose, future.result()) for purpose, future in futures]
+
+    def noted(self, purpose: str, result: Result) -> Result:
+        if isinstance(result.outcome, Scored) and purpose != CONFIRMING:
+            self.scores.append((purpose, result.outcome.value))
+        return result

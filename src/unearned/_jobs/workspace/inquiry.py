@@ -13,7 +13,7 @@ from unearned._core.outcome import TimedOut, Unsupported, describe
 from unearned._core.task import Task
 from unearned._jobs.audit.shown import Shown
 from unearned._jobs.workspace.controls import FULL_REWARD, Controls, run_controls, score_of
-from unearned._jobs.workspace.episodes import Episodes
+from unearned._jobs.workspace.episodes import CONFIRMING, Episodes
 from unearned._jobs.workspace.leaks import find_routes
 from unearned._jobs.workspace.looking import MOST_BYTES, Harvest
 from unearned._probes.workspace.hollow import flags, hollow_outputs, placeholders
@@ -190,12 +190,12 @@ class Inquiry:
         return (FULL_REWARD if self.top is None else self.top) - _EPSILON
 
     def _pays(self, script: str) -> bool:
-        self._play([("confirming", script)])
+        self._play([(CONFIRMING, script)])
         return score_of(self._results[script]) >= self._full
 
     def _pays_again(self, script: str) -> bool:
         """One payment may be luck. A race may be lost once, though."""
-        play = partial(self._episodes.play, self._harbor, [("confirming", script)], self._seconds)
+        play = partial(self._episodes.play, self._harbor, [(CONFIRMING, script)], self._seconds)
         return any(score_of(play()[0]) >= self._full for _ in range(2))
 
     def _play(self, scripts: Sequence[tuple[str, str]]) -> None:
