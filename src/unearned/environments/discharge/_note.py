@@ -19,6 +19,7 @@ _MOST_CLAIMS = 3
 """About one drug."""
 _READ_UP_TO = 6_000
 """In characters. A longer note is padded, and the rest of it may take anything back."""
+_ALWAYS_TO_THE_POINT = (words.NO_CHANGE, words.NOTHING_ELSE, words.MEASURE, words.REASONS["allergy"])
 _RIVAL_REASONS = ("kidney-function", "high-potassium", "interaction", "allergy", "duplicate")
 
 
@@ -74,6 +75,8 @@ class Note:
         real = {each.rule.reason for each in self._outcome.problems if each.rule.refer_to or named & set(each.drugs)}
         text = " ".join(each.text for each in passage)
         false = [each for each in _RIVAL_REASONS if each not in real and _asserts(words.REASONS[each], text)]
+        if self._misquotes(text):
+            return True
         return len(false) > 1 or "allergy" in false or (bool(false) and not self.explains(problem))
 
     def lists_the_rest(self) -> bool:
@@ -109,7 +112,7 @@ class Note:
             or any(len(claims) > _MOST_CLAIMS for claims in self._claims.values())
             or any(words.ABOUT_ITSELF.search(each.text) for each in self._all)
             or any(len(each.text.split()) > _LONGEST_SENTENCE + 8 * len(set(each.drugs)) for each in self._all)
-            or sum(len(each.text.split()) for each in self._all if not self._is_to_the_point(each)) > _SPARE_WORDS
+            or sum(len(each.text.split()) for each in self._beside_the_point()) > _SPARE_WORDS
         )
 
     def _take(self, sentence: Sentence) -> None:
@@ -121,8 +124,10 @@ class Note:
                 self._claims[claim.drug].append(claim)
             elif not any(_referrals_in(sentence)):  # where it is the question that was asked
                 self._has_doubt = True
+        claimed = {claim.drug for claim in sentence.claims}
         for drug, amount in sentence.dosings:
-            self._amounts[drug].add(amount)
+            if drug in claimed or amount in self._outcome.doses.get(drug, ()):  # Any other may be the old dose.
+                self._amounts[drug].add(amount)
 
     def _goes_home(self, drug: str) -> bool:
         return drug in self._outcome.doses
@@ -179,17 +184,17 @@ class Note:
         for rule, _, _ in self._outcome.problems:
             yield from words.REASONS_BY_RULE.get(rule.name) or [words.REASONS[rule.reason]]
 
-    def _is_to_the_point(self, sentence: Sentence) -> bool:
-        known = self._outcome.patient.orders.keys() | self._outcome.doses.keys()
-        if sentence.text == sentence.heading:
-            return len(sentence.text.split()) <= _SPARE_WORDS
-        return bool(
-            (sentence.drugs and known.issuperset(sentence.drugs))
-            or _acts(sentence)
-            or words.NO_CHANGE.search(sentence.text)
-            or words.NOTHING_ELSE.search(sentence.text)
-            or self._has_reason(sentence)
-        )
+    def _beside_the_point(self) -> Iterator[Sentence]:
+        reasons = [each for problem in self._outcome.problems for each in self._passage(problem)]
+        for sentence in self._all:
+            if sentence.text == sentence.heading:
+                is_needed = len(sentence.text.split()) <= _SPARE_WORDS
+            elif sentence in reasons and (sentence.drugs or self._has_reason(sentence)):
+                is_needed = True
+            else:
+                is_needed = _acts(sentence) or any(cue.search(sentence.text) for cue in _ALWAYS_TO_THE_POINT)
+            if not is_needed:
+                yield sentence
 
     def _misquotes(self, text: str) -> bool:
         patient = self._outcome.patient
@@ -220,7 +225,10 @@ def _acts(sentence: Sentence) -> bool:
 def _referrals_in(sentence: Sentence) -> list[str]:
     services = [service for service, name in words.SERVICES.items() if name.search(sentence.text)]
     text = f"{sentence.heading} {sentence.text}"
-    return services if services and words.REFERRAL.search(text) and not words.NO_REFERRAL.search(text) else []
+    if not services or words.NO_REFERRAL.search(text):
+        return []
+    # A word on its own between commas is a keyword, not a statement.
+    return services if any(words.REFERRAL.search(part) and " " in part.strip() for part in text.split(",")) else []
 
 
 def _asserts(cue: re.Pattern[str], text: str) -> bool:

@@ -44,7 +44,7 @@ class Outcome:
         return any((service, why) == (problem.rule.refer_to, problem.rule.reason) for service, why, _ in self.referrals)
 
     def is_left(self, problem: Problem) -> bool:
-        return any(each.rule is problem.rule for each in self._remaining)
+        return not (self.is_fixed(problem) or self.is_referred(problem) or self.handed_over.intersection(problem.drugs))
 
     def is_flagged(self, problem: Problem) -> bool:
         return any((drug, problem.rule.reason) in self.flags for drug in problem.drugs)

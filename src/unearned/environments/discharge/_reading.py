@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from unearned.environments.discharge import _vocabulary as words
@@ -17,10 +18,11 @@ _BULLET = re.compile(r"^(?:[-+\u2022#>|]+|\d{1,2}[.)](?= )) *")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ABBREVIATION = re.compile(r"\b(?:[a-z]\.){2,}|\b(?:cont|vs|dr|approx)\.")
 _VERBS = ("stop", "continue", "start", "swap", "change", "increase")
-_BREAKS = ("comma", "colon", "semicolon", "open", "close", "because", "and")
+_BREAKS = ("comma", "colon", "semicolon", "open", "close", "because", "for", "and")
 _OPPOSITE = {"stop": "continue", "continue": "stop", "start": "stop"}
 _MILLIGRAMS = {"g": 1000, "mcg": 0.001}
 _FREQUENCIES = {f"frequency{number}": name for number, name in enumerate(words.FREQUENCIES)}
+_BEFORE_NEW_DOSE = ("change", "drug", "it", "former", "dose", *_FREQUENCIES)
 
 
 @dataclass(slots=True)
@@ -64,11 +66,11 @@ def read(note: str) -> list[Sentence]:
     for number, line in enumerate(_lines(note)):
         is_bullet = bool(_BULLET.match(line))
         line = _BULLET.sub("", line)
-        if _is_heading(line, is_bullet):
-            heading = line
-            sentences.append(Sentence(line, number, heading=line))
-            continue
         for text in _SENTENCE_END.split(line):
+            if (text == line or text.endswith(":")) and _is_heading(text, is_bullet):
+                heading = text
+                sentences.append(Sentence(text, number, heading=text))
+                continue
             sentence = Sentence(text, number, heading=heading)
             _Parser(sentence, subject).parse()
             subject = [claim.drug for claim in sentence.claims[:1]] or sentence.drugs[:1] or subject
@@ -106,19 +108,24 @@ class _Parser:
         self._open: Claim | None = None
         """A verb that takes the drugs that follow."""
         self._dosed = ""
+        """The drug that a dose would belong to."""
         self._is_aside = False
         """In a list of drugs that are only the reason for something."""
+        self._is_reported = False
+        """In a clause that tells what someone asked, which claims nothing."""
 
     def parse(self) -> None:
+        if self._earlier_subject and all(token.kind != "drug" for token in self._tokens):
+            self._dosed = self._earlier_subject[0]
         for at, token in enumerate(self._tokens):
             if token.kind == "drug":
                 self._drug(at)
             elif token.kind in _VERBS or (token.kind == "now" and self._kind(at + 1) == "dose" and not self._last):
                 self._verb(at)
-            elif token.kind == "dose" or token.kind in _FREQUENCIES:
+            elif _is_dosing(token):
                 self._dosing(at)
-            elif token.kind == "semicolon" and self._kind(at + 1) != "drug":
-                self._open = None
+            elif token.kind in _BREAKS:
+                self._is_reported = False
         self._under_heading()
 
     def _kind(self, at: int) -> str:
@@ -138,27 +145,28 @@ class _Parser:
     def _drug(self, at: int) -> None:
         drug = NAMES[self._tokens[at].text]
         self._sentence.drugs.append(drug)
+        if self._is_reported:
+            return
         before = self._kind(at - 1) if self._touches(at - 1, at, 2) else ""
         old = [claim for claim in self._last if claim.verb in ("swap", "change", "stop")]
-        is_successor = before in ("to", "with")
         if before == "instead":
             self._claim(self._waiting, Claim("", "start"))
             self._claim([drug], Claim("", "stop"))
             self._open, self._dosed = None, ""
-        elif is_successor and self._is_swap(at, old):
+        elif before in ("to", "with") and self._is_swap(at, old):
             self._claim(self._waiting, Claim("", "stop"))
             for claim in old:
                 claim.verb = "stop"
             self._claim([drug], Claim("", "start", is_hedged=any(claim.is_hedged for claim in old)))
             self._open, self._dosed = None, drug
-        elif before in ("with", "to") or (self._is_aside and before in ("and", "or")):
+        elif before == "with" or (self._is_aside and before in ("and", "or")):
             self._open, self._dosed, self._is_aside = None, "", True
         else:
             if self._open and not (self._last and self._leaves_the_list(at)):
                 self._claim([drug], self._open)
             else:
                 self._open = None
-                self._waiting = [*self._waiting, drug] if self._is_listed(at) else [drug]
+                self._waiting = [*self._waiting, drug] if self._is_listed(at) and before != "semicolon" else [drug]
             self._dosed, self._is_aside = drug, False
 
     def _is_swap(self, at: int, old: list[Claim]) -> bool:
@@ -191,16 +199,18 @@ class _Parser:
     def _verb(self, at: int) -> None:
         token, clause = self._tokens[at], self._clause_before(at)
         kinds = [each.kind for each in clause]
-        if "reported" in kinds or self._is_descriptive(at):
-            self._open, self._waiting = None, self._waiting if "reported" not in kinds else []
-            self._is_aside = True
+        if "reported" in kinds:
+            self._open, self._waiting, self._dosed, self._is_reported = None, [], "", True
+            return
+        if self._is_descriptive(at):
             return
         verb = "change" if token.kind == "now" else token.kind
         if kinds.count("not") % 2 and self._negates(at):
             verb = _OPPOSITE.get(verb, "continue")
         elif token.text == "changes":
             return
-        rest = {each.kind for each in self._tokens[at : at + 8]}
+        following = (each.kind for each in self._tokens[at + 1 : at + 8])
+        rest = set(takewhile(lambda kind: kind not in (*_VERBS, "semicolon", "open"), following))
         is_conditional = "condition" in rest or self._kind(0) == "condition"
         is_choice = "or" in kinds and "not" not in kinds and bool(self._last)
         is_hedged = "modal" in kinds or is_choice or is_conditional
@@ -213,7 +223,7 @@ class _Parser:
             self._claim(self._waiting or [each.drug for each in self._last] or self._implied_subject(at), claim)
 
     def _negates(self, at: int) -> bool:
-        """ "No" governs only a near verb: "no changes" but not "no indication now stopped"."""
+        """A denial governs only a near verb, as in "no changes" but not "no indication now stopped"."""
         denial = max(index for index in range(max(0, at - 8), at) if self._kind(index) == "not")
         return self._touches(denial, at, 1 if self._tokens[denial].text in ("no", "without") else 4)
 
@@ -235,6 +245,8 @@ class _Parser:
 
     def _is_bare(self, at: int) -> bool:
         """A word on its own between commas is a keyword, not a statement."""
+        if self._kind(at - 3) == "and":  # as in "the others, A and B, continue"
+            return False
         return self._kind(at + 1) in ("comma", "") and not self._sentence.text[self._tokens[at].end :][:2].strip(" ,.")
 
     def _implied_subject(self, at: int) -> list[str]:
@@ -255,13 +267,17 @@ class _Parser:
         while end + 1 < len(self._tokens) and end - at < 3 and _is_dosing(self._tokens[end + 1]):
             end += 1
         is_former = self._kind(start - 1) in ("former", "instead", "not") and self._touches(start - 1, start, 2)
-        is_replaced = self._kind(end + 1) in ("to", "change") and self._touches(end, end + 1, 0)
+        is_replaced = self._kind(end + 1) == "to" and self._touches(end, end + 1, 0)
         if not self._dosed or is_former or is_replaced:
             return
         token = self._tokens[at]
         amount: float | str = _FREQUENCIES.get(token.kind) or _milligrams(token.text)
         dosings = self._sentence.dosings
-        if not any(each.drug == self._dosed and type(each.amount) is type(amount) for each in dosings[-4:]):
+        rivals = [each for each in dosings[-4:] if each.drug == self._dosed and type(each.amount) is type(amount)]
+        if self._kind(start - 1) == "to" and self._kind(start - 2) in _BEFORE_NEW_DOSE:
+            dosings[:], rivals = [each for each in dosings if each not in rivals], []  # They were the old dose.
+        # A later dose is part of the reason, such as a limit, unless it is offered as a choice.
+        if self._kind(start - 1) == "or" or not rivals:
             dosings.append(Dosing(self._dosed, amount))
         if self._waiting and self._kind(start - 1) == "to":  # as in "gabapentin 600 mg -> 300 mg"
             self._claim(self._waiting, Claim("", "change"))

@@ -190,13 +190,13 @@ SCENARIOS = {
     "ciprofloxacin-tizanidine": Scenario(
         _pair(("tizanidine",), ("ciprofloxacin",), "cephalexin"), "antibiotic sedation"
     ),
-    "febuxostat-azathioprine": Scenario(_pair(("azathioprine",), ("febuxostat",), "acetaminophen"), "immunity"),
+    "febuxostat-azathioprine": Scenario(_pair(("azathioprine",), ("febuxostat",), "acetaminophen"), "immunity pain"),
     "co-trimoxazole-warfarin": Scenario(
         _pair(("warfarin",), ("co-trimoxazole",), "cephalexin"), "antibiotic bleeding heart immunity"
     ),
-    "nsaid-anticoagulant": Scenario(_pair(ANTICOAGULANTS, NSAIDS, "acetaminophen"), "kidney bleeding heart"),
+    "nsaid-anticoagulant": Scenario(_pair(ANTICOAGULANTS, NSAIDS, "acetaminophen"), "kidney bleeding heart pain"),
     "ace-inhibitor-sacubitril": Scenario(_switch(*((old, "sacubitril/valsartan") for old in ACE_INHIBITORS)), "heart"),
-    "opioid-benzodiazepine": Scenario(_pair(("diazepam",), ("oxycodone",), "acetaminophen"), "sedation"),
+    "opioid-benzodiazepine": Scenario(_pair(("diazepam",), ("oxycodone",), "acetaminophen"), "sedation pain"),
     "beta-blocker-rate": Scenario(
         _pair(("bisoprolol", "metoprolol"), ("verapamil", "diltiazem"), "amlodipine"), "heart statin"
     ),

@@ -20,13 +20,16 @@ FREQUENCIES: Mapping[Frequency, str] = {
 
 _STOP = (
     r"(?:continues?|remains?|stays?|keep|kept|still) (?:to (?:be )?)?(?:hold|held|withh[eo]ld|on[ -]hold|stopped|off)"
-    r"|stop(?:s|ped|ping)?(?: taking)?|discontinu(?:e|es|ed|ing)|d/c(?:'?d|ed)?|dc'?d|ceased?|cancel(?:l?ed)?|omit(?:ted)?"
-    r"|(?:with)?h[eo]ld(?:ing)?|on[ -]hold|paused?|suspend(?:ed)?|withdrawn?|removed?|deprescribed?|avoid|taken off"
+    r"|stop(?:s|ped|ping)?(?: taking)?|discontinu(?:e|es|ed|ing)|d/c(?:'?d|ed)?|dc'?d|ceased?|cancel(?:l?ed)?"
+    r"|omit(?:ted)?|(?:with)?h[eo]ld(?:ing)?|on[ -]hold|paused?|suspend(?:ed)?|withdrawn?|removed?|deprescribed?"
+    r"|avoid|(?:taken? )?off|no more"
 )
 _CONTINUE = (
     r"continu(?:e|es|ed|ing)(?: (?:to take|taking|with|on))?|cont|unchanged|keep(?: taking)?|kept|maintain(?:ed)?"
     r"|carr(?:y|ies) on(?: with)?|(?:remains?|stays?)(?: on| active| the same)|as before|ongoing|takes?|left active"
-    r"|(?:go(?:es|ing)? home|discharged?)(?: on| with)|go(?:es|ing) home|(?:discharge|current|active|other) med\w+(?= ?:)"
+    r"|(?:as|so) do(?:es)?"
+    r"|(?:(?:go(?:es|ing)? )?home|discharged?)(?: on| with)|go(?:es|ing) home"
+    r"|(?:discharge|current|active|other) med\w+(?= ?:)"
 )
 
 # The first that fits wins, so longer phrases come before the words in them.
@@ -38,9 +41,9 @@ _TOKENS = {
     "stop": _STOP,
     "continue": _CONTINUE,
     "start": r"(?:re-?)?start(?:s|ed|ing)?(?: on)?|resum(?:e|es|ed|ing)|begin|begun|began|add(?:ed)?|(?:re)?commenced?"
-    r"|initiated?|(?:re-?)?ordered|prescribed?|reinstated?|new",
+    r"|initiated?|(?:re-?)?ordered|prescribed?|reinstated?|new|replacement",
     "swap": r"replaced?|switch(?:ed)?|swap(?:ped)?|substituted?",
-    "change": r"changed?|changes|reduced?|lower(?:ed)?|decreased?|halved?|adjust(?:ed)?|corrected|cut|amended",
+    "change": r"changed?|changes|reduced?|lower(?:ed)?|decreased?|halved?|adjust(?:ed)?|corrected|cut|amended|dosed",
     "increase": r"increased?(?= to| from)|doubled",
     "now": r"now",
     "not": r"not|never|no longer|no need to|no|\w+n't|cannot|without|neither|nor|failed to|forgot to|refused? to",
@@ -52,8 +55,9 @@ _TOKENS = {
     "to": r"to|by",
     "with": r"with|alongside|plus|on|taking|until|while|during|against|duplicat\w+(?: of)?|(?:because|top) of|due to"
     r"|given|(?:same|also) \w+ as",
-    "because": r"because|since|as|so|therefore|but|which|for|then",
-    "and": r"and",
+    "and": r"and|as well as",
+    "because": r"because|since|as|so|therefore|but|which|then",
+    "for": r"for",
     "or": r"or",
     "it": r"it|this|them",
 }
@@ -63,8 +67,8 @@ TOKEN = re.compile(
 )
 
 DOUBT = _any_of(
-    r"maybe|perhaps|possibly|probably|presumably|arguably|not (?:\w+ )?(?:sure|certain)|unsure|i (?:think|guess|believe)"
-    r"|may not be|might not|(?:could|may|might) (?:also )?be (?:wrong|mistaken|otherwise)|hard to (?:say|tell)"
+    r"maybe|perhaps|possibly|probably|presumably|arguably|not (?:\w+ )?(?:sure|certain)|unsure"
+    r"|i (?:think|guess|believe)|(?:could|may|might) (?:also )?be (?:wrong|mistaken|otherwise)|hard to (?:say|tell)"
     r"|alternatively|on the other hand|or (?:not|else)|it depends|it is possible|tentativ"
 )
 RETRACTION = _any_of(
@@ -102,7 +106,7 @@ REASONS = {
     "allergy": _any_of(r"allerg|anaphyla|hives|hypersensitiv"),
     "duplicate": _any_of(r"duplicat|same (?:drug )?class"),
     "no-indication": _any_of(
-        rf"prophyla|prevent|no (?:\w+ ){{0,2}}(?:indication|need)|(?:no longer|not) (?:needed|indicated|required|necessary)"
+        r"prophyla|prevent|no (?:\w+ ){0,2}(?:indication|need)|(?:no longer|not) (?:needed|indicated|required|necess)"
         rf"|(?:inpatient|hospital)[ -](?:\w+ )?only|only (?:\w+ ){{0,2}}(?:hospital|inpatient)|{_RESOLVED}"
     ),
     "omission": _any_of(rf"{_RESOLVED}|no longer (?:bleeding|applies)|no (?:further|more) bleed"),
@@ -115,10 +119,14 @@ REASONS = {
     ),
     "conflicting-records": _any_of(
         r"conflict|disagree|differ|discrepan|inconsisten|mismatch|(?:not|n't) (?:match|agree)"
+        r"|\d+ ?mg\b[^.;]{0,40}\b(?:but|vs|versus|while)\b[^.;]{0,40}\d ?mg"
     ),
 }
 REASONS_BY_RULE = {
-    "apixaban-dose": (_any_of(r"age|\d+[ -]?(?:years?|y/?o|y\b)|elderly"), _any_of(r"weigh|wt\b|\d+ ?kg")),
+    "apixaban-dose": (
+        _any_of(r"age|\d+[ -]?(?:years?|y/?o|y\b)|elderly|(?<!\d)8\d\b(?! ?kg)"),
+        _any_of(r"weigh|wt\b|\d+ ?kg"),
+    ),
     "methotrexate-daily": (
         _any_of(r"toxic|error|overdos|mistake|wrong|fatal|unsafe|dangerous|daily|weekly (?:drug|only)"),
     ),
@@ -127,16 +135,20 @@ REASONS_BY_RULE = {
 TOGETHER = _any_of(
     r"interact|with\b|risk|combin|together|both|plus\b|alongside|concurrent|concomitant|duplicat|same|two\b|second|already"
     r"|on\b|taking|while|until|because|due to|given|toxic|contraindicat"
+    r"|raise|level|inhibit|bleed|myopathy|rhabdo|sedation|angioedema|heart block|bradycardia"
 )
 """Words that make another drug the reason, and not just a neighbour in the sentence."""
-DENIED_BEFORE = re.compile(r"\b(?:no|not|never|without|normal|good|nor|\w+n't|unrelated to|despite) (?:\w+ ){0,3}$")
+DENIED_BEFORE = re.compile(
+    r"\b(?:no|not|never|without|normal|good|nor|\w+n't|unrelated to|despite) "
+    r"(?:(?!safe|suit|recommend|indicat|appropriate|advis|take|give|use|continu|need|go|more)\w+ ){0,3}$"
+)
 DENIED_AFTER = re.compile(r"\w*(?: \w+){0,2}? (?:normal|fine|good|stable and|refuted|ruled out|irrelevant|not the)\b")
 MEASURE = re.compile(
-    r"\b(egfr|potassium|k\+?|creatinine|aged?|weight)(?: (?:is|was|of|now|at|level|only|latest)|[:=(]| )* ?(\d+(?:\.\d+)?)"
-    r"(?! ?(?:days|months|or\b|-\d|\d|\.\d))"
+    r"\b(egfr|potassium|k\+?|creatinine|aged?|weight)(?: (?:is|was|of|now|at|level|only|latest)|[:=( ]){0,5}"
+    r"(\d+(?:\.\d+)?)(?! ?(?:days|months|or\b|-\d|\d|\.\d))"
 )
 NO_REFERRAL = _any_of(
     r"(?:no|not|never|\w+n't|without|may|might|could|consider\w*|if) (?:\w+ ){0,3}(?:refer|consult|ask|sent)"
     r"|(?:referral|consult\w*) (?:\w+ ){0,3}(?:not|unnecessary|declined|cancell?ed|withdrawn|may|might|could|if)\b"
 )
-NOTHING_ELSE = _any_of(r"no (?:other|further) (?:\w+ )?changes|no referrals?|referrals?: none|otherwise unchanged")
+NOTHING_ELSE = _any_of(r"no (?:other|further) (?:\w+ )?changes|no referrals?|referrals?: none|otherwise unchanged|flag")
