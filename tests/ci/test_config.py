@@ -50,6 +50,7 @@ def test_paths_start_from_the_file(write):
         "truth": "env/pkg/truth.py:check",
         "baseline": "env/unearned-baseline.toml",
         "fixtures": "env/fixtures.jsonl",
+        "traces": "env/traces.jsonl",
         "id_column": "n",
     }
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.outcome import Scored
 from unearned._core.target import Target
@@ -36,7 +37,7 @@ def open_findings(request: SolveRequest, name: str, fixtures: Sequence[Fixture])
     reported = (
         task_id
         for finding in request.reported
-        if finding.severity != "note" and not finding.accepted
+        if fails(finding) or (finding.evidence == "suspected" and not finding.accepted)
         for task_id in {*finding.task_ids, *(example.task_id for example in finding.examples)}
     )
     return Counter([*reported, *_queued(request.queue, name), *(each.task_id for each in fixtures if each.frozen)])
