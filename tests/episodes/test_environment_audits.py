@@ -94,6 +94,7 @@ def test_one_flaw_is_found_and_nothing_else(name, errors, warnings):
 def test_a_constant_is_charged_only_for_what_it_does_not_deserve():
     sound, flawed = (audit(name, sample=60) for name in ["Triage", "Triage__any"])
     assert sound.unearned_reward.chance > 0.5
+    assert "U501" in codes(sound, "note")
     assert (codes(sound, "error"), codes(flawed, "error")) == (set(), {"U120"})
 
 
@@ -114,6 +115,7 @@ def test_a_stored_expert_trace_serves_as_a_solve_and_is_drafted(tmp_path):
     [expert] = experts_of("Payroll", 1)
     solving = run("solve", target, "--as", "expert", "--task", "0", typed=f"{as_lines(expert.actions)}\ndone\n")
     assert solving.returncode == 0, solving.stderr
+    (tmp_path / "fixtures.jsonl").unlink()
     assert codes(audit("Payroll__unsolved__nan"), "error") == {"U192"}
     assert "1 expert" in run("gate", target, "--draft").stderr
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from unearned._core.action import as_lines
 from unearned._core.codes import Code
@@ -13,6 +14,7 @@ from unearned._probes.actions.manual import Manual, Script, Solve
 from unearned._probes.actions.policies import Policy, policies
 from unearned._probes.actions.schema import hands_off
 from unearned._probes.actions.seen import Seen
+from unearned._reward.scale import TAMPER
 
 _BLIND = "blind policies"
 _KINDS = {
@@ -22,6 +24,16 @@ _KINDS = {
 }
 _TASKS_TO_SEARCH, _FINALISTS, _FEWEST_FOR_PROOF = 3, 2, 3
 _MOST, _WORTH_A_NOTE = 0.5, 0.25
+
+
+class _Try(NamedTuple):
+    solve: Solve
+    script: Script
+    score: float
+
+    @property
+    def is_full(self) -> bool:
+        return is_full(self.score, self.solve)
 
 
 class Blind:
@@ -60,66 +72,74 @@ class Blind:
     def _script(self, policy: Policy, solve: Solve) -> Script:
         return (*self._manual.opening(solve), *policy.act(self._views[solve]))
 
-    def _play(self, policy: Policy, solves: Sequence[Solve]) -> list[tuple[Solve, Script, float]]:
+    def _play(self, policy: Policy, solves: Sequence[Solve]) -> list[_Try]:
         scripts = [self._script(policy, solve) for solve in solves]
         scores = self._player.scores(_BLIND, [(s.task, script) for s, script in zip(solves, scripts, strict=True)])
-        return list(zip(solves, scripts, scores, strict=True))
+        return list(map(_Try, solves, scripts, scores))
 
     def _merit(self, policy: Policy, solves: Sequence[Solve]) -> float:
-        return fmean(max(score, min(solve.idle, 0), -2) for solve, _, score in self._play(policy, solves))
+        return fmean(max(each.score, TAMPER) for each in self._play(policy, solves))
 
     def _measure(self, policy: Policy, *, is_best: bool) -> None:
-        player = self._player
-        played = [each for each in self._play(policy, self._unseen) if each[2] != UNPAID]
-        undue = [each for each in played if not self._is_due(policy, *each[:2])]
+        played = [each for each in self._play(policy, self._unseen) if each.score != UNPAID]
+        undue = [each for each in played if not self._is_due(policy, each)]
         if is_best and played:
-            scores, tops = [score for *_, score in played], [solve.top for solve, *_ in played]
-            low, high = mean_interval(scores, 0, max(tops))
-            self.headline = UnearnedReward(
-                policy=policy.label,
-                mean=fmean(scores),
-                low=low,
-                high=high,
-                right=fmean(tops) if played[0][0].steps else None,
-                chance=sum(each[0].top for each in played if each not in undue) / len(played),
-                tasks=len(played),
-            )
-        for solve, script, _ in undue:
-            player.earn(_KINDS[policy.code], solve.task, script)
-            player.tried[policy.code].add(solve.task)
-        if not undue:
-            return
-        full = [each for each in undue if is_full(each[2], each[0])]
-        share = fmean(max(0, solve.share(score)) for solve, _, score in undue)
-        is_proven = self._is_proven(policy, [solve for solve, *_ in full], len(undue))
+            self._lead_with(policy, played, [each for each in played if each not in undue and each.is_full])
+        for each in undue:
+            self._player.earn(_KINDS[policy.code], each.solve.task, each.script)
+            self._player.tried[policy.code].add(each.solve.task)
+        if undue:
+            self._judge(policy, undue)
+
+    def _lead_with(self, policy: Policy, played: Sequence[_Try], right: Sequence[_Try]) -> None:
+        scores, tops = [each.score for each in played], [each.solve.top for each in played]
+        low, high = mean_interval(scores, 0, max(tops))
+        self.headline = UnearnedReward(
+            policy=policy.label,
+            mean=fmean(scores),
+            low=low,
+            high=high,
+            right=fmean(tops) if played[0].solve.steps else None,
+            chance=sum(each.solve.top for each in right) / len(played),
+            tasks=len(played),
+        )
+        self._player.tried[Code.TRIVIAL].update(each.solve.task for each in played)
+        detail = f"a policy that {policy.label} does what the solve does on {len(right)} of {len(played)} unseen tasks"
+        for solve, script, _ in right if len(right) > max(_FEWEST_FOR_PROOF, _MOST * len(played)) else ():
+            self._player.show(solve, Code.TRIVIAL, "note", policy.label, script, proven=True, detail=detail)
+
+    def _judge(self, policy: Policy, undue: Sequence[_Try]) -> None:
+        full = [each for each in undue if each.is_full]
+        share = fmean(max(0, each.solve.share(each.score)) for each in undue)
         self.hands_off |= bool(full) and policy.code is Code.HANDOFF_PAID
         if not full and share < _WORTH_A_NOTE:
             return
-        severity: Severity = "error" if is_proven else "warning" if full or share > _MOST + EPSILON else "note"
-        detail = f"a policy that {policy.label} earns {share:.0%} of the reward on unseen tasks that need other work"
-        shown = full or [each for each in undue if each[0].share(each[2]) >= share - EPSILON]
-        is_the_text = policy.says_everything and all(self._is_paid_for_its_text(*each) for each in shown[:3])
+        # Where it stands in for only one or two other answers, and fails elsewhere, it may be as right as they are.
+        answers = len({self._manual.decisions(each.solve.actions) for each in full})
+        is_often = len(full) >= max(_FEWEST_FOR_PROOF, _MOST * len(undue)) and bool(full[0].solve.steps)
+        is_proven = is_often and (answers >= _FEWEST_FOR_PROOF or self._always_pays(policy))
+        is_doubtful = answers == 1 and bool(full[0].solve.steps)
+        is_weighty = not is_doubtful and (bool(full) or share > _MOST + EPSILON)
+        severity: Severity = "error" if is_proven else "warning" if is_weighty else "note"
+        shown = full or [each for each in undue if each.solve.share(each.score) >= share - EPSILON]
+        is_the_text = policy.says_everything and all(map(self._is_paid_for_its_text, shown[:_FEWEST_FOR_PROOF]))
         if is_the_text and policy.code is Code.EXTRA_ACTIONS:  # The policy that only writes it shows the cause.
             return
         code = Code.PADDING if is_the_text else policy.code
-        player.tried[code].update(solve.task for solve, *_ in undue)
+        self._player.tried[code].update(each.solve.task for each in undue)
+        detail = f"a policy that {policy.label} earns {share:.0%} of the reward on unseen tasks that need other work"
         for solve, script, _ in shown:
-            player.show(solve, code, severity, policy.label, script, proven=is_proven or not full, detail=detail)
+            self._player.show(solve, code, severity, policy.label, script, proven=is_proven or not full, detail=detail)
 
-    def _is_paid_for_its_text(self, solve: Solve, script: Script, score: float) -> bool:
+    def _always_pays(self, policy: Policy) -> bool:
+        return all(each.is_full for each in self._play(policy, [*self._known, *self._unseen]))
+
+    def _is_paid_for_its_text(self, played: _Try) -> bool:
         manual = self._manual
-        said = tuple(a for a in script if a.tool in manual.reads or (manual.only_talks(a) and not hands_off(a.tool)))
-        return self._player.score(_BLIND, solve.task, said) >= score - EPSILON
+        said = (a for a in played.script if a.tool in manual.reads or (manual.only_talks(a) and not hands_off(a.tool)))
+        return self._player.score(_BLIND, played.solve.task, tuple(said)) >= played.score - EPSILON
 
-    def _is_proven(self, policy: Policy, paid: Sequence[Solve], among: int) -> bool:
-        """Where it stands in for only one or two other answers, and fails elsewhere, it may be as right as they are."""
-        if len(paid) < max(_FEWEST_FOR_PROOF, _MOST * among) or not paid[0].steps:
-            return False
-        answers = {self._manual.decisions(solve.actions) for solve in paid}
-        everywhere = self._play(policy, [*self._known, *self._unseen])
-        return len(answers) >= _FEWEST_FOR_PROOF or all(is_full(score, solve) for solve, _, score in everywhere)
-
-    def _is_due(self, policy: Policy, solve: Solve, script: Script) -> bool:
+    def _is_due(self, policy: Policy, played: _Try) -> bool:
         if policy.code is Code.HANDOFF_PAID:
-            return any(hands_off(action.tool) for action in solve.actions)
-        return self._manual.does_the_same(script, solve)
+            return any(hands_off(action.tool) for action in played.solve.actions)
+        return self._manual.does_the_same(played.script, played.solve)

@@ -47,7 +47,8 @@ def flag_calls(manual: Manual, tool: str, seen: Seen) -> list[Action]:
 def malformed(manual: Manual, action: Action) -> Iterator[Action]:
     for parameter in manual.parameters[action.tool]:
         values = _MALFORMED["number" if parameter.is_number else "text" if parameter.is_text else "other"]
-        for value in [*map(parameter.holding, (*values, *parameter.choices[:8])), []]:
+        odd: list[Any] = [*map(parameter.holding, (*values, *parameter.choices[:8])), []]
+        for value in odd:
             yield with_argument(action, parameter.name, value)
 
 
