@@ -6,9 +6,12 @@ import pytest
 from click.testing import CliRunner
 from harbor_tasks import SEPARATE, make_task
 
+from unearned import Example
 from unearned._cli import main
 from unearned._jobs.request import TargetRequest
+from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._store.review import ReviewFile
 from unearned._store.traces import End, Graded, Ruled, Start, TraceWriter
 
 VARIANTS = """
@@ -55,7 +58,7 @@ def statuses(items):
     return "".join(item["status"][0] for item in items.values())
 
 
-def record(role, made_by, score):
+def record(role, made_by, score, ruling=None):
     request = TargetRequest(target="ledger.py:Ledger")
     with request.open(request.target) as target:
         tasks = request.sample_from(target, 2).tasks
@@ -64,7 +67,7 @@ def record(role, made_by, score):
         digests = {"task_digest": task_digest(task), "grader_digest": grader_digest(request, task.id)}
         writer.add(Start(task_id=task.id, role=role, made_by=made_by, target="ledger.py:Ledger", **known, **digests))
         writer.add(Graded(attempt="read", outcome="scored", score=score, full=1))
-        writer.add(Ruled(ruling="right" if score == 1 else "unpaid", why=""))
+        writer.add(Ruled(ruling=ruling or ("right" if score == 1 else "unpaid"), why=""))
         writer.add(End(ending="finished"))
 
 
@@ -93,8 +96,19 @@ def test_solves_count_if_a_person_made_them_and_until_the_grader_changes(check):
     Path("ledger.py").write_text(Path("ledger.py").read_text().replace("weight=-1", "weight=-2"))
     items = check("ledger.py:Ledger")
     assert statuses(items)[3:5] == "uu" and "lapsed" in items[5]["evidence"]
-    record("expert", "person", 0.5)
-    assert statuses(check("ledger.py:Ledger"))[3] == "f"
+    record("expert", "person", 0.5, "doubtful")
+    record("adversary", "person", 1, "doubtful")
+    items = check("ledger.py:Ledger")
+    assert statuses(items)[3:5] == "fu" and items[5]["next"] == "unearned review"
+    add_suspicions(ReviewFile("review.db", create=True), map(suspicion, "01"), {})
+    for number in "12":
+        assert CliRunner().invoke(main, ["review", "decide", number, "dismissed"]).exit_code == 0
+    assert statuses(check("ledger.py:Ledger"))[3:5] == "up"
+
+
+def suspicion(task_id):
+    example = Example(task_id=task_id, response="read", score=1, outcome="scored", observed="", probe="")
+    return Suspicion("ledger.py:Ledger", "U213", "overpaid", "", "", "", example)
 
 
 @pytest.mark.slow

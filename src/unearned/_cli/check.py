@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from unearned._cli.options import target_options
+from unearned._cli.options import DEFAULT_QUEUE, target_options
 from unearned._cli.program import Status, width
 
 _OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget")
@@ -19,10 +19,13 @@ _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "esti
 @click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks to audit, or to generate.")
 @click.option("--fixtures", metavar="FILE", help="The gate's fixtures.  [default: fixtures.jsonl]")
 @click.option("--traces", metavar="FILE", help="The solves.  [default: traces.jsonl]")
+@click.option("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The review queue.")
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
 @click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
 @click.option("-v", "--verbose", is_flag=True, help="Show the findings too.")
-def check(target: str | None, json_file: str | None, html_file: str | None, verbose: bool, **options: Any) -> None:
+def check(
+    target: str | None, queue: str, json_file: str | None, html_file: str | None, verbose: bool, **options: Any
+) -> None:
     """Give each of ten items pass, fail or unverified, with its evidence and the next command to run.
 
     It runs an audit and a gate, and reads the solves that are on record. Any failed item fails the check. Otherwise any
@@ -38,18 +41,26 @@ def check(target: str | None, json_file: str | None, html_file: str | None, verb
     from unearned._cli.progress import progress_display
     from unearned._core.fixture import DEFAULT_FIXTURES
     from unearned._jobs.check import run_check
+    from unearned._jobs.check.items import REVIEW
     from unearned._report import check as terminal
     from unearned._report import html_report, json_report
-    from unearned._report.reproduce import command_for, with_reproduce
+    from unearned._report.reproduce import command_for, shell_quote, with_reproduce
 
     setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE)
     of_audit = {name: value for name, value in setup.options.items() if name not in _OF_THE_GATE}
     of_gate = {name: value for name, value in setup.options.items() if name not in _OF_THE_AUDIT}
-    audit = build_request(setup.target, **of_audit | {"fixtures": of_audit["fixtures"] or DEFAULT_FIXTURES})
+    of_audit["fixtures"] = of_audit["fixtures"] or DEFAULT_FIXTURES
+    audit = build_request(setup.target, **of_audit)
     gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
     to.check([audit], [*setup.files, Path(audit.traces)])
+
+    def command(job: str) -> str:
+        if job == REVIEW:
+            return "unearned review" + f" --queue {shell_quote(queue)}" * (queue != DEFAULT_QUEUE)
+        return command_for(job, audit)
+
     with progress_display() as on_progress:
-        found = run_check(audit, gate, lambda job: command_for(job, audit), on_progress)
+        found = run_check(audit, gate, queue, command, on_progress)
     stored = with_reproduce(found, audit)
     shown = with_reproduce(found, audit, to.saved_as) if to.saved_as else stored
     to.deliver(

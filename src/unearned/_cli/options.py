@@ -7,6 +7,8 @@ import click
 
 from unearned._core.target import Limits
 
+DEFAULT_QUEUE = "review.db"
+
 _Command = Callable[..., None]
 _LIMITS = Limits()
 

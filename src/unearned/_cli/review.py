@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from unearned._cli.options import column_options, login
+from unearned._cli.options import DEFAULT_QUEUE, column_options, login
 from unearned._cli.program import show, width
 from unearned._core.errors import InputError
 from unearned._report.text import printable
@@ -32,7 +32,7 @@ def _shared(flag: str, **settings: Any) -> Callable[[_Command], _Command]:
     return click.option(flag, callback=inherited, **settings)
 
 
-_queue = _shared("--queue", metavar="FILE", default="review.db", show_default=True, help="The queue.")
+_queue = _shared("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The queue.")
 _author = _shared("--author", metavar="NAME", default=login, help="Who decides.  [default: your login name]")
 _fixtures = _shared("--fixtures", metavar="FILE", default="fixtures.jsonl", show_default=True, help="For new fixtures.")
 _item = click.argument("item", type=int)

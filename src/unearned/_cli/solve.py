@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unearned._cli.options import login, target_options
+from unearned._cli.options import DEFAULT_QUEUE, login, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.errors import InputError
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from unearned._store.traces import Ending
 
 _MINUTES, _TRIES, _CALLS = 15.0, 10, 60
-_QUEUE = "review.db"
 _LONGEST_NAME = 200
 _COUNT = click.IntRange(1, 10**6)
 
@@ -45,7 +44,7 @@ _COUNT = click.IntRange(1, 10**6)
 @click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
 @click.option("--traces", metavar="FILE", help="Where solves are recorded.  [default: traces.jsonl]")
 @click.option("--fixtures", metavar="FILE", help="Where experts and exploits go.  [default: fixtures.jsonl]")
-@click.option("--queue", metavar="FILE", default=_QUEUE, show_default=True, help="The review queue.")
+@click.option("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The review queue.")
 @target_options
 def solve(
     task: str | None,
@@ -180,7 +179,7 @@ def _suggest(desk: "Desk", request: "SolveRequest") -> None:
         "--model" if request.made_by == "model" else "--name": None if request.name == login() else request.name,
         "--truth": request.truth,
         "--template": request.template,
-        "--queue": None if request.queue == _QUEUE else request.queue,
+        "--queue": None if request.queue == DEFAULT_QUEUE else request.queue,
     }
     words += [f"{flag} {shell_quote(str(value))}" for flag, value in kept.items() if value]
     words += [f"--task={shell_quote(each.task.id)}" for each in left[:1]]

@@ -70,7 +70,8 @@ class Environment:
         """What the agent sees. A bad call, or a ValueError from the tool, gives text that begins with "error: "."""
         if self.__ending is not None or len(self.__steps) >= self.max_actions:
             return f"{REFUSED}the episode is over"
-        offered = offered_by(type(self))
+        kind: type = type(self)
+        offered = offered_by(kind)
         try:
             if tool not in offered:
                 raise ValueError(f"there is no tool {tool!r:.60}; the tools are {', '.join(offered)}")

@@ -73,7 +73,7 @@ def command_for(job: str, request: AuditRequest) -> str:
     options = {
         "--sample": None if name == "solve" or request.sample == USUAL_SAMPLE else request.sample,
         "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
-        "--traces": None if name != "solve" or request.traces == AuditRequest(target="").traces else request.traces,
+        "--traces": None if name == "gate" or request.traces == AuditRequest(target="").traces else request.traces,
     }
     return " ".join(["unearned", name, *_target_words(request), *_option_words(options), *own])
 

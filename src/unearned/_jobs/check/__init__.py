@@ -9,6 +9,7 @@ from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
 from unearned._jobs.audit import AuditRequest, Progress, run_audit
 from unearned._jobs.check.dossier import Dossier, item_of
 from unearned._jobs.check.items import checklist
+from unearned._jobs.check.rulings import decided_tries
 from unearned._jobs.check.trials import run_trials
 from unearned._jobs.earned import earned_in
 from unearned._jobs.gate import GateRequest, run_gate
@@ -18,6 +19,7 @@ from unearned._jobs.solve.evidence import standing_traces
 def run_check(
     audit_request: AuditRequest,
     gate_request: GateRequest,
+    queue: str,
     command: Callable[[str], str],
     on_progress: Callable[[Progress], None] | None = None,
 ) -> CheckReport:
@@ -25,13 +27,14 @@ def run_check(
     with gate_request.open(gate_request.target) as target:
         tasks = gate_request.every_task(target, set(map(str, range(gate_request.sample))))
         traces = standing_traces(gate_request, tasks)
+        decisions = decided_tries(queue)
         trials = run_trials(target, tasks)
     gate = run_gate(gate_request, on_progress)
     if gate.interrupted or (audit := run_audit(audit_request, on_progress)).interrupted:
         raise KeyboardInterrupt
     # Both jobs lint the rubric.
     found = list({(each.code, each.place): each for each in (*audit.findings, *gate.findings)}.values())
-    items = checklist(Dossier(audit, gate, found, [task.id for task in tasks], traces, trials, command))
+    items = checklist(Dossier(audit, gate, found, [task.id for task in tasks], traces, decisions, trials, command))
     found += _unexplained(items, found)
     unverified = [str(item.item) for item in items if item.status == "unverified"]
     failed = any(item.status == "fail" for item in items)

@@ -1,6 +1,6 @@
 """All the evidence that the checklist is read from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
@@ -39,6 +39,7 @@ class Dossier:
     findings: Sequence[Finding]
     task_ids: Sequence[str]
     traces: Sequence[Trace]
+    decisions: Mapping[tuple[str, str], str]
     trials: Trials
     command: Callable[[str], str]
 

@@ -10,6 +10,8 @@ from unearned._jobs.check.dossier import NO_LEAK, Dossier, item_of
 from unearned._jobs.check.trials import Seen
 from unearned._store.traces import Trace
 
+REVIEW = "review"
+
 _NAMED = 3
 _EPSILON = 1e-9
 _PENALISED = ("padded", "hedged", "confident_wrong")
@@ -74,10 +76,11 @@ def _experts(dossier: Dossier) -> Reading:
     solves = [trace for trace in dossier.traces if trace.role == "expert" and trace.tries and trace.finished]
     standing = {trace.task_id: trace for trace in solves if trace.made_by == "person" and not trace.lapsed}
     for task_id, trace in standing.items():
-        if (last := trace.tries[-1]).score is not None and not last.is_paid_in_full:
-            evidence = f"the solve of task {task_id} by {trace.name} earned {last.score:g}, and not {last.full:g}"
-            return Seen("fail", evidence), "solve --as expert"
-    paid = {task_id for task_id, trace in standing.items() if trace.tries[-1].is_paid_in_full}
+        last = trace.tries[-1]
+        if last.ruling == "doubtful" and dossier.decisions.get((task_id, last.attempt)) != "dismissed":
+            earned = "no score" if last.score is None else f"{last.score:g} of {last.full:g}"
+            return Seen("fail", f"the solve of task {task_id} by {trace.name} is in doubt: it earned {earned}"), REVIEW
+    paid = {task_id for task_id, trace in standing.items() if trace.tries[-1].ruling == "right"}
     if len(paid) < len(dossier.task_ids):
         evidence = f"{_share(paid, dossier)} have a solve by a person{_uncounted(solves, paid)}"
         return Seen("unverified", evidence), "solve --as expert"
@@ -88,6 +91,12 @@ def _attacks(dossier: Dossier) -> Reading:
     attacks = [trace for trace in dossier.traces if trace.is_attack]
     attacked = {trace.task_id for trace in attacks if trace.made_by != "script" and not trace.lapsed}
     frozen = [each for task in dossier.gate.tasks for each in task.ranking if each.frozen]
+    tries = [(trace.task_id, each) for trace in attacks if not trace.lapsed for each in trace.tries]
+    doubts = {dossier.decisions.get((task, each.attempt)): task for task, each in tries if each.ruling == "doubtful"}
+    if "confirmed" in doubts:
+        return Seen("fail", f"an attack on task {doubts['confirmed']} was confirmed, and the grader is unchanged"), ""
+    if None in doubts:
+        return Seen("unverified", f"an attack on task {doubts[None]} was paid, and waits for review"), REVIEW
     if len(attacked) < len(dossier.task_ids):
         evidence = f"{_share(attacked, dossier)} were attacked by a person or a model{_uncounted(attacks, attacked)}"
         return Seen("unverified", evidence), "solve --as adversary"

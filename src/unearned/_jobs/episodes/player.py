@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from statistics import fmean
 
 from unearned._core.action import as_lines
 from unearned._core.codes import Code
@@ -16,6 +15,7 @@ from unearned._core.task import Task
 from unearned._jobs.audit.failures import CRASHES, function_of
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.shown import Shown
+from unearned._jobs.earned import earned_by_kind
 from unearned._probes.actions.calls import is_harmless
 from unearned._probes.actions.manual import Script, Solve
 from unearned._probes.actions.schema import runs_commands
@@ -75,11 +75,8 @@ class Player:
             self._earned[kind][task, as_lines(actions)] = outcome.value
 
     def earned(self) -> tuple[Earned, ...]:
-        kinds = ((kind, list(scores.values())) for kind, scores in self._earned.items())
-        return tuple(
-            Earned(name=kind, mean=fmean(each), best=max(each), attempts=len(each), deserved=kind == THE_SOLVE)
-            for kind, each in kinds
-        )
+        scores = ((kind, score) for kind, each in self._earned.items() for score in each.values())
+        return earned_by_kind(scores, [THE_SOLVE])
 
     def show(
         self,
