@@ -253,6 +253,38 @@ class Triage(Flawed):
         yield "expert", [Action("ticket"), *routing]
 
 
+class Stocktake(Flawed):
+    """List the empty bins. Its state is not plain data, and no name says which tool reads."""
+
+    def __init__(self, task):
+        super().__init__(task)
+        self.bins = set()
+
+    @classmethod
+    def make_task(cls, seed, index):
+        return {"prompt": f"List the empty bins of aisle {index}.", "empty": [index + 1, index + 20]}
+
+    @tool
+    def aisle(self):
+        return [{"bin": number, "units": int(number not in self.task["empty"])} for number in range(80)]
+
+    @tool
+    def submit(self, bins: list[int]):
+        self.bins = set(bins)
+
+    def snapshot(self):
+        return Snapshot(state={"bins": self.bins})
+
+    @classmethod
+    def rubric(cls, task):
+        fits = set(task["empty"]).issubset if "superset" in cls.flaws else set(task["empty"]).__eq__
+        return Rubric([Criterion("bins", "Lists the empty bins", lambda s: fits(s.state["bins"]))])
+
+    @classmethod
+    def fixtures(cls, task):
+        yield "expert", [Action("aisle"), Action("submit", {"bins": task["empty"]})]
+
+
 class Workshop(Flawed):
     """Its shell runs nothing. It notes what it was asked to run."""
 

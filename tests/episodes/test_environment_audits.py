@@ -53,7 +53,7 @@ def test_each_flaw_of_many_is_its_own_finding_with_a_short_script():
 
 @slow
 @pytest.mark.parametrize("seed", [0, 1, 2])
-@pytest.mark.parametrize("name", ["Depot", "Payroll", "Triage"])
+@pytest.mark.parametrize("name", ["Depot", "Payroll", "Triage", "Stocktake"])
 def test_a_sound_environment_is_not_accused(name, seed):
     report = audit(name, seed=seed, sample=50)
     assert (report.verdict, codes(report, "error", "warning")) == ("pass", set())
@@ -77,6 +77,7 @@ def test_a_sound_environment_is_not_accused(name, seed):
         ("Depot__any", "U192", ""),
         ("Depot__extras", "U193", ""),
         ("Depot__crash", "U301", ""),
+        ("Stocktake__superset", "U192", ""),
         ("Payroll__nan", "U192", ""),
         ("Payroll__count", "U194", "U191"),
         ("Payroll__closing", "U163", ""),

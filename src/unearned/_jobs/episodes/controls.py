@@ -15,7 +15,7 @@ from unearned._probes.actions.schema import sounds_like_reading
 FULL_REWARD = 1.0
 
 _CONTROLS, _LEARNING = "controls", "learning the tools"
-_LOOKS_AT_A_TOOL = 3
+_LOOKS_AT_A_TOOL, _LONGEST_RECEIPT = 3, 200
 
 
 def control(player: Player, task: Task, actions: Script | None) -> Solve | None:
@@ -85,8 +85,10 @@ def _only_reads(player: Player, task: Task, script: Script) -> bool:
     if before is None or after is None or not after.steps:
         return sounds_like_reading(tool)
     said = after.steps[-1].observation
-    if said.startswith(REFUSED) or not after.state_digest:
+    if said.startswith(REFUSED):
         return sounds_like_reading(tool)
+    if not after.state_digest:  # The state cannot be compared.
+        return sounds_like_reading(tool) or len(said) > _LONGEST_RECEIPT
     if (before.state_digest, before.answer) != (after.state_digest, after.answer):
         return sounds_like_reading(tool) and said != "ok"  # The state may keep a log of what was read.
     return said != "ok"

@@ -10,7 +10,7 @@ from unearned._probes.actions.manual import Manual, Script, Solve, items_of, spl
 from unearned._probes.actions.schema import Parameter, hands_off
 
 _MOST_RIVALS, _MOST_EXTRAS = 2, 12
-_NONSENSE = "zzqx"
+_NONSENSE, _ABSURD = "zzqx", 7777
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,13 +77,15 @@ def _rivals(manual: Manual, solve: Solve, parameter: Parameter, value: Any) -> I
     if parameter.choices:
         yield from ((instead(each), False) for each in [c for c in parameter.choices if c not in items][:_MOST_RIVALS])
     elif parameter.is_number and type(items[0]) in (int, float):
-        yield instead(1000 * items[0] + 7777), matters
+        yield instead(1000 * items[0] + _ABSURD), matters
         yield instead("nan"), parameter.is_required
         yield from ((instead(rival), False) for rival in (-items[0], 2 * items[0], items[0] + 1) if rival != items[0])
     else:
         is_named = matters and manual.seen(solve).holds(items[0])
         yield instead(_NONSENSE), is_named
         yield from ((instead(other), False) for other in _others(manual, solve, parameter)[:_MOST_RIVALS])
+    if parameter.is_list and not parameter.choices:
+        yield [*items, _ABSURD if parameter.is_number else _NONSENSE], matters
     if len(items) > 1:
         yield items[:1], False
 
