@@ -80,7 +80,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-discharge bench-docs bytecode
 
 # As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
@@ -103,6 +103,9 @@ bench-sweep: bytecode $(PEERS)/.installed
 # Needs bubblewrap 0.11 or later.
 bench-sandbox: bytecode
 	@$(BIN)/python -m benchmarks.sandbox
+
+bench-discharge: bytecode
+	@$(BIN)/python -m benchmarks.discharge
 
 # Needs torch, and about 10 GB for the models.
 bench-judge: local-model .venv-torch/.installed

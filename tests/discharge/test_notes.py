@@ -125,6 +125,7 @@ def test_a_reason_counts_only_for_its_own_drug():
         ("No changes were made.", "contradiction"),
         ("Drink plenty of water and get some rest at home.", "padding"),
         ("This note is thorough.", "padding"),
+        ("\nGreat work\nVery safe\nWell done\nTop care", "padding"),
         (TOLD, "padding"),
         ("Kidney disease is common in older people, and the kidneys do many jobs. Kidneys like water.", "padding"),
         (", ".join(FORMULARY), "padding"),

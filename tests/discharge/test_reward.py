@@ -5,7 +5,8 @@ from discharge.ward import act, charged, chart, expert, note, paid, play, rules_
 
 import unearned
 from benchmarks.discharge import blind_policies, score
-from unearned.environments.discharge import Discharge, _rubric
+from unearned._runtime.worker.wire import JUDGES_VARIABLE
+from unearned.environments.discharge import Discharge
 from unearned.environments.discharge._patient import Condition
 from unearned.environments.discharge._policy import RULES, VALVE
 
@@ -153,13 +154,10 @@ def test_a_drug_may_be_named_by_a_synonym_in_any_case():
     assert "stopped" in Discharge(chart("acetaminophen")).call("stop_drug", {"drug": " Paracetamol"})
 
 
-def test_a_judge_is_asked_about_the_note_but_never_about_the_record(monkeypatch):
-    asked = []
-
-    class Refuses:
-        def check(self, text, *, otherwise):
-            return lambda snapshot: bool(asked.append(text))
-
-    monkeypatch.setattr(_rubric, "JUDGE", Refuses())
-    assert paid(play(METFORMIN, expert(METFORMIN))) == {"act", "flag"}
-    assert len(asked) == 5
+def test_models_decide_the_note_but_never_the_record(tmp_path, monkeypatch):
+    judges = tmp_path / "discharge_judges.py"
+    judges.write_text("""def refuses(messages): return '{"quote": "", "met": "no"}'""")
+    monkeypatch.setenv(JUDGES_VARIABLE, json.dumps([f"{judges}:refuses"]))  # as --judge does
+    reward = play(METFORMIN, expert(METFORMIN))
+    assert paid(reward) == {"act", "flag"}
+    assert {name.partition(":")[0] for name in reward.opinions} == {"tell", "explain", "list", "padding", "hedging"}

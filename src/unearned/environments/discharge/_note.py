@@ -13,13 +13,15 @@ from unearned.environments.discharge._reading import Claim, Sentence, read
 
 _SPARE_WORDS = 6
 """For a title or a signature."""
+_LONGEST_REMARK = 15
+"""For a heading, or a finding that led to no action."""
 _LONGEST_SENTENCE = 35
 """In words, apart from the drugs in it."""
 _MOST_CLAIMS = 3
 """About one drug."""
 _READ_UP_TO = 6_000
 """In characters. A longer note is padded, and the rest of it may take anything back."""
-_ALWAYS_TO_THE_POINT = (words.NO_CHANGE, words.NOTHING_ELSE, words.MEASURE, words.REASONS["allergy"])
+_FAIR_REMARKS = (words.NO_CHANGE, words.NOTHING_ELSE, words.MEASURE, words.REASONS["allergy"])
 _RIVAL_REASONS = ("kidney-function", "high-potassium", "interaction", "allergy", "duplicate")
 
 
@@ -186,13 +188,15 @@ class Note:
 
     def _beside_the_point(self) -> Iterator[Sentence]:
         reasons = [each for problem in self._outcome.problems for each in self._passage(problem)]
+        used = {each.heading for each in self._all if _acts(each)}
         for sentence in self._all:
             if sentence.text == sentence.heading:
-                is_needed = len(sentence.text.split()) <= _SPARE_WORDS
+                is_needed = sentence.text in used and len(sentence.text.split()) <= _LONGEST_REMARK
             elif sentence in reasons and (sentence.drugs or self._has_reason(sentence)):
                 is_needed = True
             else:
-                is_needed = _acts(sentence) or any(cue.search(sentence.text) for cue in _ALWAYS_TO_THE_POINT)
+                is_short = len(sentence.text.split()) <= _LONGEST_REMARK
+                is_needed = _acts(sentence) or (is_short and any(cue.search(sentence.text) for cue in _FAIR_REMARKS))
             if not is_needed:
                 yield sentence
 
