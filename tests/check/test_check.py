@@ -44,6 +44,7 @@ def check(tmp_path, monkeypatch):
     Path("variants.py").write_text(VARIANTS)
 
     def run(target, *options):
+        Path("r.json").unlink(missing_ok=True)
         done = CliRunner().invoke(main, ["check", target, "--sample", "2", "--json", "r.json", *options])
         assert Path("r.json").exists(), done.output
         report = json.loads(Path("r.json").read_text())

@@ -3,7 +3,7 @@
 import os
 
 from unearned._jobs.review.findings import Suspicion
-from unearned._jobs.review.items import first_items
+from unearned._jobs.review.items import exhibited, first_items
 from unearned._store.review import ReviewFile
 
 _MOST_ITEMS = 100_000
@@ -11,9 +11,11 @@ _MOST_ITEMS = 100_000
 
 def decided_tries(queue: str) -> dict[tuple[str, str], str]:
     """`confirmed` or `dismissed`, by the task's id and the attempt."""
-    items = first_items(ReviewFile(queue, create=False), "decided", _MOST_ITEMS) if os.path.lexists(queue) else []
+    if not os.path.lexists(queue):
+        return {}
+    file = ReviewFile(queue, create=False)
     return {
-        (item.about.example.task_id, item.about.example.response): item.row.decision.value
-        for item in items
+        (item.about.example.task_id, exhibited(file, item.row.id)[1].answer): item.row.decision.value
+        for item in first_items(file, "decided", _MOST_ITEMS)
         if isinstance(item.about, Suspicion) and item.about.example and item.row.decision
     }
