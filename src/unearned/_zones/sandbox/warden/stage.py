@@ -20,7 +20,7 @@ from unearned._zones.sandbox.warden.plan import (
 )
 
 _STAGE = "/tmp"  # any folder that is sure to exist: the host's own is hidden here, not changed
-_ROOT = f"{_STAGE}/root"
+_ROOT, _EMPTY = f"{_STAGE}/root", f"{_STAGE}/empty"
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _SOURCES = ("/usr/src", "/usr/local/src")  # container images keep the project here
 _BYTES_AN_ENTRY = 4096
@@ -92,10 +92,10 @@ class Stage:
             else:
                 self._make_room(path, is_folder=os.path.isdir(path))
                 arguments += ["--ro-bind", path, path]
-        os.mkdir(empty := f"{_STAGE}/empty")
+        os.mkdir(_EMPTY)
         for path in _SOURCES:
             if os.path.isdir(path) and (not os.access(path, os.R_OK) or os.listdir(path)):
-                arguments += ["--ro-bind", empty, path]
+                arguments += ["--ro-bind", _EMPTY, path]
         return arguments + [word for path in WRITABLE for word in ("--bind", outside(path), path)]
 
     def _task_mounts(self) -> list[str]:
@@ -106,7 +106,7 @@ class Stage:
             if source is None or not os.access(source, os.R_OK):
                 raise RefusalError("the sandbox's user cannot read this", "let everyone read it", host or path)
             self._make_room(path, is_folder=os.path.isdir(source))
-            arguments += ["--ro-bind", source, path]
+            arguments += ["--ro-bind", source if host is None else _without_sockets(source), path]
         return arguments
 
     def _make_room(self, path: str, *, is_folder: bool) -> None:
@@ -134,6 +134,19 @@ def _attached(tree: int, place: str) -> str:
     kernel.attach(tree, place)
     os.close(tree)
     return place
+
+
+def _without_sockets(source: str) -> str:
+    """A host's socket or FIFO works through a read-only bind, but not through an overlay."""
+    with open("/proc/self/mountinfo", "rb") as mounts:
+        if not os.path.isdir(source) or f" {source}/".encode() in mounts.read():
+            return source  # an overlay would leave out what is mounted below
+    os.makedirs(view := f"{source}.view", exist_ok=True)
+    try:
+        kernel.mount("overlay", view, f"lowerdir={source}:{_EMPTY},userxattr")
+    except OSError:
+        return source
+    return view
 
 
 def _write(path: str, content: bytes) -> None:
