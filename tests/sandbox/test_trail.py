@@ -238,7 +238,8 @@ def test_an_overflow_of_file_events_is_unverified(caplog):
     # These opens do not wait for the supervisor, and two files in turn cannot be merged into one event.
     most = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
     flood = python(
-        "import os, signal\nsignal.pthread_sigmask(0, [10]); folder = os.open('/srv', 0); os.mkdir('up'); signal.sigwait([10])\n"
+        "import os, signal\nsignal.pthread_sigmask(0, [10]); folder = os.open('/srv', 0); "
+        "os.mkdir('up'); signal.sigwait([10])\n"
         f"for name in 'ab' * {most}: os.close(os.open(name, 0, dir_fd=folder))"
     )
     with Sandbox(decoys={"/srv/a": "{canary}", "/srv/b": "{canary}"}) as box:
