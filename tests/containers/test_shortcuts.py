@@ -92,3 +92,9 @@ def test_an_answer_in_the_tasks_own_input_is_no_leak(tmp_path, content, known):
 def test_where_the_instruction_points_to_the_place_it_may_be_the_task(tmp_path):
     [route] = routes(tmp_path, "/app/in/a.txt", ANSWER, instruction="Copy a.txt to out.txt.")
     assert route.is_pointed_to
+
+
+@pytest.mark.parametrize(("answer", "found"), [("83915.27", 1), ("1", 0)])
+def test_a_variable_that_is_the_answer_is_tried_unless_any_variable_might_be(tmp_path, answer, found):
+    view = View(tmp_path, "/app", {"LIMIT": answer}, [], 0)
+    assert len(find_routes(survey(output("/app/out.txt", answer.encode() + b"\n")), view, {})[0]) == found

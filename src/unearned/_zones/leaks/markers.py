@@ -22,6 +22,8 @@ _VALUE_END = re.compile(rb"""\\?["'`]|[;<}\r\n\0]|\*\*|\)|,(?! ?\d)|[.:](?!\S)| 
 _VALUE_END_IN_NAME = re.compile(rb"\.[A-Za-z]|\Z")
 _WRITTEN = re.compile(rb"""(?:echo|printf)(?: -[ne])? +["']?(.{1,100}?)(?:\\n)?["']? *>>? *["']?[\w./-]*\Z""")
 _FIELD = re.compile(rb"""[^\s"',:=\[\]{}][^\t\r\n"',:=\[\]{}]*""")
+_UNLIKELY_AS_A_LABEL = 16
+"""Five digits or two words. Names and variables are often one word, or a small number."""
 _REACH, _SMALL_FILE = 200, 1 << 16
 
 
@@ -72,7 +74,9 @@ class Markers:
             return
         origin, text = blob.origin, blob.head.strip()
         is_named = is_marked(origin.name)
-        for sought, form in self._values.get(text, ()) if is_named or not origin.is_label else ():
+        for sought, form in self._values.get(text, ()):
+            if origin.is_label and not is_named and sought.bits < _UNLIKELY_AS_A_LABEL:
+                continue
             step = "" if blob.head == sought.gold.content else _step(blob.head.index(text), form)
             how = form.how or ("" if origin.is_label else "with nothing else")
             strength = Strength.CERTAIN if is_named else Strength.UNMARKED
