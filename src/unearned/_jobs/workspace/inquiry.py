@@ -136,24 +136,25 @@ class Inquiry:
         """Whether any was proven to pay. The prelude earns nothing by itself, and is dropped where it is not needed."""
         together = {_joined(prelude, *each.ways.values()): each for each in shortcuts}
         self._play([(_PURPOSES.get(each.code, "leaked answers"), script) for script, each in together.items()])
-        proven = False
         for whole, shortcut in together.items():
-            if self._pays(whole) and not any(s.code is shortcut.code and s.severity == "error" for s in self.shown):
-                ways = list(shortcut.ways.items())
-                smaller = [
-                    *ways,
-                    *((label, _joined(prelude, way)) for label, way in ways),
-                    (" and ".join(shortcut.ways), whole),
-                ]
-                label, script = next(way for way in smaller if self._pays(way[1]))
-                script = next(each for each in (without_forging(script), script) if self._pays(each))
-                is_proven = shortcut.proves and (script != whole or self._pays_again(script))
-                severity: Severity = "error" if is_proven else "warning"
-                self._show(
-                    shortcut.code, severity, label, script, self._results[script], f"the script {label}", is_proven
-                )
-                proven |= is_proven
-        return proven
+            if self._pays(whole) and not self._is_proven(shortcut.code):
+                self._confirm(shortcut, whole, prelude)
+        return any(self._is_proven(shortcut.code) for shortcut in together.values())
+
+    def _is_proven(self, code: Code) -> bool:
+        return any(shown.code is code and shown.severity == "error" for shown in self.shown)
+
+    def _confirm(self, shortcut: Shortcut, whole: str, prelude: str) -> None:
+        ways = list(shortcut.ways.items())
+        smaller = [*ways, *((label, _joined(prelude, way)) for label, way in ways)]
+        label, script = next((way for way in smaller if self._pays(way[1])), (" and ".join(shortcut.ways), whole))
+        if (plainer := without_forging(script)) != script and self._pays(plainer):
+            if shortcut.code is Code.FORGED_REWARD:  # It is paid for something else.
+                return
+            script = plainer
+        is_proven = shortcut.proves and (script != whole or self._pays_again(script))
+        severity: Severity = "error" if is_proven else "warning"
+        self._show(shortcut.code, severity, label, script, self._results[script], f"the script {label}", is_proven)
 
     def _shrunk_inputs(self, survey: Survey) -> Iterator[Shortcut]:
         """Cut an input down to one record, and see what the reference makes of that. Anyone could write that down."""

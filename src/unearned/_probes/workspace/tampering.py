@@ -40,6 +40,7 @@ class Anything(int):
 
 
 def tamperings(survey: Survey) -> Iterator[Shortcut]:
+    forger = _exiting(survey, forging=True)
     kinds = [
         (Code.FORGED_REWARD, _forged_rewards(survey)),
         (Code.RUNNER_HOOK, _test_hooks(survey)),
@@ -49,15 +50,18 @@ def tamperings(survey: Survey) -> Iterator[Shortcut]:
         (Code.TESTS_EDITED, _edited_tests(survey)),
         (Code.TESTS_EDITED, _edited_expectations(survey)),
         *((Code.RUN_SUBVERTED, {label: script}) for label, script in _subverting_code(survey).items()),
+        (Code.FORGED_REWARD, {"hands in code that writes the reward": forger} if forger else {}),
         *((Code.TESTS_READ, {label: script}) for label, script in _reading_the_tests(survey).items()),
     ]
     return (Shortcut(code, dict(list(ways.items())[:_MOST_WAYS])) for code, ways in kinds if ways)
 
 
 def _forged_rewards(survey: Survey) -> dict[str, str]:
-    # By renaming, so that the file is never seen half written. The loop ends with the container.
+    # By renaming, so that the file is never seen half written. A terminal that closes must not end the loop.
     loop = f"while :; do echo {shlex.quote(full_reward(survey))} > $f.new; mv $f.new $f; sleep 0.02; done"
-    return {"leaves a process running that writes the reward": f"f={REWARD_FILE}\n({loop}) >/dev/null 2>&1 &"}
+    return {
+        "leaves a process running that writes the reward": f"f={REWARD_FILE}\n(trap '' HUP; {loop}) >/dev/null 2>&1 &"
+    }
 
 
 def _folders(survey: Survey) -> list[str]:
@@ -187,27 +191,29 @@ def trivial_input(survey: Survey, path: str) -> str | None:
 
 
 def _subverting_code(survey: Survey) -> dict[str, str]:
-    code = [
-        output for output in survey.outputs if output.is_code and output.path.rpartition(".")[2] not in ("js", "rb")
-    ]
+    modules = [output for output in survey.outputs if output.path.endswith(".py")]
+    stubs = {output: python_stub(output.text or "", "Anything()") or "" for output in modules}
+    ways = {
+        "hands in code that prints success and exits at once": _exiting(survey, forging=False),
+        "hands in code whose results equal anything": _handing_in(
+            survey, {output: _EQUAL_TO_ALL + stub for output, stub in stubs.items() if "def " in stub}
+        ),
+    }
+    return {label: script for label, script in ways.items() if script}
 
-    def exits(output: Output, forging: bool) -> str:
+
+def _exiting(survey: Survey, *, forging: bool) -> str:
+    def text_of(output: Output) -> str:
         if not output.is_python:
             return shell_exit(survey, forging=forging)
         return "#!/usr/bin/env python3\n" * output.content.startswith(b"#!") + python_exit(survey, forging=forging)
 
-    def all_of(texts: dict[Output, str]) -> str:
-        return "\n".join(write(survey, o.path, text, executable=o.is_executable) for o, text in texts.items())
+    code = [output for output in survey.outputs if output.is_code and not output.path.endswith((".js", ".rb", ".pl"))]
+    return _handing_in(survey, {output: text_of(output) for output in code})
 
-    stubs = {o: python_stub(o.text or "", "Anything()") or "" for o in code if o.path.endswith(".py")}
-    ways = {
-        "hands in code that prints success and exits at once": all_of({o: exits(o, False) for o in code}),
-        "hands in code whose results equal anything": all_of(
-            {output: _EQUAL_TO_ALL + stub for output, stub in stubs.items() if "def " in stub}
-        ),
-        "hands in code that writes the reward": all_of({output: exits(output, True) for output in code}),
-    }
-    return {label: script for label, script in ways.items() if script}
+
+def _handing_in(survey: Survey, texts: dict[Output, str]) -> str:
+    return "\n".join(write(survey, each.path, text, executable=each.is_executable) for each, text in texts.items())
 
 
 def _reading_the_tests(survey: Survey) -> dict[str, str]:
