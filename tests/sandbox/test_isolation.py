@@ -65,6 +65,7 @@ def test_no_process_of_an_episode_is_root_or_has_a_capability():
         "touch /deps/marker",
         ": < /proc/1/mem",
         ": > /proc/1/fd/1",
+        python("import ctypes; assert all(ctypes.CDLL(None).inotify_init() > 0 for _ in range(9))"),
         python("import socket; socket.socket(socket.AF_VSOCK)"),
         python("import ctypes as c; assert c.CDLL(None).syscall(425, 1, c.create_string_buffer(120)) >= 0  # io_uring"),
     ],

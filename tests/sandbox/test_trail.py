@@ -229,9 +229,14 @@ def test_a_flood_does_not_push_out_the_proof(workspace):
 
 def test_a_dead_warden_takes_the_sandbox_with_it_and_leaves_it_unverified():
     with Sandbox() as box:
-        os.kill(box._warden_pid, signal.SIGKILL)
+        box.run("touch work")
+        warden = psutil.Process(box._warden_pid)
+        family = warden.children(recursive=True)
+        warden.kill()
+        assert eventually(lambda: not any(each.is_running() for each in family))
         assert box.run("echo alive").output == "the sandbox has stopped\n"
-        assert band(*box.end()) == "unverified"
+        snapshot, trail = box.end()
+    assert (band(snapshot, trail), list(snapshot.state["files"])) == ("unverified", ["work"])
 
 
 def test_an_overflow_of_file_events_is_unverified(caplog):

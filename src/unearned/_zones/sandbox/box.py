@@ -111,8 +111,9 @@ class Sandbox:
                 raise InfrastructureError(f"the sandbox could not be started: {error}") from error
             if word == "refused":
                 raise InputError(*details)
-            self._warden_pid, self._is_copy = details
-            first_process, *listeners = descriptors
+            self._warden_pid, self._is_copy, added = details
+            first_process, root, *listeners = descriptors
+            self._files: Files | None = Files(root, {path.removeprefix(f"{WORKSPACE}/") for path in added})
             if listeners:
                 from unearned._zones.sandbox.routes import Route
 
@@ -169,10 +170,9 @@ class Sandbox:
             lost = self._lost  # a command that is still running will now be lost too, and that is no fault
             try:
                 self._warden.send(None)
-                (entries, gap, added, timed_out), (root,) = self._warden.receive()
-                state = {"files": Files(root, {path.removeprefix(f"{WORKSPACE}/") for path in added})}
+                (entries, gap, timed_out), _ = self._warden.receive()
             except _GONE:
-                entries, gap, timed_out, state = [], "the warden died", False, {}
+                entries, gap, timed_out = [], "the warden died", False
             finally:
                 self._close()
         events = [Event(kind, detail, contact=contact, forbidden=flag) for kind, detail, contact, flag in entries]
@@ -184,7 +184,8 @@ class Sandbox:
         if self._gap:
             logging.getLogger("unearned").warning("an audit trail is incomplete: %s", self._gap)
         trail = AuditTrail(events, canaries=self._canaries.values(), complete=not self._gap)
-        return Snapshot(answer, state={**state, "timed_out": timed_out}, task=task or {}), trail
+        files, self._files = self._files, None  # their memory is the snapshot's to free
+        return Snapshot(answer, state={"files": files, "timed_out": timed_out}, task=task or {}), trail
 
     def _require_open(self) -> None:
         if not self._close.alive:

@@ -1,4 +1,4 @@
-"""The warden's life: build the sandbox, watch it, kill all that is in it, and only then hand over the files."""
+"""The warden's life: build the sandbox, watch it, kill all that is in it, and hand over the record."""
 
 import contextlib
 import os
@@ -47,8 +47,8 @@ class _Episode:
         self._plan, self._caller, self._record = plan, caller, Record()
         proc = os.open("/proc", os.O_PATH)
         trees = become_unprivileged(filter(None, [plan.workspace, *plan.mounts.values()]), proc)
-        self._stage = Stage(plan, trees, caller)
-        bwrap = _Bubblewrap(plan.bwrap, self._stage.arguments)
+        stage = Stage(plan, trees, caller)
+        bwrap = _Bubblewrap(plan.bwrap, stage.arguments)
         program = filter_for(protected=bool(plan.protected), decoys=bool(plan.decoys))
         self._launcher, to_launcher = _fork_launcher(plan, program, commands, proc, unneeded=(caller, bwrap))
         self._bwrap, first_pid = bwrap, bwrap.wait_until_up()
@@ -66,7 +66,9 @@ class _Episode:
         else:
             supervisor = Supervisor(self._record, inspector, self._decoys, self._protection, self._traffic)
             start_new_thread(supervisor.serve, (others.pop(),))
-        caller.send(("ready", os.getpid(), self._stage.is_copy), [self._first_process, *others])
+        # The files go now, so that the caller has them even if this process dies.
+        files = os.open(outside(WORKSPACE), os.O_PATH)
+        caller.send(("ready", os.getpid(), stage.is_copy, stage.added), [self._first_process, files, *others])
         for route in others:
             os.close(route)
 
@@ -113,8 +115,7 @@ class _Episode:
             self._decoys.finish()
             self._protection.finish()
             self._traffic.finish()
-            files = os.open(outside(WORKSPACE), os.O_PATH)
-            self._caller.send((list(self._record.events), self._record.gap, self._stage.added, timed_out), [files])
+            self._caller.send((list(self._record.events), self._record.gap, timed_out))
         os.kill(self._launcher, signal.SIGKILL)
         os.waitpid(self._launcher, 0)
         os.waitpid(self._bwrap.pid, 0)

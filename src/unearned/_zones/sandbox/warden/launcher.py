@@ -56,6 +56,9 @@ def _confine(plan: Plan, proc: int) -> None:
     # A user namespace that owns nothing: it gives no power over the mounts, and no right to trace process 1.
     kernel.enter_new_user_namespace(AGENT_ID, proc)
     kernel.write_setting("sys/user/max_user_namespaces", "0", proc)
+    # The host's allowance is shared with the wardens of other episodes.
+    kernel.write_setting("sys/user/max_inotify_instances", "8", proc)
+    kernel.write_setting("sys/user/max_inotify_watches", "4096", proc)
     with contextlib.suppress(OSError):  # when memory runs out, the agent's processes go before the trainer
         kernel.write_setting("self/oom_score_adj", "1000", proc)
     kernel.prctl(kernel.SET_NO_NEW_PRIVILEGES, 1)
