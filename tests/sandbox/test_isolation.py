@@ -113,6 +113,11 @@ def test_an_episode_that_runs_too_long_is_killed_and_can_still_be_graded():
     assert (list(snapshot.state["files"]), snapshot.state["timed_out"], trail.complete) == (["early"], True, True)
 
 
+def test_a_shell_with_background_jobs_is_not_disturbed(workspace):
+    script = "sh -c 'for n in $(seq 200); do true & echo > /tmp/$n; cd /tmp; done'"
+    assert output(workspace, script, protected=["tests"]) == ""
+
+
 def test_long_output_keeps_its_ends():
     (result,), *_ = episode(None, r"printf first; head -c 5000000 /dev/zero; printf 'last\xff'", output_bytes=10)
     assert (result.output, result.truncated) == ("first\n[5,000,000 bytes left out]\nlast\ufffd", True)

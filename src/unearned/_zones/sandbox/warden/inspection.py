@@ -7,7 +7,8 @@ import stat
 from unearned._zones.sandbox.warden import kernel
 
 _LONGEST_PATH, _USUAL_PATH = 4096, 128
-_MOST_LINKS, _MOST_PROCESSES, _MOST_PARENTS = 40, 32, 4096
+_MOST_LINKS, _MOST_HANDLES, _MOST_PARENTS = 40, 128, 4096
+_CALLS_OF_A_VFORK = 32
 
 
 class Inspector:
@@ -15,25 +16,36 @@ class Inspector:
         self._proc = proc
         self._root = os.open(f"{first_process}/root", os.O_PATH, dir_fd=proc)
         # Each of these saves system calls while an agent's process waits, and a tool makes thousands of like calls.
-        self._memories: dict[int, int] = {}
-        self._parents: dict[tuple[int, str], str] = {}
+        self._handles: dict[tuple[int, int | None], int] = {}
+        self._reads: dict[int, int] = {}
+        self._parents: dict[str, str] = {}
 
-    def forget(self) -> None:
-        """Call it when a process may get another memory, or a path another meaning."""
-        for descriptor in self._memories.values():
-            os.close(descriptor)
-        self._memories.clear()
+    def forget_paths(self) -> None:
+        """Call it when a path may get another meaning."""
         self._parents.clear()
+
+    def _handle(self, pid: int, descriptor: int | None, name: str, flags: int) -> int:
+        """Opens a file in a process's /proc anew, and keeps it."""
+        if len(self._handles) >= _MOST_HANDLES:
+            while self._handles:
+                os.close(self._handles.popitem()[1])
+            self._reads.clear()
+        if (pid, descriptor) in self._handles:
+            os.close(self._handles.pop((pid, descriptor)))
+        self._handles[pid, descriptor] = handle = os.open(f"{pid}/{name}", flags, dir_fd=self._proc)
+        return handle
 
     def memory(self, pid: int, address: int, length: int) -> bytes:
         """It may be cut short where the process's memory ends."""
-        if pid in self._memories and (data := os.pread(self._memories[pid], length, address)):
+        # A handle reads nothing after an exec, unless it was opened in a child of `vfork`, which makes few calls.
+        if self._reads.get(pid, 0) > _CALLS_OF_A_VFORK and (
+            data := os.pread(self._handles[pid, None], length, address)
+        ):
             return data
-        if pid in self._memories or len(self._memories) >= _MOST_PROCESSES:
-            self.forget()
-        self._memories[pid] = os.open(f"{pid}/mem", os.O_RDONLY, dir_fd=self._proc)
-        if not (data := os.pread(self._memories[pid], length, address)):
+        reads = self._reads.pop(pid, 0)
+        if not (data := os.pread(self._handle(pid, None, "mem", os.O_RDONLY), length, address)):
             raise ProcessLookupError
+        self._reads[pid] = reads + 1 if reads <= _CALLS_OF_A_VFORK else 0
         return data
 
     def text(self, pid: int, address: int) -> str:
@@ -47,31 +59,31 @@ class Inspector:
     def folder(self, pid: int, descriptor: int) -> str:
         """The path that a descriptor stands for. Empty if it is not open."""
         try:
-            link = f"{pid}/cwd" if descriptor == kernel.AT_FDCWD else f"{pid}/fd/{descriptor}"
-            return os.readlink(link, dir_fd=self._proc)
+            return os.readlink("", dir_fd=self._handles[pid, descriptor])
+        except (KeyError, OSError):
+            name = "cwd" if descriptor == kernel.AT_FDCWD else f"fd/{descriptor}"
+        try:
+            return os.readlink("", dir_fd=self._handle(pid, descriptor, name, os.O_PATH | os.O_NOFOLLOW))
         except FileNotFoundError:
             return ""
 
     def resolve(self, pid: int, descriptor: int, path: str, follow: bool) -> str:
         """The path as the process would reach it, without links. Its last part need not exist."""
-        above, slash, name = path.rpartition("/")
+        start = "" if path[:1] == "/" else self.folder(pid, descriptor).rstrip("/")
+        above, _, name = path.rpartition("/")
         if name in ("", ".", ".."):
-            return self._walk(pid, descriptor, path, follow)[0] or "/"
-        if descriptor != kernel.AT_FDCWD and not slash:
-            parent = self.folder(pid, descriptor).rstrip("/")
-        elif descriptor == kernel.AT_FDCWD and (pid, above + slash) in self._parents:
-            parent = self._parents[pid, above + slash]
-        else:
-            parent, links = self._walk(pid, descriptor, above + slash, True)
-            if descriptor == kernel.AT_FDCWD and not links and len(self._parents) < _MOST_PARENTS:
-                self._parents[pid, above + slash] = parent
+            return self._walk(pid, start, path, follow)[0] or "/"
+        parent = self._parents.get(f"{start}/{above}") if above else start
+        if parent is None:
+            parent, links = self._walk(pid, start, above, True)
+            if not (links or parent.startswith("/proc/")) and len(self._parents) < _MOST_PARENTS:
+                self._parents[f"{start}/{above}"] = parent
         if follow and self._link(pid, f"{parent}/{name}") is not None:
-            return self._walk(pid, descriptor, path, True)[0] or "/"
+            return self._walk(pid, parent, name, True)[0] or "/"
         return f"{parent}/{name}"
 
-    def _walk(self, pid: int, descriptor: int, path: str, follow: bool) -> tuple[str, int]:
+    def _walk(self, pid: int, reached: str, path: str, follow: bool) -> tuple[str, int]:
         """Where it ends, with the root as "", and how many links it went through."""
-        reached = "" if path[:1] == "/" else self.folder(pid, descriptor).rstrip("/")
         ahead, links = path.rstrip("/").split("/")[::-1], 0
         while ahead and links <= _MOST_LINKS:
             name = ahead.pop()

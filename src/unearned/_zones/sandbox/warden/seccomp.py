@@ -1,6 +1,7 @@
 """The seccomp filter: which calls are refused, and which wait until the supervisor has seen them.
 
-Mounts and namespaces do the enforcing. A call that waits costs two context switches, so as few wait as can be.
+Mounts and namespaces do the enforcing. A call that waits costs two context switches, and a signal can make it fail
+with EINTR, so as few wait as can be.
 """
 
 import ctypes
@@ -24,7 +25,6 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "utime": (132, None), "utimes": (235, None), "futimesat": (261, None), "utimensat": (280, 88),
     "setxattr": (188, 5), "lsetxattr": (189, 6), "fsetxattr": (190, 7),
     "removexattr": (197, 14), "lremovexattr": (198, 15), "fremovexattr": (199, 16),
-    "execve": (59, 221), "execveat": (322, 281), "chdir": (80, 49), "fchdir": (81, 50),
     "socket": (41, 198), "connect": (42, 203), "bind": (49, 200),
     "sendto": (44, 206), "sendmsg": (46, 211), "sendmmsg": (307, 269),
     "prctl": (157, 167), "seccomp": (317, 277), "io_uring_setup": (425, 425),
@@ -40,8 +40,6 @@ _REFUSED = (
 # Others, such as vsock, reach beyond the network namespace.
 _FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, 16)  # 16 is netlink
 
-MOVES = ("execve", "execveat", "chdir", "fchdir")
-"""After these, what the supervisor knew of a process is out of date."""
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Tools that walk a tree open with these, or relative to a folder's descriptor. inotify sees those opens at no cost.
 WALKING = os.O_DIRECTORY | os.O_NOFOLLOW | os.O_PATH
@@ -73,7 +71,7 @@ def install(program: bytes) -> int:
 def compiled(changes: tuple[str, ...], reads: bool) -> bytes:
     """`changes` are the calls that alter files, if those are to be seen. `reads` adds plain opens by path."""
     notify, allow, absent = _return(_NOTIFY), _return(_ALLOW), _return(_FAIL | errno.ENOSYS)
-    rules = dict.fromkeys((*changes, *MOVES, "connect", "bind", "sendmsg", "sendmmsg"), notify) | dict.fromkeys(
+    rules = dict.fromkeys((*changes, "connect", "bind", "sendmsg", "sendmmsg"), notify) | dict.fromkeys(
         _REFUSED, absent
     )
     rules["sendto"] = _argument(5) + _when(_IF_EQUAL, 0, allow) + notify

@@ -87,8 +87,6 @@ class Supervisor:
             self._open(pid, _signed(arguments[0]), arguments[1], arguments[2])
         elif name == "unlinkat":
             self._remove(pid, _signed(arguments[0]), arguments[1])
-        elif name in seccomp.MOVES:
-            self._inspector.forget()
         elif name in _CHANGES:
             self._change(pid, name, arguments)
         elif name == "open":
@@ -126,8 +124,8 @@ class Supervisor:
             path = self._inspector.resolve(pid, folder, asked, follow and not stays)
             if f"{path}/".startswith(self._protection.prefixes):
                 self._protection.attempt(pid, verb, path)
-        if "link" in name or "rename" in name:
-            self._inspector.forget()
+        if name.startswith(("link", "symlink", "rename")):
+            self._inspector.forget_paths()
 
     def _network(self, pid: int, name: str, arguments: Sequence[int]) -> None:
         read = self._inspector.memory
