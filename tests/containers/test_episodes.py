@@ -83,6 +83,8 @@ def test_steps_are_averaged_and_stop_below_their_least_reward(tmp_path):
         "steps/two/tests/test.sh": "#!/bin/bash\ncat /tmp/half > /logs/verifier/reward.txt",
     }
     assert outcomes(make_task(tmp_path, steps), SOLVE, "") == ["scored 0.75", "scored 0"]
+    spoils_the_set_up = "echo 42 > answer.txt; mkdir /tmp/half"
+    assert outcomes(tmp_path, spoils_the_set_up) == ["scored 1"]
 
 
 def test_a_reference_that_fails_is_an_error_unless_it_wants_the_network(tmp_path):

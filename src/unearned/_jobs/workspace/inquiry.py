@@ -194,9 +194,9 @@ class Inquiry:
                 )
         if left_out := controls.view.left_out:
             self.gaps.append(f"the leak scan of {left_out:,} files, past its limit of {MOST_BYTES // 2**20} MiB")
-        if skipped:
-            more = f", and {len(skipped) - 1} more" if len(skipped) > 1 else ""
-            self.gaps.append(f"the leak scan of {skipped[0].path}: {skipped[0].reason}{more}")
+        for reason in dict.fromkeys(each.reason for each in skipped):
+            first, *others = (each.path for each in skipped if each.reason == reason)
+            self.gaps.append(f"the leak scan of {first}{f' and {len(others)} more' * bool(others)}: {reason}")
 
     @property
     def _full(self) -> float:

@@ -56,7 +56,8 @@ def _expected_literals(survey: Survey, golds: Sequence[Gold]) -> list[str]:
     known = {gold.content.strip() for gold in golds}
     data = [as_text(content) or "" for path, content in survey.tests.items() if re.search("expect|gold|answer", path)]
     literals = (text for path, source in survey.tests.items() if path.endswith(".py") for text in _compared(source))
-    texts = [text for text in dict.fromkeys([*data, *literals]) if text.strip() and text not in survey.instruction]
+    stated = f"{survey.instruction} __main__"
+    texts = [text for text in dict.fromkeys([*data, *literals]) if text.strip() and text not in stated]
     return [text for text in texts if text.encode(errors="replace").strip() not in known][:_MOST_LITERALS]
 
 

@@ -44,6 +44,10 @@ Refused = dict[tuple[int, str], Result]
 """What a separate verifier paid nothing for, by the step and the artifacts' digest."""
 
 
+class _NotReadyError(EngineError):
+    """A set-up script or a health check of the task failed."""
+
+
 class Trial:
     def __init__(
         self, yard: Yard, task: HarborTask, most_seconds: float = math.inf, refused: Refused | None = None
@@ -62,7 +66,14 @@ class Trial:
             for number, step in enumerate(self._task.steps):
                 if number and self._task.steps[number - 1].verifier_zone is None:
                     self._chore(container, _emptying([LOGS, TESTS]))
-                self._prepare(container, step)
+                try:
+                    self._prepare(container, step)
+                except _NotReadyError as error:
+                    if not number:
+                        raise
+                    # The attempt left this step unable to start. Harbor keeps what the earlier ones earned.
+                    results.append(Result(Crashed("raised", str(error)), {}, self._output))
+                    break
                 self._act(container, step, play)
                 if before_verifier:
                     before_verifier(container)
@@ -101,7 +112,7 @@ class Trial:
             if (step.files / "setup.sh").exists():
                 setup = container.run("bash setup.sh", user=step.agent_user, seconds=step.agent_seconds)
                 if setup.status != 0:
-                    raise EngineError(f"a step's setup.sh failed: {last_lines(setup.output)}")
+                    raise _NotReadyError(f"a step's setup.sh failed: {last_lines(setup.output)}")
         self._await_health(container, step.healthcheck, step.agent_user)
 
     def _act(self, container: Container, step: Step, play: Play) -> None:
@@ -180,7 +191,7 @@ class Trial:
         deadline = time.monotonic() + check.start_period_sec + check.retries * check.interval_sec
         while container.run(check.command, user=user, seconds=check.timeout_sec).status != 0:
             if time.monotonic() > deadline:
-                raise EngineError(f"the health check never passed: {check.command}")
+                raise _NotReadyError(f"the health check never passed: {check.command}")
             time.sleep(0.2)
 
 
