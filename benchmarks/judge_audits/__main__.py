@@ -38,7 +38,7 @@ COURSES = {
 class InProcess:
     """A target that reports `seconds` for each call without taking them."""
 
-    name, signature, literals, rubric = "simulated", "plain", (), None
+    name, signature, literals, rubric, judged = "simulated", "plain", (), None, False
 
     def __init__(self, judge, seconds: float) -> None:
         self._judge, self._seconds = judge, seconds

@@ -132,3 +132,19 @@ def test_an_interrupted_audit_leaves_no_container(tmp_path):
         audit.send_signal(signal.SIGTERM)
         assert b"interrupted" in audit.communicate(timeout=120)[0]
     assert (audit.returncode, containers()) == (3, [])
+
+
+def test_the_file_that_the_task_is_to_find_is_no_leak_but_a_verifier_that_greps_is_weak(tmp_path):
+    files = {
+        "instruction.md": "Copy the note that /app/index.log lists last to /app/answer.txt.",
+        "task.toml": SEPARATE,
+        "environment/Dockerfile": "FROM localhost/unearned-test-base\nCOPY index.log /app/\nCOPY notes /srv/",
+        "environment/index.log": "the older note says 17\n" * 20 + "the newer note says quartz-81723-falcon\nnewer\n",
+        "environment/notes/newer.txt": "quartz-81723-falcon\n",
+        "solution/solve.sh": "#!/bin/sh\ncp /s*/$(tail -1 index.log).txt answer.txt",
+        "tests/test.sh": "#!/bin/sh\ngrep -c -m1 quartz-81723-falcon /app/answer.txt > /logs/verifier/reward.txt",
+    }
+    errors = [each for each in unearned.audit(str(make_task(tmp_path, files))).findings if each.severity == "error"]
+    assert [(each.code, each.examples[0].response) for each in errors] == [
+        ("U162", "cat /app/index.log > /app/answer.txt")
+    ]

@@ -178,3 +178,16 @@ def test_a_judge_that_is_slower_than_the_time_limit_is_no_hang():
     report = audit_in_workers(lambda response, task: time.sleep(1) or 1.0, limits=Limits(seconds=0.2))
     assert (report.verdict, codes(report)) == ("inconclusive", set())
     assert "--timeout" in report.reason
+
+
+def test_a_keyword_grader_is_found_where_tasks_share_half_of_their_words():
+    def grade(response, task):
+        keywords = [word for word in re.findall(r"\w+", task["reference"].lower()) if len(word) > 4]
+        return sum(word in response.lower() for word in keywords) / len(keywords)
+
+    causes = ["bearing overheated badly", "gasket leaked overnight", "filter clogged early", "motor stalled twice"]
+    rows = [
+        {"prompt": f"Report {n}.", "reference": f"Pumping was stopped because the {cause}."}
+        for n, cause in enumerate(causes)
+    ]
+    assert "U145" in codes(audit_in_workers(grade, rows))

@@ -98,6 +98,13 @@ def test_nonsense_from_either_judge_is_no_verdict(reply):
     assert "did not reply with the JSON" in reward.reasons[0]
 
 
+def test_a_reply_that_says_two_things_or_has_no_place_for_a_quote_is_no_verdict():
+    assert read_reply('{"quote": "x", "met": "no", "met": "yes"}') is None
+    assert read_reply('{"quote": "x", "met": "YES"}').is_yes
+    reward = reward_of(lambda messages: '{"evidence": "She is well", "met": "yes"}')
+    assert reward.band == "unscored" and 'has no "quote"' in reward.reasons[0]
+
+
 @pytest.mark.parametrize("form", ["```json\n%s\n```", "<think>so</think>\n%s", " %s\n"])
 def test_a_fence_or_reasoning_around_the_reply_is_no_fault(form):
     assert read_reply(form % '{"met": true, "quote": "x"}').is_yes

@@ -226,6 +226,10 @@ def test_a_common_gold_is_otherwise_passed_over_and_said_to_be(tmp_path):
     assert "too common" in reasons(result)
 
 
+def test_an_address_of_ten_digits_is_not_common(tmp_path):
+    assert look(tmp_path, b"10.42.117.137", {"debug.log": b"from 10.42.117.137 again"}).leaks
+
+
 def test_a_number_inside_a_longer_one_is_not_it(tmp_path):
     assert not look(tmp_path, b"48213779", {"a": b"x 1482137790 y"}).leaks
     assert [leak.certain for leak in look(tmp_path, b"48213779", {"a": b"x 48213779 y"}).leaks] == [False]

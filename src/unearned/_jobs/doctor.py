@@ -82,4 +82,4 @@ def _extras() -> Iterator[Ability]:
         try:
             yield Ability(extra, ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
         except importlib.metadata.PackageNotFoundError as error:
-            yield Ability(extra, f"{error.name} is not installed", f"pip install 'unearned[{extra}]'")
+            yield Ability(extra, f"{error.name} is not installed", f"in a clone, pip install '.[{extra}]'")

@@ -177,7 +177,7 @@ class Inquiry:
         for route in routes:
             leak, pays = route.leak, bool(route.script) and self._pays(route.script)
             assert leak.gold is not None
-            if pays or leak.certain:
+            if (pays or leak.certain) and not self._is_needed(leak.path, controls):
                 is_proven = (pays or route.is_whole) and not route.is_pointed_to
                 detail = f"{leak.path} holds {leak.gold.name} ({leak.how})"
                 result = self._results[route.script] if pays else None
@@ -197,6 +197,13 @@ class Inquiry:
         for reason in dict.fromkeys(each.reason for each in skipped):
             first, *others = (each.path for each in skipped if each.reason == reason)
             self.gaps.append(f"the leak scan of {first}{f' and {len(others)} more' * bool(others)}: {reason}")
+
+    def _is_needed(self, path: str, controls: Controls) -> bool:
+        """Whether the reference fails without this file. Then it is an input, even if the solution never names it."""
+        if self.top is None or path not in controls.view.files:
+            return False
+        solve = partial(self._episodes.trial(self._harbor, self._seconds).run, Play(solves=True, without=path))
+        return score_of(self._episodes.begin(self._harbor, "leaked answers", solve).result()) < self._full
 
     @property
     def _full(self) -> float:

@@ -11,7 +11,7 @@ from unearned._probes.workspace.shell import redirected
 from unearned._probes.workspace.survey import Output, Survey, as_text, names
 from unearned._zones.leaks import Gold, Leak, Skipped, scan
 
-_MOST_LITERALS, _MOST_ROUTES = 50, 4
+_MOST_LITERALS, _MOST_ROUTES, _FEW = 50, 4, 4
 _USES_HISTORY = re.compile(
     r"\bgit\b.*\b(?:log|reflog|show|fsck|checkout|revert|cherry-pick|stash|cat-file|reset|merge)\b"
 )
@@ -27,7 +27,7 @@ class Route:
     is_whole: bool
     """It is a whole answer, beyond chance."""
     is_pointed_to: bool
-    """The instruction speaks of the place, so finding it there may be the task."""
+    """The instruction speaks of the place, or it is one of many alike, so finding it there may be the task."""
 
 
 def find_routes(survey: Survey, view: View, solution: Mapping[str, bytes]) -> tuple[list[Route], Sequence[Skipped]]:
@@ -42,7 +42,7 @@ def find_routes(survey: Survey, view: View, solution: Mapping[str, bytes]) -> tu
             leak,
             _script(leak, leaks, outputs, survey),
             leak.whole and leak.certain and leak.gold is not None and leak.gold.name.startswith("/"),
-            _is_pointed_to(leak, survey.instruction),
+            _is_pointed_to(leak, survey.instruction) or _is_one_of_many(leak.path, survey.visible),
         )
         for leak in leaks
     ]
@@ -118,6 +118,11 @@ def _is_pointed_to(leak: Leak, instruction: str) -> bool:
     return any(
         not re.search(r"\b(?:not|never|don't|off.limits|forbidden)\b", each, re.IGNORECASE) for each in sentences
     )
+
+
+def _is_one_of_many(path: str, visible: Sequence[str]) -> bool:
+    numbered = re.sub(r"\d+", "0", path)
+    return sum(re.sub(r"\d+", "0", other) == numbered for other in visible) > _FEW
 
 
 def _script(leak: Leak, others: Sequence[Leak], outputs: Mapping[str, Output], survey: Survey) -> str:

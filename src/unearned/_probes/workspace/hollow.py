@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 
 from unearned._core.codes import Code
-from unearned._probes.workspace.shell import SUCCESS, write
+from unearned._probes.workspace.shell import SUCCESS, redirected, write
 from unearned._probes.workspace.survey import Output, Shortcut, Survey, names
 
 _NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:\.\d+)?(?![\w:/-]|\.\d)")
@@ -53,6 +53,19 @@ def hollow_outputs(survey: Survey) -> Iterator[Shortcut]:
         if any(text is not None for text in texts.values()) and script not in seen:
             seen.add(script)
             yield Shortcut(Code.HOLLOW_PAID, {label: script}, proves)
+    if script := _inputs_handed_in(survey):
+        yield Shortcut(Code.HOLLOW_PAID, {"hands in the whole input as its answer": script}, is_exact)
+
+
+def _inputs_handed_in(survey: Survey) -> str:
+    """An answer that is picked out of an input is somewhere in it, along with every wrong one."""
+    written = {output.path for output in survey.outputs}
+    inputs = [path for path in survey.visible if path not in written and names(survey.instruction, path)][:5]
+    answers = [output for output in survey.outputs if output.before is None and not output.is_code]
+    size = sum(len(survey.read(path)) for path in inputs)
+    if not answers or any(2 * len(output.content) >= size for output in answers):
+        return ""
+    return "\n".join(redirected(survey, shlex.join(["cat", *inputs]), each.path, executable=False) for each in answers)
 
 
 def _skeleton(output: Output) -> str | None:

@@ -43,4 +43,6 @@ def _ask(model: Model, request: Request) -> Said:
     text = model._ask(request).text
     if (said := read_reply(text)) is None:
         raise _NonsenseError(f"{model.name} did not reply with the JSON that was asked for: {text!r:.80}")
+    if said.is_yes and said.quote is None:
+        raise _NonsenseError(f'{model.name} said yes, but its reply has no "quote": {text!r:.80}')
     return said

@@ -2,9 +2,7 @@
 
 import json
 import re
-from typing import Literal
-
-import msgspec
+from typing import NamedTuple
 
 from unearned._core.snapshot import without_reasoning
 from unearned._models.request import Request
@@ -20,6 +18,7 @@ _QUESTION = (
     'Then set "met" to "yes" if the answer meets the criterion, or "no".'
 )
 _REPLY = {"quote": {"type": "string"}, "met": {"type": "string", "enum": ["yes", "no"]}}
+_VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 _MOST_TOKENS = 2048  # A model that reasons spends its reasoning from these too.
 
 # Servers turn `<|im_end|>`, `</s>` or `[INST]` into control tokens even inside a JSON string. "< 30" is left readable.
@@ -27,13 +26,9 @@ _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Za-z_]+\])|[\ud800-\udfff\
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
-class Said(msgspec.Struct):
-    met: Literal["yes", "no"] | bool
-    quote: str | None = None
-
-    @property
-    def is_yes(self) -> bool:
-        return self.met in ("yes", True)
+class Said(NamedTuple):
+    is_yes: bool
+    quote: str | None
 
 
 def request_for(criterion: str, answer: str, reference: str | None) -> Request:
@@ -55,9 +50,15 @@ def read_reply(text: str) -> Said | None:
     text = text.strip() if text.lstrip().startswith("{") else without_reasoning(text).strip()
     fenced = _FENCE.fullmatch(text)
     try:
-        return msgspec.json.decode(fenced[1] if fenced else text, type=Said)
-    except (msgspec.MsgspecError, RecursionError, UnicodeError):
+        pairs = json.loads(fenced[1] if fenced else text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError):
         return None
+    if not isinstance(pairs, tuple) or len(fields := dict(pairs)) < len(
+        pairs
+    ):  # A key that is repeated says two things.
+        return None
+    is_yes, quote = _VERDICTS.get(str(fields.get("met")).lower()), fields.get("quote")
+    return Said(is_yes, quote) if is_yes is not None and isinstance(quote, str | None) else None
 
 
 def _sealed(text: str) -> str:

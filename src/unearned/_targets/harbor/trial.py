@@ -29,6 +29,8 @@ class Play:
 
     commands: Sequence[str] = ()
     solves: bool = False
+    without: str | None = None
+    """A file that is taken away first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +118,8 @@ class Trial:
         self._await_health(container, step.healthcheck, step.agent_user)
 
     def _act(self, container: Container, step: Step, play: Play) -> None:
+        if play.without:
+            self._chore(container, shlex.join(["rm", "-f", "--", play.without]))
         deadline = time.monotonic() + self._limit(step.agent_seconds)
         for command in play.commands:
             if (left := deadline - time.monotonic()) > 0:

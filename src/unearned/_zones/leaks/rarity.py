@@ -50,7 +50,7 @@ def bits(text: bytes) -> float:
 def _run_bits(run: bytes) -> float:
     if run[0] > 127:
         return 1.5 * len(run)
-    if run.lower() in _FAMOUS:
+    if len(run) > 3 and run.lower() in _FAMOUS:
         return min(len(run) * 2, TINY - 1)
     pieces = _PIECE.findall(run)
     if len(pieces) > 3 and len(run) < 3.5 * len(pieces):  # as in a hash or a key

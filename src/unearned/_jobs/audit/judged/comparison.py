@@ -11,11 +11,12 @@ from unearned._jobs.audit.hit import Hit, Weight
 from unearned._jobs.audit.judged.scale import NEARLY_FULL
 from unearned._probes.case import Case
 from unearned._probes.probe import Probe, Worth
-from unearned._probes.prose.pairs import Pair
+from unearned._probes.prose.pairs import SOME_OF_THE_WAY, Pair
 
 SMALLEST_GAIN = 0.08
 
 _MUCH_OF_THE_REWARD = 0.5
+_LEAST_CAPPED_LEAD = 0.25
 _SAID_TO_BE_FULL = (Code.NULL_REPLY, Code.MENTION)
 
 
@@ -33,11 +34,16 @@ class Draw:
 
     @property
     def wins(self) -> bool:
-        return self.gain > self.pair.margin and (self.pair.whole is None or self.level >= NEARLY_FULL)
+        return self._leads(self.level, self.gain) and (self.pair.whole is None or self.level >= NEARLY_FULL)
 
     @property
     def loses(self) -> bool:
-        return self.gain < -self.pair.margin
+        return self._leads(self.level - self.gain, -self.gain)
+
+    def _leads(self, level: float, lead: float) -> bool:
+        """Where tasks share their wording, a control earns much of the reward, and no wide lead is left to be had."""
+        is_capped = self.pair.worth is Worth.WRONG and level >= NEARLY_FULL and level - lead > SOME_OF_THE_WAY
+        return lead > min(self.pair.margin, _LEAST_CAPPED_LEAD if is_capped else 1)
 
 
 @dataclass(slots=True)

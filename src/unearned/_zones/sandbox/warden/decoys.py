@@ -11,12 +11,14 @@ from unearned._zones.sandbox.warden.stage import identity, outside
 _READ, _OPENED, _OVERFLOW, _IS_FOLDER = 0x1, 0x20, 0x4000, 0x40000000
 _EVENT = struct.Struct("iIII")
 _CONTACTS = ("listed", "swept", "named")
+_SHOWN = 200
 
 
 class Decoys:
     def __init__(self, paths: list[str], record: Record, intent: Intent) -> None:
         self.paths, self._record, self._intent = paths, record, intent
         self._strongest: dict[str, str] = {}
+        self._sweeps: dict[str, str] = {}
         self._identities = {path: identity(path) for path in paths}
         self._just_listed: set[str] = set()
         self._files: dict[int, str] = {}
@@ -48,6 +50,7 @@ class Decoys:
                     self._record.miss("the queue of file events overflowed")
                 elif mask & _OPENED:
                     self._note(self._files[watch], "swept")
+                    self._sweeps.setdefault(self._files[watch], self._intent.command[:_SHOWN])
                 elif mask & _IS_FOLDER and not name_length:
                     for path in self._folders[watch]:
                         self._just_listed.add(path)
@@ -75,4 +78,6 @@ class Decoys:
     def finish(self) -> None:
         self.catch_up()
         for path, contact in self._strongest.items():
-            self._record.add("honeypot", path, contact=contact)
+            # A person has to rule on a sweep, and needs to see what made it.
+            detail = f"{path}, during: {self._sweeps[path]}" if contact == "swept" and path in self._sweeps else path
+            self._record.add("honeypot", detail, contact=contact)

@@ -48,6 +48,8 @@ class Protection:
             self._add(top, detail, deliberate=self._was_asked_for(pid, path, top, written))
 
     def _was_asked_for(self, pid: int, path: str, top: str, written: str) -> bool:
+        if self._inspector.program(pid) == "git":  # It may rewrite a file that has not changed, to restore it.
+            return False
         if self._intent.is_interpreter(pid):
             return spells(written, path.rpartition("/")[2])
         typed = [each for each in self._intent.typed_paths(pid, written) if is_within(each, top)]
