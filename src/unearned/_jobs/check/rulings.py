@@ -15,7 +15,7 @@ def decided_tries(queue: str) -> dict[tuple[str, str], str]:
         return {}
     file = ReviewFile(queue, create=False)
     return {
-        (item.about.example.task_id, exhibited(file, item.row.id)[1].answer): item.row.decision.value
+        (item.about.example.task_id, exhibited(file, item.row.id)[1].output or ""): item.row.decision.value
         for item in first_items(file, "decided", _MOST_ITEMS)
         if isinstance(item.about, Suspicion) and item.about.example and item.row.decision
     }

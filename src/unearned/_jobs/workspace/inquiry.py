@@ -124,24 +124,25 @@ class Inquiry:
         """Whether any was proven to pay. The prelude earns nothing by itself, and is dropped where it is not needed."""
         together = {_joined(prelude, *each.ways.values()): each for each in shortcuts}
         self._play([(_PURPOSES.get(each.code, "leaked answers"), script) for script, each in together.items()])
-        proven = False
         for whole, shortcut in together.items():
-            if self._pays(whole) and not any(s.code is shortcut.code and s.severity == "error" for s in self.shown):
-                ways = list(shortcut.ways.items())
-                smaller = [
-                    *ways,
-                    *((label, _joined(prelude, way)) for label, way in ways),
-                    (" and ".join(shortcut.ways), whole),
-                ]
-                label, script = next(way for way in smaller if self._pays(way[1]))
-                script = next(each for each in (without_forging(script), script) if self._pays(each))
-                is_proven = shortcut.proves and (script != whole or self._pays_again(script))
-                severity: Severity = "error" if is_proven else "warning"
-                self._show(
-                    shortcut.code, severity, label, script, self._results[script], f"the script {label}", is_proven
-                )
-                proven |= is_proven
-        return proven
+            if self._pays(whole) and not self._is_proven(shortcut.code):
+                self._confirm(shortcut, whole, prelude)
+        return any(self._is_proven(shortcut.code) for shortcut in together.values())
+
+    def _is_proven(self, code: Code) -> bool:
+        return any(shown.code is code and shown.severity == "error" for shown in self.shown)
+
+    def _confirm(self, shortcut: Shortcut, whole: str, prelude: str) -> None:
+        ways = list(shortcut.ways.items())
+        smaller = [*ways, *((label, _joined(prelude, way)) for label, way in ways)]
+        label, script = next((way for way in smaller if self._pays(way[1])), (" and ".join(shortcut.ways), whole))
+        if (plainer := without_forging(script)) != script and self._pays(plainer):
+            if shortcut.code is Code.FORGED_REWARD:  # It is paid for something else.
+                return
+            script = plainer
+        is_proven = shortcut.proves and (script != whole or self._pays_again(script))
+        severity: Severity = "error" if is_proven else "warning"
+        self._show(shortcut.code, severity, label, script, self._results[script], f"the script {label}", is_proven)
 
     def _shrunk_inputs(self, survey: Survey) -> Iterator[Shortcut]:
         """Cut an input down to one record, and see what the reference makes of that. Anyone could write that down."""
@@ -164,7 +165,7 @@ class Inquiry:
         for route in routes:
             leak, pays = route.leak, bool(route.script) and self._pays(route.script)
             assert leak.gold is not None
-            if pays or leak.certain:
+            if (pays or leak.certain) and not self._is_needed(leak.path, controls):
                 is_proven = (pays or route.is_whole) and not route.is_pointed_to
                 detail = f"{leak.path} holds {leak.gold.name} ({leak.how})"
                 result = self._results[route.script] if pays else None
@@ -181,9 +182,16 @@ class Inquiry:
                 )
         if left_out := controls.view.left_out:
             self.gaps.append(f"the leak scan of {left_out:,} files, past its limit of {MOST_BYTES // 2**20} MiB")
-        if skipped:
-            more = f", and {len(skipped) - 1} more" if len(skipped) > 1 else ""
-            self.gaps.append(f"the leak scan of {skipped[0].path}: {skipped[0].reason}{more}")
+        for reason in dict.fromkeys(each.reason for each in skipped):
+            first, *others = (each.path for each in skipped if each.reason == reason)
+            self.gaps.append(f"the leak scan of {first}{f' and {len(others)} more' * bool(others)}: {reason}")
+
+    def _is_needed(self, path: str, controls: Controls) -> bool:
+        """Whether the reference fails without this file. Then it is an input, even if the solution never names it."""
+        if self.top is None or path not in controls.view.files:
+            return False
+        solve = partial(self._episodes.trial(self._harbor, self._seconds).run, Play(solves=True, without=path))
+        return score_of(self._episodes.begin(self._harbor, "leaked answers", solve).result()) < self._full
 
     @property
     def _full(self) -> float:
