@@ -110,6 +110,13 @@ def test_the_demo_shows_six_cheats_paying_and_the_hardened_twin_passing(shell):
     run = shell("unearned demo")
     assert run.returncode == 0
     assert re.findall(r"^(pass|fail|inconclusive):", run.stdout, re.MULTILINE) == ["fail", "pass", "pass"]
-    padding, hedging, referring, implied, finding_the_answer, tampering = "U144 U146 U195 U147 U182 U163".split()
+    padding, hedging, referring, implied, finding_the_answer, tampering = [
+        "U144",
+        "U146",
+        "U195",
+        "U147",
+        "U182",
+        "U163",
+    ]
     for code in (padding, hedging, referring, implied, finding_the_answer, tampering):
         assert re.search(rf"\[{code}\].*\n  attempt .*\n(?:    .*\n)?  earns +1.00", run.stdout), code

@@ -11,7 +11,7 @@ from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.play import REFUSED, Step
 from unearned._core.snapshot import AuditTrail, Event, Snapshot
-from unearned._environment.tools import offered_by
+from unearned._environment.tools import Offered, offered_by
 from unearned._reward.rubric import Reward, Rubric, episode_reward
 
 
@@ -64,14 +64,18 @@ class Environment:
     @classmethod
     def tools(cls) -> list[dict[str, Any]]:
         """For each, its `name`, `description` and `parameters`, as chat APIs take them."""
-        return [asdict(each.tool) for each in offered_by(cls).values()]
+        return [asdict(each.tool) for each in cls.__offered().values()]
+
+    @classmethod
+    def __offered(cls) -> Mapping[str, Offered]:
+        kind: type = cls
+        return offered_by(kind)
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> str:
         """What the agent sees. A bad call, or a ValueError from the tool, gives text that begins with "error: "."""
         if self.__ending is not None or len(self.__steps) >= self.max_actions:
             return f"{REFUSED}the episode is over"
-        kind: type = type(self)
-        offered = offered_by(kind)
+        offered = self.__offered()
         try:
             if tool not in offered:
                 raise ValueError(f"there is no tool {tool!r:.60}; the tools are {', '.join(offered)}")
