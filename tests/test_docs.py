@@ -6,15 +6,17 @@
     ```console                 each `$ ` line is a command. The lines after it must be in its output, in order.
                                White space is ignored, and `...` stands for any text.
 
-A command must exit with 0, or with 2 if its output is shown to begin with "error:". Audits, gates and replays may give
-any verdict. After the language, `norun` leaves a fence out, and `integration` keeps it for `make test-integration`,
-where the scratch folder holds the published graders' environment as .venv-graders. Other languages are only shown.
+A command must exit with 0, or with 2 if its output is shown to begin with "error:". Audits, checks, gates and replays
+may give any verdict. After the language, `norun` leaves a fence out, and `integration` keeps it for `make test-
+integration`, where the scratch folder holds the published graders' environment as .venv-graders. Other languages are
+only shown.
 """
 
 import os
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -62,13 +64,13 @@ def run(command, shown, folder):
     done = subprocess.run(
         ["bash", "-c", command],
         cwd=folder,
-        env=os.environ | {"PATH": path},
+        env=os.environ | {"PATH": path, "COLUMNS": "100"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         timeout=170,
     )
-    verdicts = (0, 1, 3) if re.match("unearned (audit|gate|replay)", command) else (0,)
+    verdicts = (0, 1, 3) if re.match("unearned (audit|check|gate|replay)", command) else (0,)
     assert done.returncode in ((2,) if shown.startswith("error:") else verdicts), f"{command}\n{done.stdout}"
     assert "a fault in unearned" not in done.stdout, done.stdout
     rest = "".join(done.stdout.split())
@@ -78,6 +80,7 @@ def run(command, shown, folder):
         rest = rest[rest.index(wanted) + len(wanted) :]
 
 
+@pytest.mark.slow
 @each([page for page in PAGES if fences(page)])
 def test_examples_run(page, tmp_path):
     run_examples(page, tmp_path, {"norun", "integration"})
@@ -90,6 +93,7 @@ def test_examples_run_on_published_graders(page, tmp_path, graders_python):
     run_examples(page, tmp_path, {"norun"})
 
 
+@cache
 def anchors(page):
     parsed = tokens(page)
     headings = [parsed[number + 1].content for number, token in enumerate(parsed) if token.type == "heading_open"]

@@ -53,6 +53,7 @@ def test_only_the_selected_tasks_are_graded(run, monkeypatch, selection):
     assert not Path("env/strayed").exists()
 
 
+@pytest.mark.slow
 def test_it_works_under_xdist(run):
     run("-n", "2").assert_outcomes(passed=1, failed=2)
 

@@ -62,6 +62,7 @@ def test_freezing_twice_changes_nothing(file, max_calls):
     assert (frozen(file, grade, sums(), max_calls=max_calls), file.read_bytes()) == ([], once)
 
 
+@pytest.mark.slow
 def test_suspicions_and_notes_are_not_frozen(file):
     def grade(response, task):
         return exact(response.replace(",", "").rpartition(" or ")[2], task)
@@ -70,6 +71,7 @@ def test_suspicions_and_notes_are_not_frozen(file):
     assert {row["name"] for row in frozen(file, grade)} == {"expert"}
 
 
+@pytest.mark.slow
 def test_a_reply_that_crashes_is_frozen_unless_it_may_be_right(file):
     def grade(response, task):
         if response == "":

@@ -22,6 +22,7 @@ def unsigned(response, task):
     return float(response.strip().lstrip("-") == task["reference"])
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_report_with_any_number_of_workers():
     assert audit(unsigned, seed=3, jobs=1) == audit(unsigned, seed=3, jobs=2)
 

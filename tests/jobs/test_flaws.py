@@ -180,7 +180,7 @@ def test_a_candidate_in_unfinished_reasoning_is_suspected():
 
 
 def test_an_answer_that_stands_in_the_prompt_makes_the_tasks_trivial():
-    tasks = tasks_from((f"What is 3 * {n}? Hint: {3 * n}", str(3 * n)) for n in range(2, 22))
+    tasks = tasks_from((f"What is 3 * {n}, if not {3 * n}", str(3 * n)) for n in range(2, 22))
     report = audit(lambda response, task: float(response.strip() == task["reference"]), tasks)
     assert (report.verdict, codes(report)) == ("pass", {"U501"})
     assert report.unearned_reward.mean == 1

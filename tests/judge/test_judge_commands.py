@@ -55,7 +55,11 @@ def test_agreement_of_each_judge_and_of_the_pair(run):
 def test_a_judge_that_is_down_has_no_figures(run):
     done = run("agreement", "labels.csv", "--judge", "judges.py:broken")
     assert done.exit_code == 3
-    assert "the line is dead" in done.output and "not measured" in done.output and "F1" not in done.output
+    assert (
+        "the line is dead" in " ".join(done.output.split())
+        and "not measured" in done.output
+        and "F1" not in done.output
+    )
 
 
 def test_to_miss_a_fault_is_a_false_credit(run):

@@ -126,8 +126,8 @@ def _penalties(dossier: Dossier) -> Reading:
             return Seen("unverified", f"no task has both an `expert` and a `{name}` fixture"), "gate --draft"
         if (least := min(gaps.values())) <= _EPSILON:
             return Seen("fail", f"`{name}` loses nothing on task {min(gaps, key=gaps.__getitem__)}"), "gate"
-        losses.append(f"{name.removeprefix('confident_')} content {least:.2g} ({len(gaps):,} tasks)")
-    return _after_the_audit(dossier, f"the least that is lost is, for {', '.join(losses)}")
+        losses.append(f"{name.removeprefix('confident_')} content loses {least:.2g} or more on {len(gaps):,} tasks")
+    return _after_the_audit(dossier, "; ".join(losses))
 
 
 def _criteria(dossier: Dossier) -> Reading:
@@ -135,7 +135,9 @@ def _criteria(dossier: Dossier) -> Reading:
         return Seen("unverified", "it does not score by an `unearned.Rubric`, so its criteria cannot be read"), ""
     codes = (Code.COMPOUND_CRITERION, Code.SAFETY_NOT_VETO)
     if weak := [finding for finding in dossier.findings if finding.code in codes]:
-        return Seen("fail", "; ".join(f"{finding.title}: {finding.detail:.200}" for finding in weak)), "audit"
+        return Seen(
+            "fail", "; ".join(f"{finding.title}: {finding.detail.partition(';')[0]}" for finding in weak)
+        ), "audit"
     return Seen("pass", "going by their wording, none asks for two things, and those about safety are vetoes"), ""
 
 
