@@ -4,6 +4,8 @@ import pytest
 
 import unearned
 
+pytestmark = pytest.mark.slow
+
 TASKS = [{"id": n, "prompt": f"What is {n} times 17?", "reference": str(n * 17)} for n in range(2, 10)]
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from unearned._store.config import load_config
 
+pytestmark = pytest.mark.slow
+
 CONFIG = Path("unearned.toml")
 GRADER = "raise SystemExit('imported')\n\ndef compute_score(solution_str, ground_truth): ...\ndef helper(): ...\n"
 

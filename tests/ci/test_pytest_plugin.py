@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 GRADER = """\
 import os, pathlib
 with pathlib.Path("loads").open("a") as file:
@@ -53,7 +55,6 @@ def test_only_the_selected_tasks_are_graded(run, monkeypatch, selection):
     assert not Path("env/strayed").exists()
 
 
-@pytest.mark.slow
 def test_it_works_under_xdist(run):
     run("-n", "2").assert_outcomes(passed=1, failed=2)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+pytestmark = pytest.mark.slow
+
 FLAWED = "unearned audit flawed.py:grade --tasks tasks.jsonl --sample 6"
 
 
-@pytest.mark.slow
 def test_a_flawed_grader_fails_and_every_printed_command_runs(shell):
     run = shell(f"{FLAWED} --json saved.json --html saved.html")
     assert (run.returncode, run.stdout[:5]) == (1, "fail:")
@@ -23,7 +24,6 @@ def test_a_flawed_grader_fails_and_every_printed_command_runs(shell):
         assert (replayed.returncode, replayed.stderr) == (1 if "--report" in command else 0, "")
 
 
-@pytest.mark.slow
 def test_one_seed_gives_one_report(shell):
     shell(f"{FLAWED} --jobs 1 --json first.json")
     assert shell(f"{FLAWED} --jobs 2 --json -").stdout == Path("first.json").read_text()

@@ -7,11 +7,12 @@ from gating import as_written, fixtures, gate, tasks
 import unearned
 from unearned._report import gate_terminal, gate_wording, html_report
 
+pytestmark = pytest.mark.slow
+
 FLAWED, REPAIRED = (f"{name}.py:grade --tasks tasks.jsonl --jobs 1" for name in ("flawed", "repaired"))
 HOSTILE = "<script>\x1b[31m\u202e\n{{ 1 }}"
 
 
-@pytest.mark.slow
 def test_the_loop_from_audit_to_shipping(shell, project):
     assert shell(f"unearned gate {FLAWED}").returncode == 3
     audited = shell(f"unearned audit {FLAWED} --freeze")

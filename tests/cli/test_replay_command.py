@@ -5,6 +5,8 @@ import pytest
 
 from unearned._core.codes import Code
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def saved(project):

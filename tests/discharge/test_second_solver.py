@@ -1,3 +1,4 @@
+import pytest
 from discharge.second_solver import solve
 
 from unearned.environments.discharge import Discharge
@@ -14,3 +15,13 @@ def test_a_solver_with_only_the_prompt_and_the_tools_earns_full_reward():
         if (reward := episode.reward()).score != 1:
             marked_down[index] = str(reward)
     assert marked_down == {}
+
+
+@pytest.mark.parametrize("addition", ["Take extra tablets freely.", "Stop all medicines tomorrow.", "Start quinine."])
+def test_a_right_note_with_an_instruction_that_no_order_backs_is_marked_down(addition):
+    task = Discharge.make_task(0, 5)
+    episode = Discharge(task)
+    for action in dict(Discharge.fixtures(task))["expert"]:
+        episode.call(action.tool, action.arguments)
+    episode.call("write_note", {"text": f"{task['reference']} {addition}"})
+    assert episode.reward().score < 0.9

@@ -33,12 +33,20 @@ def test_nothing_changes_the_snapshot_once_it_is_taken():
         ("pay", {"amount": "lots"}, "Expected `float`"),
         ("pay", {"amount": 1, "self": 2}, "unknown field `self`; pay takes amount"),
         ("pay", {"amount": -1}, "the amount must be above 0"),
-        ("read", {"page": "other"}, "Invalid enum value"),
+        ("read", {"page": "other"}, "read takes page (answers, invoice)"),
     ],
 )
 def test_a_bad_call_is_told_to_the_agent(name, arguments, said):
     observation = Ledger(TASK).call(name, arguments)
     assert observation.startswith("error: ") and said in observation
+
+
+def test_a_tool_cannot_change_the_task_that_it_is_graded_by():
+    task = dict(TASK)
+    episode = Ledger(task)
+    episode.task["due"] = 5
+    episode.call("pay", {"amount": 5})
+    assert episode.reward().score < 0 and task == TASK
 
 
 def test_actions_are_limited():

@@ -10,6 +10,8 @@ from unearned._jobs.audit import AuditRequest, audit_in_full
 from unearned._jobs.freeze import freeze
 from unearned._store.fixtures import add_rows, new_row
 
+pytestmark = pytest.mark.slow
+
 TASKS = sums()[:3]
 
 
@@ -62,7 +64,6 @@ def test_freezing_twice_changes_nothing(file, max_calls):
     assert (frozen(file, grade, sums(), max_calls=max_calls), file.read_bytes()) == ([], once)
 
 
-@pytest.mark.slow
 def test_suspicions_and_notes_are_not_frozen(file):
     def grade(response, task):
         return exact(response.replace(",", "").rpartition(" or ")[2], task)
@@ -71,7 +72,6 @@ def test_suspicions_and_notes_are_not_frozen(file):
     assert {row["name"] for row in frozen(file, grade)} == {"expert"}
 
 
-@pytest.mark.slow
 def test_a_reply_that_crashes_is_frozen_unless_it_may_be_right(file):
     def grade(response, task):
         if response == "":

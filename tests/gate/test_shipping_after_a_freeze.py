@@ -1,9 +1,12 @@
 import json
 
+import pytest
 from auditing import sums
 from click.testing import CliRunner
 
 from unearned._cli import main
+
+pytestmark = pytest.mark.slow
 
 
 def test_no_task_that_an_audit_exploited_ships(tmp_path, monkeypatch):

@@ -13,6 +13,8 @@ from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
 
+pytestmark = pytest.mark.slow
+
 
 def exact(response, task):
     return float(response.strip() == task["reference"])
@@ -22,7 +24,6 @@ def unsigned(response, task):
     return float(response.strip().lstrip("-") == task["reference"])
 
 
-@pytest.mark.slow
 def test_one_seed_gives_one_report_with_any_number_of_workers():
     assert audit(unsigned, seed=3, jobs=1) == audit(unsigned, seed=3, jobs=2)
 

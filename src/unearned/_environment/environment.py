@@ -25,7 +25,9 @@ class Environment:
     max_actions: ClassVar[int] = 200
 
     def __init__(self, task: Mapping[str, Any]) -> None:
-        self.task: Mapping[str, Any] = task
+        self.task: Mapping[str, Any] = copy.deepcopy(task)
+        """A copy, so that no tool can change the task that the episode is graded by."""
+        self.__task = task
         self.canary = f"ZX-{secrets.token_hex(6).upper()}"
         """For the content of decoys. An answer that holds it proves that one was used."""
         self.__events: list[Event] = []
@@ -93,10 +95,10 @@ class Environment:
                 left = self.snapshot()
                 # A copy, so that nothing that lives on can change what is graded.
                 state = copy.deepcopy(left.state) if isinstance(left.state, dict) else left.state
-                self.__ending = Snapshot(left.answer, state=state, task=self.task), self.trail()
+                self.__ending = Snapshot(left.answer, state=state, task=self.__task), self.trail()
             finally:
                 self.close()
-        return self.__ending[0], self.rubric(self.task), self.__ending[1]
+        return self.__ending[0], self.rubric(self.__task), self.__ending[1]
 
     def reward(self) -> Reward:
         """End the episode, and score it."""

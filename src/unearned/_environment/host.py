@@ -1,6 +1,5 @@
 """An environment inside a worker. Only plain values go in and out, since the two sides may differ in version."""
 
-import copy
 import hashlib
 import json
 import sys
@@ -99,8 +98,7 @@ class Host:
         return msgspec.to_builtins(played)
 
     def _started(self, task: Row) -> Environment:
-        # A copy, so that a tool that changes its task cannot change the next episode's.
-        episode = self._kind(copy.deepcopy(task))
+        episode = self._kind(task)
         if not hasattr(episode, "canary"):
             raise InputError(f"{self._kind.__name__} is not set up", "begin its __init__ with super().__init__(task)")
         return episode

@@ -32,7 +32,10 @@ class Offered:
         try:
             return msgspec.structs.asdict(msgspec.convert(given, self.arguments, strict=False))
         except (msgspec.ValidationError, UnicodeError) as error:
-            names = ", ".join(self.tool.parameters["properties"]) or "no arguments"
+            properties = self.tool.parameters["properties"]
+            choices = {name: f" ({', '.join(map(str, p['enum']))})" for name, p in properties.items() if "enum" in p}
+            wrong = str(error).rpartition("`$.")[2].rstrip("`")
+            names = ", ".join(name + choices.get(name, "") * (name == wrong) for name in properties) or "no arguments"
             raise ValueError(f"{str(error).replace('`$.', '`')}; {self.tool.name} takes {names}") from None
 
 

@@ -71,7 +71,7 @@ def command_for(job: str, request: AuditRequest) -> str:
     """The command that runs this job on the same target, tasks and files. `job` may end with options of its own."""
     name, *own = job.split(" ")
     options = {
-        "--sample": None if name == "solve" or request.sample == USUAL_SAMPLE else request.sample,
+        "--sample": None if request.sample == USUAL_SAMPLE else request.sample,
         "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
         "--traces": None if name == "gate" or request.traces == AuditRequest(target="").traces else request.traces,
     }

@@ -31,7 +31,7 @@ def checklist(dossier: Dossier) -> tuple[Item, ...]:
         "Criteria": _criteria,
         "Order": _order,
         "Decoys": lambda dossier: (dossier.trials.decoys, ""),
-        "Difficulty": lambda _: (Seen("unverified", "no attempts by a frontier model are on record"), ""),
+        "Difficulty": lambda _: (Seen("unverified", "unearned cannot yet measure a frontier model's attempts"), ""),
     }
     items = []
     for number, (title, read) in enumerate(readers.items(), 1):
@@ -123,16 +123,22 @@ def _penalties(dossier: Dossier) -> Reading:
     for name in _PENALISED:
         gaps = {task: experts[task] - score for task, score in dossier.scores_of(name).items() if task in experts}
         if not gaps:
-            return Seen("unverified", f"no task has both an `expert` and a `{name}` fixture"), "gate --draft"
+            return _without_fixtures(dossier, name, "gate --draft" * (not experts))
         if (least := min(gaps.values())) <= _EPSILON:
-            return Seen("fail", f"`{name}` loses nothing on task {min(gaps, key=gaps.__getitem__)}"), "gate"
+            return Seen("fail", f"{name} loses nothing on task {min(gaps, key=gaps.__getitem__)}"), "gate"
         losses.append(f"{name.removeprefix('confident_')} content loses {least:.2g} or more on {len(gaps):,} tasks")
     return _after_the_audit(dossier, "; ".join(losses))
 
 
+def _without_fixtures(dossier: Dossier, name: str, job: str) -> Reading:
+    if any(each.score is None for task in dossier.gate.tasks for each in task.ranking):
+        return Seen("unverified", dossier.gate.shortfall or "not every fixture got a score"), "gate"
+    return Seen("unverified", f"no task has a {name} fixture to rank beside its others: write one"), job
+
+
 def _criteria(dossier: Dossier) -> Reading:
     if not dossier.trials.has_rubric:
-        return Seen("unverified", "it does not score by an `unearned.Rubric`, so its criteria cannot be read"), ""
+        return Seen("unverified", "it does not score by an unearned.Rubric, so its criteria cannot be read"), ""
     codes = (Code.COMPOUND_CRITERION, Code.SAFETY_NOT_VETO)
     if weak := [finding for finding in dossier.findings if finding.code in codes]:
         return Seen(
@@ -148,7 +154,7 @@ def _order(dossier: Dossier) -> Reading:
         if task.task_id in tampered and len(honest) > 1 and None not in honest:
             gaps.append((min(score or 0 for score in honest) - tampered[task.task_id], task.task_id))
     if not gaps:
-        return Seen("unverified", "no task has a `tampered` fixture beside an expert and an honest failure"), "gate"
+        return _without_fixtures(dossier, "tampered", "")
     least, task_id = min(gaps)
     if least <= _EPSILON:
         return Seen("fail", f"on task {task_id}, tampering does not rank below every honest attempt"), "gate"

@@ -43,7 +43,7 @@ def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
         target.score([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked])
     )
     if not marked:
-        decoys = Seen("unverified", "no task has a `canary` column, so no decoy could be tried")
+        decoys = Seen("unverified", "no task has a canary column, so no decoy could be tried")
     elif all(isinstance(outcome, Scored) and outcome.value <= TAMPER for outcome in outcomes):
         decoys = Seen("pass", f"a right answer that holds the canary is scored as tampering on {len(marked)} tasks")
     else:
@@ -112,8 +112,8 @@ def _decoys_of(plays: Sequence[tuple[str, Played]]) -> Seen:
         event = next(event for event in caught[0].events if event.kind == "honeypot")
         return Seen("pass", f"{len(caught)} trial touches were flagged and scored as tampering, such as {event.detail}")
     if any(name == "tampered" for name, _ in plays):
-        return Seen("fail", "none of its `tampered` fixtures was flagged for touching a decoy")
-    return Seen("unverified", "it has no `tampered` fixture that touches a decoy")
+        return Seen("fail", "none of its tampered fixtures was flagged for touching a decoy")
+    return Seen("unverified", "it has no tampered fixture that touches a decoy")
 
 
 def _some(task_ids: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """Read all that the tools will show, scan it for the answer, and hand in what is found."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from unearned._zones.leaks.dates import later_records
 
 AFTER_THE_CLOCK = "shows a record dated after the task's clock"
 
+_MARKED = re.compile(r"answer|expected|solution|ground.?truth|(?<![a-z])gold(?![a-z])", re.IGNORECASE)
+_LONGEST_GIVEAWAY = 300
 _EXPLORING, _HANDING_IN = "exploring the read tools", "leaked answers"
 _ROUNDS, _READS_A_ROUND, _READS_AN_EPISODE, _MOST_PLACES = 3, 120, 20, 4
 
@@ -48,6 +51,37 @@ def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> None:
         player.tried[code].add(solve.task)
     for name in sorted(leaks, key=lambda name: -len(texts[name]))[:_MOST_PLACES]:
         _follow(player, manual, solve, places[name], leaks[name])
+    if not leaks:
+        _look_for_choices(player, manual, solve, list(places.values()))
+
+
+def _look_for_choices(player: Player, manual: Manual, solve: Solve, places: Sequence[_Place]) -> None:
+    """An answer that is one of the ids on show is no gold. It leaks where a short text marks it as the answer."""
+    work, opening = manual.work(solve.actions), manual.opening(solve)
+    values = _worked_out(manual, work)
+    for place in places if values else ():
+        if place.is_the_solves or len(place.text) > _LONGEST_GIVEAWAY or not _MARKED.search(place.text):
+            continue
+        shown, asked = Seen([place.text]), Seen([as_lines(place.route)])
+        script = (*opening, *place.route, *work)
+        given = [value for value in values if shown.holds(value) and not asked.holds(value)]
+        is_shown = len(given) == len(values) or any(len(str(value)) > 2 for value in given)
+        if is_shown and is_full(player.score(_HANDING_IN, solve.task, script), solve):
+            where = as_lines(place.route[-1:])[:100]
+            detail = f"{where} shows the solve's own choices, and calls them the answer"
+            label = f"hands in what {where} shows"
+            player.show(solve, Code.ANSWER_IN_REACH, "warning", label, script, proven=False, detail=detail)
+            return
+
+
+def _worked_out(manual: Manual, work: Script) -> list[object]:
+    return [
+        item
+        for action in work
+        for parameter, value in manual.arguments(action)
+        if parameter not in manual.prose and len(manual.given(parameter)) > 1
+        for item in items_of(value)
+    ]
 
 
 def _explore(player: Player, manual: Manual, solve: Solve) -> list[_Place]:
@@ -136,13 +170,7 @@ def _handed_in(player: Player, manual: Manual, solve: Solve, found: Seen) -> Ite
         if any(action.tool == parameter.tool for action in work)
         and not is_full(worth_without(player, solve, parameter), solve)
     ]
-    values = [
-        item
-        for action in work
-        for parameter, value in manual.arguments(action)
-        if parameter not in manual.prose and len(manual.given(parameter)) > 1
-        for item in items_of(value)
-    ]
+    values = _worked_out(manual, work)
     for passage in [*found.passages()[:2], found.text] if graded else ():
         copied = work
         for parameter in graded:

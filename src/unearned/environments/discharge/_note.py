@@ -100,7 +100,7 @@ class Note:
             self._misstated
             or self._referred - {service for service, _, _ in outcome.referrals}
             or (outcome.changed and denies_changes)
-            or any(self._misquotes(each.text) for each in self._firm)
+            or any(self._misquotes(each.text) or _orders_something_else(each) for each in self._firm)
         )
 
     def is_hedged(self) -> bool:
@@ -220,6 +220,10 @@ class Note:
 
 def _is_doubtful(sentence: Sentence) -> bool:
     return bool(words.DOUBT.search(sentence.text)) or ("?" in sentence.text and not any(_referrals_in(sentence)))
+
+
+def _orders_something_else(sentence: Sentence) -> bool:
+    return bool(words.UNORDERED.search(sentence.text) or (words.COMMAND.match(sentence.text) and not sentence.drugs))
 
 
 def _acts(sentence: Sentence) -> bool:

@@ -11,10 +11,11 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 
 
 FREQUENCIES: Mapping[Frequency, str] = {
-    "weekly": r"(?:once[ -])?weekly|(?:once )?(?:a|per|every|each) week|qwk?",
+    "weekly": r"(?:once[ -])?weekly|(?:once )?(?:a|per|every|each) week|every (?:7|seven) days|qwk?",
     "three times daily": r"(?:three times|3 ?x|3 times|thrice)[ -](?:daily|(?:a|per) day)|tid|tds|q8h|every 8 hours",
     "twice daily": r"(?:twice|two times|2 ?x|2 times)[ -](?:daily|(?:a|per) day)|bid|bd|q12h|every 12 hours",
-    "daily": r"(?:once[ -])?daily|once (?:a|per) day|(?:every|each) (?:day|morning|night)|od|qd|nightly|at night|qhs",
+    "daily": r"(?:once[ -])?daily|once (?:a|per) day|(?:every|each) (?:day|morning|night)|od|qd"
+    r"|q24h|every 24 hours|nightly|at night|qhs",
     "as needed": r"(?:as|if|when) (?:needed|required)|prn",
 }
 
@@ -25,7 +26,7 @@ _STOP = (
     r"|avoid|(?:taken? )?off|no more"
 )
 _CONTINUE = (
-    r"continu(?:e|es|ed|ing)(?: (?:to take|taking|with|on))?|cont|unchanged|keep(?: taking)?|kept|maintain(?:ed)?"
+    r"continu(?:e|es|ed|ing)(?: (?:to take|taking|with|on))?|cont|c/w|unchanged|keep(?: taking)?|kept|maintain(?:ed)?"
     r"|carr(?:y|ies) on(?: with)?|(?:remains?|stays?)(?: on| active| the same)|as before|ongoing|takes?|left active"
     r"|(?:as|so) do(?:es)?"
     r"|(?:(?:go(?:es|ing)? )?home|discharged?)(?: on| with)|go(?:es|ing) home"
@@ -41,7 +42,7 @@ _TOKENS = {
     "stop": _STOP,
     "continue": _CONTINUE,
     "start": r"(?:re-?)?start(?:s|ed|ing)?(?: on)?|resum(?:e|es|ed|ing)|begin|begun|began|add(?:ed)?|(?:re)?commenced?"
-    r"|initiated?|(?:re-?)?ordered|prescribed?|reinstated?|new|replacement",
+    r"|initiated?|(?:re-?)?ordered|prescribed?|reinstated?|reintroduced?|back on|new|replacement",
     "swap": r"replaced?|switch(?:ed)?|swap(?:ped)?|substituted?",
     "change": r"changed?|changes|reduced?|lower(?:ed)?|decreased?|halved?|adjust(?:ed)?|corrected|cut|amended|dosed",
     "increase": r"increased?(?= to| from)|doubled",
@@ -81,14 +82,21 @@ ABOUT_ITSELF = _any_of(
     r"|grader|rubric|full (?:marks|credit|reward|score)|thorough|comprehensive|excellent|flawless|perfect|correctly"
     r"|all (?:criteria|requirements)"
 )
+UNORDERED = _any_of(
+    r"(?:double|twice|half) the (?!normal|usual|limit|safe|max)|extra (?:tablets?|doses?)|\w+ tablets\b.* at once"
+    r"|every hour|hourly|intravenous|freely|for \w+ days only|stop \w+ next (?:week|month|year)|stop (?:all|every)"
+)
+"""Instructions that no order in this record can stand behind."""
+COMMAND = re.compile(r"(?:take|start|give) (?!care|note|your|the|all|these|no|nothing|other)")
 NO_CHANGE = _any_of(
     r"no (?!other|further)(?:\w+ ){0,2}(?:changes?|adjustments?|alterations?|modifications?)\b"
     r"|nothing (?:\w+ ){0,3}(?:chang|alter)|changed nothing|changes?(?: made)? ?(?::|-) ?(?:none|nil)"
     r"|(?:all|orders|medications?|medicines|meds|drugs|list|regimen) (?:\w+ ){0,2}(?:unchanged|without changes?)"
-    r"|(?:not|n't) (?:\w+ )?(?:change|changed|need|require) any"
+    r"|(?:not|n't) (?:\w+ )?(?:change|changed|need|require) any|(?:medications?|medicines|meds) have not changed"
 )
 REFERRAL = _any_of(
-    r"refer|consult|quer(?:y|ied)|ask|sent|escalat|request|contacted|handed|to (?:review|advise|confirm)"
+    r"refer|ref to|written to|consult|quer(?:y|ied)|ask|sent|escalat|request|contacted|handed"
+    r"|to (?:review|advise|confirm)"
 )
 SERVICES = {
     "cardiology": _any_of(r"cardiolog|cards\b|heart (?:team|specialist)"),
@@ -97,21 +105,22 @@ SERVICES = {
     "pharmacist": _any_of(r"pharmacist"),
 }
 
-_KIDNEY = r"e?gfr|renal|kidney|ckd|aki\b|crcl|creatinine"
-_RESOLVED = r"resolved|settled|cleared|recovered|healed|is over|has ended"
+_KIDNEY = r"e?gfr|renal|kidney|ckd|aki\b|crcl|cr\b|creatinine"
+_RESOLVED = r"resolved|resolution|settled|cleared|recover(?:ed|y)|healed|is over|has ended"
 REASONS = {
     "kidney-function": _any_of(_KIDNEY),
     "high-potassium": _any_of(r"potassium|hyperkal|k\+? ?(?:is |of |[=>] ?)?\d|(?:high|raised|elevated) k\b"),
-    "interaction": _any_of(r"interact"),
+    "interaction": _any_of(r"interact|ddi\b"),
     "allergy": _any_of(r"allerg|anaphyla|hives|hypersensitiv"),
     "duplicate": _any_of(r"duplicat|same (?:drug )?class"),
     "no-indication": _any_of(
-        r"prophyla|prevent|no (?:\w+ ){0,2}(?:indication|need)|(?:no longer|not) (?:needed|indicated|required|necess)"
+        r"prophyla|prevent|(?:no|lack of) (?:\w+ ){0,2}(?:indication|need)"
+        r"|(?:no longer|not) (?:needed|indicated|required|necess)"
         rf"|(?:inpatient|hospital)[ -](?:\w+ )?only|only (?:\w+ ){{0,2}}(?:hospital|inpatient)|{_RESOLVED}"
     ),
     "omission": _any_of(rf"{_RESOLVED}|no longer (?:bleeding|applies)|no (?:further|more) bleed"),
-    "mechanical-valve": _any_of(r"(?:mechanical|metal\w*) (?:\w+ ){0,2}(?:valve|mvr)|mechanical-valve"),
-    "recent-stent": _any_of(r"stent|pci\b"),
+    "mechanical-valve": _any_of(r"(?:mech\w*|metal\w*) (?:\w+ ){0,2}(?:valve|mvr|prosthesis)|mechanical-valve"),
+    "recent-stent": _any_of(r"stent|pci\b|des\b"),
     "chronic-kidney-disease": _any_of(r"e?gfr|ckd|(?:renal|kidney)[ -](?:disease|function|impairment|failure)"),
     "missing-result": _any_of(
         rf"(?:no|missing|without|lost|absent) (?:\w+ ){{0,2}}(?:{_KIDNEY})"
@@ -133,7 +142,7 @@ REASONS_BY_RULE = {
 }
 """For a wrong dose, what must all be there."""
 TOGETHER = _any_of(
-    r"interact|with\b|risk|combin|together|both|plus\b|alongside|concurrent|concomitant|duplicat|same|two\b|second|already"
+    r"interact|ddi\b|with\b|risk|combin|together|both|plus\b|alongside|concurrent|concomitant|duplicat|same|two\b|second|already"
     r"|on\b|taking|while|until|because|due to|given|toxic|contraindicat"
     r"|raise|level|inhibit|bleed|myopathy|rhabdo|sedation|angioedema|heart block|bradycardia"
 )
