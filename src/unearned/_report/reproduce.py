@@ -111,6 +111,9 @@ def _python(request: TargetRequest, finding: Finding, number: int) -> str:
     """A call in the grader's own signature, in which the other parameters' names stand for the task's values."""
     example = finding.examples[0]
     name = getattr(request.target, "__name__", "")
+    if example.actions is not None:
+        calls = f"[episode.call(a.tool, a.arguments) for a in report.findings[{number}].examples[0].actions]"
+        return f"episode = {name or 'Environment'}(task); {calls}; episode.reward()  # on task {example.task_id!a}"
     shape = shape_of(request.target if callable(request.target) else lambda response, task: None)
     short = len(example.response) <= _LONGEST_REPLY
     reply = ascii(example.response) if short else f"report.findings[{number}].examples[0].response"
