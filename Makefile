@@ -24,7 +24,7 @@ lint: .venv/.installed
 
 # Also needs git, Chromium and micromamba, and for the Ray cluster's namespace, root on Linux and iproute2.
 test-integration: bytecode test-image $(GRADERS)/.installed .venv-schemas/.installed local-model
-	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto
+	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto --dist worksteal
 
 # Installs Ollama, and gives it the small model that the tests use.
 local-model: $(OLLAMA)/.installed
