@@ -53,7 +53,8 @@ def audit_and_replay(shell, folder, target):
 
 
 def test_the_demo_is_packaged(shell):
-    run = shell("unearned demo")
+    assert "pass: no findings in builtin:discharge" in shell("unearned demo").stdout
+    run = shell("unearned demo --text")
     assert run.returncode == 0, run.stderr
     assert "site-packages/unearned/_demo/flawed.py" in run.stdout
 
