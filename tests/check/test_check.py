@@ -76,7 +76,7 @@ def record(role, made_by, score, ruling=None):
 def test_what_has_no_evidence_is_unverified(check):
     items = check("ledger.py:Ledger")
     assert statuses(items) == "pppuuupppu"
-    assert items[4]["next"] == "unearned solve ledger.py:Ledger --as expert"
+    assert items[4]["next"] == "unearned solve ledger.py:Ledger --sample 2 --as expert"
 
 
 @pytest.mark.slow
