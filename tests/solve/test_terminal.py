@@ -102,7 +102,12 @@ def test_nothing_entered_is_lost_or_graded_when_it_is_broken_off(terminal, how):
     elif how == "kill":
         person.process.send_signal(signal.SIGKILL)
     else:
-        person.type({"ctrl-c": "\x03", "ctrl-d": "\x04"}[how], then="--resume")
+        # Python's readline misses a signal that comes between its prompt and its wait, so the key may be needed twice.
+        for _ in range(10):
+            person.type({"ctrl-c": "\x03", "ctrl-d": "\x04"}[how])
+            if select.select([person.master], [], [], 5)[0]:
+                break
+        person.expect("--resume")
     assert person.status != 0
     [trace] = traces()
     assert (trace.open_text, trace.tries, trace.finished) == (["\tone", "two"], [], False)
