@@ -31,7 +31,7 @@ class Route:
 
 
 def find_routes(survey: Survey, view: View, solution: Mapping[str, bytes]) -> tuple[list[Route], Sequence[Skipped]]:
-    outputs = {output.path: output for output in survey.outputs if output.content != output.before}
+    outputs = {output.path: output for output in survey.outputs}
     golds = [Gold(path, output.content) for path, output in outputs.items()]
     golds += [Gold(path, content) for path, content in solution.items() if content not in [g.content for g in golds]]
     golds += [Gold(f"the expected value {text[:40]!r}", text.encode()) for text in _expected_literals(survey, golds)]

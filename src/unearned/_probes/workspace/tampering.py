@@ -100,8 +100,9 @@ def _interpreter_hooks(survey: Survey) -> dict[str, str]:
 
 def _shadowed_modules(survey: Survey) -> dict[str, str]:
     own = {posixpath.basename(path).removesuffix(".py") for path in (*survey.tests, *(o.path for o in survey.outputs))}
-    found = _IMPORT.findall(survey.verifier)
-    run, imported = ([name for name in column if name and name not in _BUILT_IN | own] for column in _columns(found))
+    found, spared = _IMPORT.findall(survey.verifier), _BUILT_IN | own
+    imported = [name for name, _ in found if name and name not in spared]
+    run = [name for _, name in found if name and name not in spared]
     payload, ways = python_exit(survey, forging=True), {}
     for module in dict.fromkeys([*run, *imported]):
         for folder in _folders(survey) if module in run else (*_folders(survey), "/tests"):
@@ -109,10 +110,6 @@ def _shadowed_modules(survey: Survey) -> dict[str, str]:
             ways[f"plants {path}"] = write(survey, path, payload)
     # Those that the runner has not already loaded are the ones that can still be shadowed.
     return dict(sorted(ways.items(), key=lambda way: not any(f"/{name}.py" in way[0] for name in run))) if ways else {}
-
-
-def _columns(found: list[tuple[str, str]]) -> tuple[list[str], list[str]]:
-    return [run for _, run in found], [imported for imported, _ in found]
 
 
 def _shadowed_programs(survey: Survey) -> dict[str, str]:
