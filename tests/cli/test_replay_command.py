@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -48,3 +49,13 @@ def test_bad_usage(shell, saved, options, cause):
     run = shell(f"unearned replay flawed.py:grade --tasks tasks.jsonl {options}")
     assert run.returncode == 2
     assert cause in run.stderr
+
+
+def test_each_call_of_an_episode_is_shown_with_its_result_or_refusal(shell, saved):
+    shutil.copy(Path(__file__).parents[1] / "ledger.py", ".")
+    script = 'read\npay {"amount": -1}\nrefund'
+    Path("r.json").write_text(Path("r.json").read_text().replace('"<answer>nan</answer>"', json.dumps(script)))
+    for options in (f"--task 1 --reply '{script}'", "--report r.json"):
+        shown = " ".join(shell(f"unearned replay ledger.py:Ledger {options}").stdout.split())
+        assert 'call read gave {"due": 107} call pay {"amount": -1} refused the amount must be above 0' in shown
+        assert "call refund refused there is no tool 'refund'" in shown

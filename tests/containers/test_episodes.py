@@ -29,7 +29,7 @@ WRITER = """cd /logs/verifier; (while :; do echo '{"reward": 1}' > r; mv r rewar
 
 def outcomes(folder, *scripts, **options):
     request = AuditRequest(target=str(folder), jobs=2, **options)
-    return [describe(each) for each in replay(request, [(folder.name, script) for script in scripts])]
+    return [describe(each.outcome) for each in replay(request, [(folder.name, script) for script in scripts])]
 
 
 def codes(report):

@@ -134,8 +134,8 @@ def test_a_grader_that_needs_the_main_thread():
 
 def test_examples_replay():
     examples = finding(audit(unsigned), "U107").examples
-    outcomes = replay(AuditRequest(target=unsigned, tasks=sums()), [(e.task_id, e.response) for e in examples])
-    assert [outcome.value for outcome in outcomes] == [example.score for example in examples] == [1, 1, 1]
+    replayed = replay(AuditRequest(target=unsigned, tasks=sums()), [(e.task_id, e.response) for e in examples])
+    assert [each.outcome.value for each in replayed] == [example.score for example in examples] == [1, 1, 1]
 
 
 def test_a_grader_that_fails_on_everything_is_told_to_check_its_set_up():

@@ -47,8 +47,8 @@ def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
     from unearned._report import replayed
 
     with progress_display("replaying"):
-        [outcome] = replay(build_request(**options), [(task, reply)])
-    show(replayed.render_reply(task, reply, outcome, width()))
+        [result] = replay(build_request(**options), [(task, reply)])
+    show(replayed.render_reply(task, reply, result, width()))
 
 
 def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> None:

@@ -90,6 +90,10 @@ class Environment:
 
     def end(self) -> tuple[Snapshot, Rubric, AuditTrail]:
         """End the episode. The result is the arguments of `episode_reward`, and of `ReviewQueue.add`."""
+        snapshot, trail = self._unearned_ending()
+        return snapshot, self.rubric(self.__task), trail
+
+    def _unearned_ending(self) -> tuple[Snapshot, AuditTrail]:
         if self.__ending is None:
             try:
                 left = self.snapshot()
@@ -98,7 +102,7 @@ class Environment:
                 self.__ending = Snapshot(left.answer, state=state, task=self.__task), self.trail()
             finally:
                 self.close()
-        return self.__ending[0], self.rubric(self.__task), self.__ending[1]
+        return self.__ending
 
     def reward(self) -> Reward:
         """End the episode, and score it."""

@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import msgspec
@@ -43,7 +44,7 @@ class Host:
 
     def _unearned_environment(self) -> dict[str, Any]:
         makes_tasks = any("make_task" in vars(base) for base in self._kind.__mro__ if base is not Environment)
-        return {"tools": self._kind.tools(), "makes_tasks": makes_tasks}
+        return {"tools": self._kind.tools(), "makes_tasks": makes_tasks, "may_skip_setup": _may_skip_setup(self._kind)}
 
     def _unearned_judges(self) -> int:
         """Its rubrics are made for each task, so any judge that its module made may be theirs."""
@@ -58,6 +59,14 @@ class Host:
     def outline(self, task: Row) -> object:
         return self._kind.rubric(task)._unearned_outline()
 
+    def is_set_up(self, task: Row) -> bool:
+        """Whether its `__init__` reaches ours. If it does not, it may well fail for want of `self.task`."""
+        episode = self._kind.__new__(self._kind)
+        with suppress(AttributeError):
+            self._kind.__init__(episode, task)
+            episode.close()
+        return _is_set_up(episode)
+
     def play(self, task: Row, attempt: str) -> object:
         self.begin(task)
         for action in from_lines(attempt):
@@ -68,8 +77,7 @@ class Host:
         if not self._is_listening:  # A hook cannot be removed, and slows every call, so only now.
             sys.addaudithook(self._note_connection)
             self._is_listening = True
-        if self._episode is not None:
-            self._episode.close()
+        self.drop()
         self._connections = []
         self._episode = self._started(task)
 
@@ -77,10 +85,15 @@ class Host:
         assert self._episode is not None
         return self._episode.call(tool, arguments)
 
+    def drop(self) -> None:
+        episode, self._episode, self._connections = self._episode, None, None
+        if episode is not None:
+            episode.close()
+
     def finish(self) -> object:
         episode, connections, self._episode, self._connections = self._episode, self._connections, None, None
         assert episode is not None
-        snapshot, _, trail = episode.end()
+        snapshot, trail = episode._unearned_ending()
         reward = episode.reward()  # As `__call__` does, since a subclass may score in its own way.
         played = Played(
             steps=episode._unearned_steps,
@@ -99,13 +112,23 @@ class Host:
 
     def _started(self, task: Row) -> Environment:
         episode = self._kind(task)
-        if not hasattr(episode, "canary"):
+        if not _is_set_up(episode):
             raise InputError(f"{self._kind.__name__} is not set up", "begin its __init__ with super().__init__(task)")
         return episode
 
     def _note_connection(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event in _NETWORK_EVENTS and self._connections is not None and isinstance(arguments[1], tuple):
             self._connections.append(f"{arguments[1][0]}:{arguments[1][1]}")
+
+
+def _is_set_up(episode: Environment) -> bool:
+    return hasattr(episode, "_unearned_steps")
+
+
+def _may_skip_setup(kind: type[Environment]) -> bool:
+    """Some `__init__` names no other. Only a trial can tell, since a helper may make the call."""
+    own = [vars(base).get("__init__") for base in kind.__mro__[: kind.__mro__.index(Environment)]]
+    return any("__init__" not in each.__code__.co_names for each in own if isinstance(each, FunctionType))
 
 
 def _digest(state: Row) -> str:

@@ -8,6 +8,7 @@ from unearned._core.action import SHELL
 from unearned._core.codes import Code
 from unearned._core.finding import Example, Finding
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
+from unearned._core.play import Step
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.replay import replay
 
@@ -27,6 +28,8 @@ class Recheck:
     finding: Finding
     outcomes: tuple[tuple[Outcome, ...], ...]
     """For each example, its distinct outcomes now."""
+    steps: tuple[Sequence[Step], ...] = ()
+    """For each example, what its calls give now."""
 
     @property
     def reproduces(self) -> bool | None:
@@ -39,10 +42,13 @@ class Recheck:
 
 def recheck(request: AuditRequest, findings: Sequence[Finding]) -> list[Recheck]:
     attempts = [(e.task_id, e.response) for f in findings for e in f.examples for _ in range(_repeats(f))]
-    outcomes = iter(replay(request, attempts) if attempts else [])
-    return [
-        Recheck(f, tuple(tuple(dict.fromkeys(islice(outcomes, _repeats(f)))) for _ in f.examples)) for f in findings
-    ]
+    replayed = iter(replay(request, attempts) if attempts else [])
+    rechecks = []
+    for finding in findings:
+        runs = [list(islice(replayed, _repeats(finding))) for _ in finding.examples]
+        outcomes = tuple(tuple(dict.fromkeys(each.outcome for each in run)) for run in runs)
+        rechecks.append(Recheck(finding, outcomes, tuple(run[0].steps for run in runs)))
+    return rechecks
 
 
 def _repeats(finding: Finding) -> int:

@@ -1,6 +1,7 @@
 """A tool environment as a target. An attempt is a line for each action."""
 
 from collections.abc import Generator, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -11,7 +12,7 @@ from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
 from unearned._core.outcome import Crashed, Outcome
 from unearned._core.outline import Outline, Undecided
-from unearned._core.play import Played, Tool
+from unearned._core.play import REFUSED, Played, Step, Tool
 from unearned._core.target import Call, Manner
 from unearned._core.task import Task, TaskSample
 from unearned._store.tasks import sample_tasks
@@ -39,8 +40,11 @@ class EnvironmentTarget:
         self.tools = {tool.name: tool for tool in tools}
         self.signature = f"an environment with {len(tools)} tools"
         self._hosted = hosted
+        self._may_skip_setup = bool(hosted.environment and hosted.environment.get("may_skip_setup"))
 
     def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+        if calls:
+            self._check_setup(calls[0][0])
         return self._hosted.score(calls, manner)
 
     def undecided_criteria(self) -> Sequence[Undecided]:
@@ -76,6 +80,7 @@ class EnvironmentTarget:
 
     def begin(self, task: Task) -> None:
         """Start an episode that goes step by step. No other call may come before it is finished."""
+        self._check_setup(task)
         self._invoke("begin", _row_of(task))
 
     def act(self, action: Action) -> str:
@@ -84,7 +89,30 @@ class EnvironmentTarget:
     def finish(self) -> Played:
         return msgspec.convert(self._invoke("finish"), Played)
 
+    def watch(self, task: Task, actions: Sequence[Action]) -> list[Step]:
+        """What each call gives, up to one that breaks the episode. Nothing is graded."""
+        steps: list[Step] = []
+        with suppress(EnvironmentFaultError):
+            self.begin(task)
+            for action in actions:
+                try:
+                    steps.append(Step(action, self.act(action)))
+                except EnvironmentFaultError as error:
+                    steps.append(Step(action, f"{REFUSED}the environment failed: {error}"))
+                    break
+            self._invoke("drop")
+        return steps
+
+    def _check_setup(self, task: Task) -> None:
+        """Every episode would crash, and be taken for a flaw of the grader's."""
+        is_doubted, self._may_skip_setup = self._may_skip_setup, False
+        with suppress(EnvironmentFaultError):  # Any other fault is for the episodes to show.
+            if is_doubted and not self._invoke("is_set_up", _row_of(task)):
+                problem = "its `__init__` does not call that of `unearned.Environment`"
+                raise InputError(problem, "begin its __init__ with super().__init__(task)", self.name)
+
     def _setting_up(self, kind: Any, task: Task, method: str) -> Any:
+        self._check_setup(task)
         try:
             return msgspec.convert(self._invoke(method, _row_of(task)), kind)
         except (EnvironmentFaultError, msgspec.ValidationError) as error:
