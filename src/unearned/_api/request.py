@@ -9,6 +9,7 @@ from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_TRACES
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
+from unearned._runtime.named import check_defined
 from unearned._store.tasks import Columns
 
 Function = str | Callable[..., Any]
@@ -68,6 +69,8 @@ def _judges(names: Sequence[str], *, is_here: bool) -> tuple[str, ...]:
         raise InputError(f"there cannot be {len(names)} judges", "give --judge once, or twice for two families")
     for name in names if is_here else ():  # Another interpreter may have an SDK that this one lacks.
         Model(name)
+    for name in names:
+        check_defined(name)
     return tuple(names)
 
 

@@ -30,9 +30,12 @@ def agreement(labels: str, judges: tuple[str, ...], jobs: int, json_file: str | 
     from unearned._models.model import Model
     from unearned._report import agreement as report
     from unearned._store.labels import read_labels
+    from unearned._runtime.named import check_defined
 
     to = Destinations(json_file, None)
     to.check([], [Path(labels), *(Path(name.rpartition(":")[0]) for name in judges if ".py:" in name)])
+    for name in judges:
+        check_defined(name)
     rows, models = read_labels(labels), [Model(name, concurrency=jobs) for name in dict.fromkeys(judges)]
     with progress_display() as on_progress:
 

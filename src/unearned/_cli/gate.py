@@ -1,6 +1,7 @@
 """`unearned gate`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,6 +81,8 @@ def gate(
     to.check([request], [*setup.files, fixtures])
     if draft:
         _draft(request, fixtures, template)
+        if not fixtures.exists():  # There was nothing to add, as when an environment writes all its own.
+            request = replace(request, fixtures=[])
     with progress_display() as on_progress:
         report = apply_baseline(run_gate(request, on_progress), setup.baseline)
     _publish(report, request, to, verbose)

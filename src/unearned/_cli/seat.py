@@ -1,7 +1,9 @@
 """The seat of a person at a terminal, or of a script on standard input."""
 
 import math
+import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from unearned._cli.keyboard import Keyboard, TimeUpError
 from unearned._cli.program import show, width
@@ -14,6 +16,13 @@ from unearned._store.traces import Ending, Trace
 
 class _OverError(Exception):
     """The expert has finished, or someone typed :quit."""
+
+
+def _command_like(line: str) -> str | None:
+    """The command that a lone word such as `:dne` is nearest to."""
+    if not re.fullmatch(r":[A-Za-z]{1,12}", word := line.strip()):
+        return None
+    return next(iter(get_close_matches(word.lower(), display.COMMANDS, n=1, cutoff=0.75)), None)
 
 
 class Seat:
@@ -81,8 +90,13 @@ class Seat:
             words[0] = f":{words[0]}"
         if words and words[0] in display.COMMANDS and (len(words) == 1 or words[0] == ":help"):
             self._obey(words[0], words[1:2])
+        elif meant := _command_like(line):
+            escape = f" To have it in your reply, write :{line.strip()}" if self._bench.kind == "text" else ""
+            show(f"  not sent: did you mean {meant}?{escape}")
+        elif self._bench.kind == "tools" and words and words[0].startswith(":"):
+            show(f"  not sent: the commands are {', '.join(display.COMMANDS)}, each on a line of its own")
         elif self._bench.kind == "text":
-            self._lines.append(line[1:] if line[:1] == ":" and line[1:] in display.COMMANDS else line)
+            self._lines.append(line[1:] if line[:1] == ":" and _command_like(line[1:]) else line)
             self._sitting.typed(self._lines[-1])
         elif words:
             self._call(line)

@@ -70,6 +70,7 @@ def solve(
     from unearned._jobs.solve.desk import check_files, open_desk
     from unearned._models.model import Model
     from unearned._report import solve as display
+    from unearned._runtime.named import check_defined
 
     is_expert = options["role"] == "expert"
     if is_expert and (model or minutes is not None):
@@ -81,6 +82,8 @@ def solve(
     if minutes is not None and not 0 < minutes <= 240:
         raise click.UsageError("--minutes must be above 0, and at most 240")
     adversary = None if model is None else Model(model)
+    if model:
+        check_defined(model)
     request = _request(options, adversary.name if adversary else None, only_next)
     with ExitStack() as stack:
         # A closed terminal must end the trace and remove the containers, as Ctrl-C does.

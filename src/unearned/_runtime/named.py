@@ -1,10 +1,14 @@
 """Reads `file.py:name` and `module:name` into what the loader takes, without importing anything."""
 
+import re
+import symtable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from unearned._core.errors import InputError
+
+_MAKES_NAMES = re.compile(rb"import\s*\*|\b(?:__getattr__|globals|locals|vars|exec|setattr|sys\.modules)\b")
 
 
 def named_source(spec: str) -> dict[str, Any]:
@@ -20,6 +24,23 @@ def named_source(spec: str) -> dict[str, Any]:
         remedy = f"did you mean {file.parent / close[0]}?" if close else f"give a file's path from {Path.cwd()}"
         raise InputError("there is no such file", remedy, where)
     return {"file": str(file.resolve()), "name": name}
+
+
+def check_defined(spec: str) -> None:
+    """Refuses a `FILE.py:NAME` that is surely not there. The file is not run: it may load gigabytes of weights."""
+    where, _, dotted = spec.strip().rpartition(":")
+    if not where.endswith(".py"):
+        return
+    file, name = named_source(spec.strip())["file"], dotted.partition(".")[0]
+    try:
+        source = Path(file).read_bytes()
+        names = symtable.symtable(source.decode("utf-8-sig"), file, "exec").get_identifiers()
+    except (OSError, SyntaxError, ValueError, RecursionError):  # It may be for another Python. Its import will tell.
+        return
+    if name not in names and not _MAKES_NAMES.search(source):
+        close = get_close_matches(name, names, n=1)
+        remedy = f"did you mean `{close[0]}`?" if close else "name a function that the file defines"
+        raise InputError(f"there is no `{name}` here", remedy, where)
 
 
 def _is_dotted_name(text: str) -> bool:
