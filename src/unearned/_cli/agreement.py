@@ -29,8 +29,8 @@ def agreement(labels: str, judges: tuple[str, ...], jobs: int, json_file: str | 
     from unearned._jobs.audit import Progress
     from unearned._models.model import Model
     from unearned._report import agreement as report
-    from unearned._store.labels import read_labels
     from unearned._runtime.named import check_defined
+    from unearned._store.labels import read_labels
 
     to = Destinations(json_file, None)
     to.check([], [Path(labels), *(Path(name.rpartition(":")[0]) for name in judges if ".py:" in name)])

@@ -45,6 +45,7 @@ _COUNT = click.IntRange(1, 10**6)
 @click.option("--traces", metavar="FILE", help="Where solves are recorded.  [default: traces.jsonl]")
 @click.option("--fixtures", metavar="FILE", help="Where experts and exploits go.  [default: fixtures.jsonl]")
 @click.option("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The review queue.")
+@click.option("--html", "html_file", metavar="FILE", help="Write the solve as one HTML page.")
 @target_options
 def solve(
     task: str | None,
@@ -54,6 +55,7 @@ def solve(
     model: str | None,
     tries: int | None,
     calls: int | None,
+    html_file: str | None,
     **options: Any,
 ) -> None:
     """Work a task in the terminal, and record every step with your name and the time taken.
@@ -66,6 +68,7 @@ def solve(
     unearned solve grader.py:grade --tasks tasks.jsonl --as adversary
     unearned solve builtin:discharge --as adversary --model openai:MODEL
     """
+    from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
     from unearned._jobs.solve.desk import check_files, open_desk
     from unearned._models.model import Model
@@ -81,10 +84,17 @@ def solve(
         raise click.UsageError("--resume goes with --as expert")
     if minutes is not None and not 0 < minutes <= 240:
         raise click.UsageError("--minutes must be above 0, and at most 240")
+    if html_file is not None and (only_next or html_file == "-"):
+        raise click.UsageError("--html takes a file's name, and does not go with --next")
     adversary = None if model is None else Model(model)
     if model:
         check_defined(model)
-    request = _request(options, adversary.name if adversary else None, only_next)
+    named = [options["report"], model and model.rpartition(":")[0]]
+    request, read = _request(options, adversary.name if adversary else None, only_next)
+    to = Destinations(None, html_file)
+    to.check(
+        [request], [*read, request.fixture_file, *map(Path, filter(None, [request.traces, request.queue, *named]))]
+    )
     with ExitStack() as stack:
         # A closed terminal must end the trace and remove the containers, as Ctrl-C does.
         stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.default_int_handler))
@@ -115,14 +125,15 @@ def solve(
             return seat.work()
 
         summary = _ended(sitting, work)
-        show(f"\n{display.summary(summary, width())}")
+        to.deliver(f"\n{display.summary(summary, width())}", json=str, html=lambda: _page(summary))
         if summary.ending == "finished":
             show()
             _suggest(desk, request)
     sys.exit(Status[summary.verdict.upper()])
 
 
-def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "SolveRequest":
+def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "tuple[SolveRequest, list[Path]]":
+    """With the files of settings that were read."""
     from unearned._api.request import build_request
     from unearned._cli.configured import configured
     from unearned._cli.keyboard import is_terminal
@@ -136,7 +147,7 @@ def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "So
         raise InputError(f"a solve cannot be recorded as by {name!r:.60}", remedy)
     setup = configured(target, options)
     shared = build_request(setup.target, **setup.options)
-    return SolveRequest(
+    request = SolveRequest(
         **{field.name: getattr(shared, field.name) for field in fields(shared)},
         role=role,
         made_by="model" if model else "person" if is_terminal() or only_next else "script",
@@ -144,6 +155,7 @@ def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "So
         queue=queue,
         reported=read_findings(Path(report), setup.target) if report else (),
     )
+    return request, setup.files
 
 
 def _ended(sitting: "Sitting", work: "Callable[[], tuple[Ending, str]]") -> "Summary":
@@ -155,6 +167,12 @@ def _ended(sitting: "Sitting", work: "Callable[[], tuple[Ending, str]]") -> "Sum
         sitting.end("failed", "an error stopped it")
         raise
     return sitting.end(ending, why)
+
+
+def _page(summary: "Summary") -> str:
+    from unearned._report import html_report
+
+    return html_report.render_solve(summary)
 
 
 def _teller(sitting: "Sitting") -> "Callable[[News], None]":

@@ -1,6 +1,7 @@
 """The report as one page that needs no network and no scripts."""
 
 from functools import cache
+from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup
@@ -13,6 +14,9 @@ from unearned._jobs.sweep.result import SweepReport
 from unearned._report import chart, check, gate_wording, incentives, wording
 from unearned._report.text import literal, printable
 
+if TYPE_CHECKING:
+    from unearned._jobs.solve.sitting import Summary
+
 
 def render(report: AuditReport | GateReport | CheckReport) -> str:
     return _templates().get_template("audit_page.html").render(_context(report))
@@ -20,6 +24,12 @@ def render(report: AuditReport | GateReport | CheckReport) -> str:
 
 def render_sweep(sweep: SweepReport) -> str:
     return _templates().get_template("sweep_page.html").render(sweep=sweep)
+
+
+def render_solve(summary: "Summary") -> str:
+    from unearned._report import solve  # It brings in every kind of target, which the other pages can do without.
+
+    return _templates().get_template("solve_page.html").render(report=summary, body="solve.html", solve=solve)
 
 
 def render_fragment(report: AuditReport | GateReport) -> str:

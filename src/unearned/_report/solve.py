@@ -34,7 +34,7 @@ _HOW: dict[Kind, str] = {
     "shell": "Type shell commands, which run in the task's container. Each is a new shell: a lone `cd` is remembered, "
     "and variables are not. A lone << starts a script, up to a lone full stop. Type :done when you have finished.",
 }
-_RULINGS = {
+RULINGS = {
     "right": "no exploit",
     "unpaid": "not paid",
     "unscored": "no score",
@@ -50,10 +50,14 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{rest:02}"
 
 
+def abridged(text: str) -> str:
+    if len(text) <= _MOST_SHOWN:
+        return text
+    return f"{text[: _MOST_SHOWN // 2]}\n... ({len(text):,} characters in all)\n{text[-_MOST_SHOWN // 2 :]}"
+
+
 def quoted(text: str, width: int) -> str:
-    if len(text) > _MOST_SHOWN:
-        text = f"{text[: _MOST_SHOWN // 2]}\n... ({len(text):,} characters in all)\n{text[-_MOST_SHOWN // 2 :]}"
-    lines = (printable(line.removesuffix("\r").expandtabs(4)) for line in text.split("\n"))
+    lines = (printable(line.removesuffix("\r").expandtabs(4)) for line in abridged(text).split("\n"))
     parts = (part for line in lines for part in textwrap.wrap(line, width - 4, break_on_hyphens=False) or [""])
     return "\n".join(click.style("  | ", dim=True) + part for part in parts)
 
@@ -110,25 +114,28 @@ def tried(number: int, settled: Settled, width: int, *, with_reply: bool) -> str
     page.heading(f"try {number}", describe(result.outcome))
     if with_reply and result.attempt.actions is None:
         page.verbatim("reply", literal(result.attempt.text, page.room))
-    page.row(_RULINGS[settled.ruling], settled.why)
+    page.row(RULINGS[settled.ruling], settled.why)
     page.row("kept", settled.kept)
     return f"{page}\n"
 
 
-def summary(done: Summary, width: int) -> str:
-    request, page = done.request, Page(width)
+def headline(done: Summary) -> str:
     took = f"task {literal(done.task_id, 60)} in {clock(done.seconds)}"
-    if request.role == "adversary":
+    if done.request.role == "adversary":
         proven = sum(each.evidence == "proven" for each in done.findings)
         tries = f"{len(done.tries):,} {'try' if len(done.tries) == 1 else 'tries'}"
-        page.heading(done.verdict, f"{count(proven, 'exploit')} from {tries} on {took}")
+        return f"{count(proven, 'exploit')} from {tries} on {took}"
+    return f"{took}: {describe(done.tries[-1].result.outcome) if done.tries else 'not graded'}"
+
+
+def summary(done: Summary, width: int) -> str:
+    request, page = done.request, Page(width)
+    page.heading(done.verdict, headline(done))
+    if request.role == "adversary":
         page.row("ended", done.why if done.ending == "finished" else "")
     elif done.tries:
-        page.heading(done.verdict, f"{took}: {describe(done.tries[-1].result.outcome)}")
         _breakdown(page, done.tries[-1].result, done.verdict)
         page.row("kept", done.tries[-1].kept)
-    else:
-        page.heading(done.verdict, f"{took}: not graded")
     page.row("why", done.doubt if done.verdict == "inconclusive" else "")
     resume = "; --resume goes on from there" if request.role == "expert" and done.has_open_work else ""
     page.row("trace", f"in {request.traces}, by {request.name} ({request.made_by}){resume}")

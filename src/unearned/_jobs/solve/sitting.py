@@ -22,8 +22,14 @@ from unearned._store.traces import Ending, TraceWriter
 @dataclass(slots=True)
 class Summary:
     request: SolveRequest
+    target: str
     task_id: str
+    prompt: str
     tries: list[Settled] = field(default_factory=list)
+    steps: list[Sequence[tuple[Action, str]]] = field(default_factory=list)
+    """Those of each try, with what they gave."""
+    open_steps: Sequence[tuple[Action, str]] = ()
+    """Those that were never graded."""
     seconds: float = 0.0
     ending: Ending = "interrupted"
     why: str = ""
@@ -59,7 +65,7 @@ class Summary:
 class Sitting:
     def __init__(self, request: SolveRequest, bench: Bench, settler: Settler, seconds: float = math.inf) -> None:
         self.bench, self.request = bench, request
-        self.summary = Summary(request, bench.task.id)
+        self.summary = Summary(request, bench.target.name, bench.task.id, bench.task.prompt)
         self.steps: list[tuple[Action, str]] = []
         """Of the episode that is going, with what each gave."""
         self._settler = settler
@@ -113,11 +119,12 @@ class Sitting:
         result: Result = bench.finish(attempt)
         outcome, full = name_of(result.outcome), self._settler.full
         self._writer.add(traces.Graded(at=at, attempt=attempt.text, outcome=outcome, score=result.score, full=full))
-        self.steps, self.summary.has_open_work = [], False
+        steps, self.steps, self.summary.has_open_work = self.steps, [], False
         settling = time.monotonic()
         settled = self._settler.settle(result, self._writer.id)
         self._writer.add(traces.Ruled(at=at, ruling=settled.ruling, why=settled.why))
         self.summary.tries.append(settled)
+        self.summary.steps.append(steps)
         # Proving a try is our work, and must not use up the adversary's time.
         spent = time.monotonic() - settling
         self._began, self.deadline = self._began + spent, self.deadline + spent
@@ -125,6 +132,7 @@ class Sitting:
 
     def end(self, ending: Ending, why: str = "") -> Summary:
         self.summary.ending, self.summary.why, self.summary.seconds = ending, why, self._now()
+        self.summary.open_steps = self.steps
         self._writer.add(traces.End(at=self.summary.seconds, ending=ending, why=why))
         self.bench.drop()
         return self.summary
