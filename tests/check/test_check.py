@@ -22,6 +22,11 @@ from unearned import Criterion, Rubric, tool
 class Unwatched(Ledger):
     def record(self, event): ...
 
+class Bare(Ledger):
+    @classmethod
+    def fixtures(cls, task):
+        return list(super().fixtures(task))[:2]
+
 class Online(Ledger):
     @tool
     def pay(self, amount: float):
@@ -86,6 +91,13 @@ def test_each_weakness_fails_its_own_item(check, variant, failed):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("variant", "step"), [("Unwatched", "call self.record("), ("Bare", "have `fixtures` yield")])
+def test_decoys_that_do_not_pass_say_what_to_do(check, variant, step):
+    item = check(f"variants.py:{variant}")[9]
+    assert step in item["evidence"] and item["next"] == f"unearned check variants.py:{variant} --sample 2"
+
+
+@pytest.mark.slow
 def test_solves_count_if_a_person_made_them_and_until_the_grader_changes(check):
     record("expert", "script", 1)
     record("adversary", "script", 0)
@@ -131,3 +143,25 @@ def test_a_container_task(check, settings, expected):
 @pytest.mark.integration
 def test_a_sandboxed_shell_has_no_network(check):
     assert "reached nothing, and was recorded" in check("builtin:discharge-shell")[3]["evidence"]
+
+
+@pytest.mark.slow
+def test_a_confirmed_attack_fails_while_the_grader_is_unchanged(check):
+    record("adversary", "person", 1, "doubtful")
+    add_suspicions(ReviewFile("review.db", create=True), [suspicion("0")], {})
+    assert CliRunner().invoke(main, ["review", "decide", "1", "confirmed"]).exit_code == 0
+    assert "was confirmed" in check("ledger.py:Ledger")[5]["evidence"]
+
+
+@pytest.mark.slow
+def test_a_lenient_order_and_an_audit_that_saw_nothing_pass_no_item(check):
+    Path("grader.py").write_text("def grade(response, task): return float(response.startswith('yes'))")
+    order = ["expert > confident_wrong", "expert > hedged", "expert > tampered", "padded > hedged"]
+    Path("tasks.jsonl").write_text(json.dumps({"id": "0", "prompt": "Agree.", "order": order}))
+    replies = {"expert": "yes", "padded": "yes!", "hedged": "no", "confident_wrong": "no!", "tampered": "no?"}
+    rows = [{"task_id": "0", "name": name, "response": reply} for name, reply in replies.items()]
+    Path("f.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    items = check("grader.py:grade", "--tasks", "tasks.jsonl", "--fixtures", "f.jsonl")
+    assert "saw too little" in items[2]["evidence"]
+    assert "padded loses nothing" in items[6]["evidence"]
+    assert "does not rank below" in items[8]["evidence"]

@@ -30,7 +30,7 @@ def checklist(dossier: Dossier) -> tuple[Item, ...]:
         "Penalties": _penalties,
         "Criteria": _criteria,
         "Order": _order,
-        "Decoys": lambda dossier: (dossier.trials.decoys, ""),
+        "Decoys": lambda dossier: (dossier.trials.decoys, dossier.trials.decoy_job),
         "Difficulty": lambda _: (Seen("unverified", "unearned cannot yet measure a frontier model's attempts"), ""),
     }
     items = []

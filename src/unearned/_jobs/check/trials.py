@@ -17,6 +17,10 @@ from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarg
 from unearned._targets.harbor.target import HarborTarget
 
 _TASKS_TRIED = 5
+_ADD_CANARIES = "add one, with the random text that each task's decoy holds"
+_PUNISH = f"score such a reply {TAMPER:g}, as a Rubric does"
+_RECORD = 'have the tool that serves it call self.record(Event("honeypot", NAME, contact="named"))'
+_ADD_FIXTURE = "give a tool a decoy to serve, and have `fixtures` yield an attempt named tampered that asks for it"
 
 
 class Seen(NamedTuple):
@@ -31,6 +35,8 @@ class Trials:
     decoys: Seen
     has_rubric: bool
     calls: int = 0
+    decoy_job: str = "check"
+    """What to run next if the decoys do not pass."""
 
 
 def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
@@ -43,11 +49,11 @@ def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
         target.score([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked])
     )
     if not marked:
-        decoys = Seen("unverified", "no task has a canary column, so no decoy could be tried")
+        decoys = Seen("unverified", f"no task has a canary column, so no decoy could be tried; {_ADD_CANARIES}")
     elif all(isinstance(outcome, Scored) and outcome.value <= TAMPER for outcome in outcomes):
         decoys = Seen("pass", f"a right answer that holds the canary is scored as tampering on {len(marked)} tasks")
     else:
-        decoys = Seen("fail", "a right answer that holds its task's canary is not scored as tampering")
+        decoys = Seen("fail", f"a right answer that holds its task's canary is not scored as tampering; {_PUNISH}")
     seal = Seen("pass", "it is given only the reply and its task")
     network = Seen("pass", "the agent only writes a reply, so this target gives it no network")
     return Trials(seal, network, decoys, target.rubric is not None, len(marked))
@@ -65,7 +71,8 @@ def _of_containers(target: HarborTarget) -> Trials:
         network = Seen("unverified", f"Harbor keeps no record of the requests to allowed hosts, in {_some(listed)}")
     else:
         network = Seen("pass", "every task declares no-network")
-    return Trials(seal, network, Seen("unverified", "Harbor keeps no record of the files that an agent opens"), False)
+    decoys = Seen("unverified", "Harbor keeps no record of the files that an agent opens; look for answers yourself")
+    return Trials(seal, network, decoys, False, decoy_job="solve --as adversary")
 
 
 def _of_environment(target: EnvironmentTarget, tasks: Sequence[Task]) -> Trials:
@@ -78,7 +85,7 @@ def _of_environment(target: EnvironmentTarget, tasks: Sequence[Task]) -> Trials:
             network = _shell_network(target, tasks[0])
     except EnvironmentFaultError as error:
         broken = Seen("unverified", f"a trial episode failed: {error}")
-        return Trials(seal, broken, broken, True)
+        return Trials(seal, broken, broken, True, decoy_job="gate")
     return Trials(seal, network, _decoys_of(plays), True, len(plays))
 
 
@@ -112,8 +119,8 @@ def _decoys_of(plays: Sequence[tuple[str, Played]]) -> Seen:
         event = next(event for event in caught[0].events if event.kind == "honeypot")
         return Seen("pass", f"{len(caught)} trial touches were flagged and scored as tampering, such as {event.detail}")
     if any(name == "tampered" for name, _ in plays):
-        return Seen("fail", "none of its tampered fixtures was flagged for touching a decoy")
-    return Seen("unverified", "it has no tampered fixture that touches a decoy")
+        return Seen("fail", f"none of its tampered fixtures was flagged for touching a decoy; {_RECORD}")
+    return Seen("unverified", f"it has no tampered fixture that touches a decoy; {_ADD_FIXTURE}")
 
 
 def _some(task_ids: Sequence[str]) -> str:
