@@ -19,7 +19,7 @@ from unearned._reward.judge.panel import Judge
 from unearned._reward.rubric import Rubric
 from unearned._reward.validation import place_of
 from unearned._store.limits import check_nesting
-from unearned._store.text_file import open_text
+from unearned._store.text_file import parse_text, read_text
 
 FORMAT = 1
 MAX_CHARACTERS = 5_000_000
@@ -91,11 +91,7 @@ def load_rubric(
 
 
 def _read(path: Path) -> str:
-    try:
-        with open_text(path) as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except OSError as error:
-        raise InputError(f"the file cannot be read ({error.strerror})", "check its path", str(path)) from None
+    text = read_text(path, MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         raise InputError(
             f"a rubric may hold {MAX_CHARACTERS:,} characters at most", "keep one rubric in a file", str(path)
@@ -107,15 +103,7 @@ def _parse(text: str, path: Path) -> Mapping[str, Any]:
     parse = {".toml": tomllib.loads, ".json": json.loads}.get(path.suffix.lower())
     if parse is None:
         raise InputError("a rubric file ends in .toml or .json", "for HealthBench, pass one row at a time as a dict")
-    try:
-        data = parse(text)
-    except (ValueError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise InputError(
-            f"this is not valid {path.suffix[1:].upper()}: {error}",
-            "correct it there",
-            f"{path}:{line[1]}" if line else None,
-        ) from None
+    data = parse_text(text, path, parse, path.suffix[1:].upper(), "correct it there")
     if not isinstance(data, dict):
         raise InputError("it does not hold one object", _KEYS_REMEDY)
     check_nesting(data, str(path))

@@ -12,7 +12,7 @@ import msgspec
 from msgspec import inspect
 
 from unearned._core.errors import InputError
-from unearned._store.text_file import open_text
+from unearned._store.text_file import parse_text, read_text
 
 FORMAT = 1
 
@@ -49,19 +49,9 @@ def _converted(data: Mapping[str, Any], model: type[_Model], path: Path, text: s
 
 
 def _parse(path: Path) -> tuple[str, dict[str, Any]]:
-    try:
-        with open_text(path) as file:
-            text = file.read()
-        return text, tomllib.loads(text)
-    except OSError as error:
-        raise InputError(f"the file cannot be read ({error.strerror})", "check its path", str(path)) from None
-    except (ValueError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise InputError(
-            f"this is not valid TOML: {error}",
-            "give each key once; put text in straight quotes (single ones if it holds a \\), and dates as YYYY-MM-DD",
-            f"{path}:{line[1]}" if line else str(path),
-        ) from None
+    text = read_text(path)
+    remedy = "give each key once; put text in straight quotes (single ones if it holds a \\), and dates as YYYY-MM-DD"
+    return text, parse_text(text, path, tomllib.loads, "TOML", remedy)
 
 
 def _explained(message: str, model: type[msgspec.Struct], path: Path, text: str, see: str) -> InputError:

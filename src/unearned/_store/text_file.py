@@ -1,9 +1,10 @@
 """Opening a text file, and reading its lines without trusting their length."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from unearned._core.errors import InputError
 from unearned._store import limits
@@ -20,6 +21,24 @@ def open_text(path: Path) -> Iterator[TextIO]:
             'save the file as UTF-8; in Excel, choose "CSV UTF-8"',
             f"{path}:{_first_undecodable_line(path)}",
         ) from None
+
+
+def read_text(path: Path, most: int = -1) -> str:
+    try:
+        with open_text(path) as file:
+            return file.read(most)
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({error.strerror})", "check its path", str(path)) from None
+
+
+def parse_text(text: str, path: Path, parse: Callable[[str], Any], language: str, remedy: str) -> Any:
+    """A parser's complaint becomes an InputError, at the line that it names."""
+    try:
+        return parse(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        place = f"{path}:{line[1]}" if line else str(path)
+        raise InputError(f"this is not valid {language}: {error}", remedy, place) from None
 
 
 def bounded_lines(file: TextIO, path: Path) -> Iterator[str]:
