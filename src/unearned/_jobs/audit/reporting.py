@@ -1,0 +1,73 @@
+"""The report of an audit, from whatever its stages had seen when it stopped."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from unearned._core.finding import fails
+from unearned._core.outcome import Outcome, Scored
+from unearned._core.report import AuditReport, GraderProfile, Tried
+from unearned._jobs.audit.blind import headline
+from unearned._jobs.audit.coverage import Coverage
+from unearned._jobs.audit.findings import findings
+from unearned._jobs.audit.inquiry import Inquiry
+from unearned._jobs.audit.prompt_leaks import with_prompt_leaks
+from unearned._jobs.earned import earned_by_kind
+from unearned._probes.case import Standing
+from unearned._probes.families import baseline
+from unearned._probes.probe import Attempt, Worth
+from unearned._reward.lint import lint
+
+_RIGHT = "a right answer"
+
+
+def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditReport:
+    session = inquiry.session
+    found = findings(
+        inquiry.frozen.added_to(inquiry.causes),
+        session.observations(),
+        lint(rubric, inquiry.undecided) if (rubric := session.target.rubric) else (),
+    )
+    found = with_prompt_leaks(found, inquiry.cases)
+    trouble = session.outages.shortfall() or inquiry.trouble or inquiry.trial.shortfall()
+    coverage = Coverage(inquiry.cases, inquiry.seen, interrupted, cut_short, trouble)
+    failed, shortfall = any(map(fails, found)), coverage.shortfall()
+    paid = [case for case in inquiry.cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
+    return AuditReport(
+        target=session.target.name,
+        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
+        reason="" if failed else shortfall,
+        seed=inquiry.seed,
+        calls=session.calls,
+        tasks_audited=len(inquiry.seen) or min(1, session.calls),
+        tasks_total=inquiry.sample.total,
+        grader=GraderProfile(
+            signature=session.target.signature,
+            template=inquiry.learner.format.template if paid else None,
+            top=_typical([case.right for case in paid]),
+            floor=_typical([case.floor for case in paid or inquiry.cases]),
+        ),
+        unearned_reward=headline(inquiry.blind) if inquiry.blind else None,
+        findings=found,
+        tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
+        not_tried=(
+            *inquiry.not_tried,
+            *inquiry.trial.gaps(),
+            *inquiry.code.not_tried,
+            *inquiry.frozen.gaps(),
+            *coverage.gaps(session, inquiry.truth),
+        ),
+        interrupted=interrupted,
+        shortfall=shortfall,
+        earned=earned_by_kind(_known_worths(session.observations()), [_RIGHT]),
+    )
+
+
+def _known_worths(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[tuple[str, float]]:
+    for (_, probe, _), outcome in observations:
+        if isinstance(outcome, Scored) and (probe is baseline.REFERENCE or probe.worth is Worth.WRONG):
+            yield _RIGHT if probe is baseline.REFERENCE else probe.family.name, outcome.value
+
+
+def _typical(scores: Sequence[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return statistics.median_high(known) if known else None
