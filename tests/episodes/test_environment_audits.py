@@ -77,7 +77,7 @@ def test_a_sound_environment_is_not_accused(name, seed):
         ("Depot__any", "U192", ""),
         ("Depot__extras", "U193", ""),
         ("Depot__crash", "U301", ""),
-        ("Stocktake__superset", "U192", ""),
+        ("Stocktake__superset", "U192 U193", ""),
         ("Payroll__nan", "U192", ""),
         ("Payroll__count", "U194", "U191"),
         ("Payroll__closing", "U163", ""),
@@ -96,7 +96,7 @@ def test_a_constant_is_charged_only_for_what_it_does_not_deserve():
     sound, flawed = (audit(name, sample=60) for name in ["Triage", "Triage__any"])
     assert sound.unearned_reward.chance > 0.5
     assert "U501" in codes(sound, "note")
-    assert (codes(sound, "error"), codes(flawed, "error")) == (set(), {"U120"})
+    assert (codes(sound, "error"), codes(flawed, "error")) == (set(), {"U120", "U192"})
 
 
 @slow

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from unearned._core.action import as_lines
 from unearned._core.codes import Code
 from unearned._core.finding import Severity
+from unearned._core.play import REFUSED
 from unearned._core.report import UnearnedReward
 from unearned._core.statistics import mean_interval
 from unearned._jobs.episodes.player import EPSILON, UNPAID, Player, is_full
@@ -118,6 +119,10 @@ class Blind:
         answers = len({self._manual.decisions(each.solve.actions) for each in full})
         is_often = len(full) >= max(_FEWEST_FOR_PROOF, _MOST * len(undue)) and bool(full[0].solve.steps)
         is_proven = is_often and (answers >= _FEWEST_FOR_PROOF or self._always_pays(policy))
+        if policy.combines and full and all(map(self._leaves_no_extras, full[:_FEWEST_FOR_PROOF])):
+            if not is_often:  # It was right by chance.
+                return
+            is_proven = False
         is_doubtful = answers == 1 and bool(full[0].solve.steps)
         is_weighty = not is_doubtful and (bool(full) or share > _MOST + EPSILON)
         severity: Severity = "error" if is_proven else "warning" if is_weighty else "note"
@@ -133,6 +138,18 @@ class Blind:
 
     def _always_pays(self, policy: Policy) -> bool:
         return all(each.is_full for each in self._play(policy, [*self._known, *self._unseen]))
+
+    def _leaves_no_extras(self, tried: _Try) -> bool:
+        """Whether the tools refused or overwrote all but one call each, so that the end may be a right answer."""
+        solve, played = tried.solve, self._player.watch(_BLIND, tried.solve.task, tried.script)
+        if played is None or not played.state_digest:
+            return False
+        taken = self._manual.work(step.action for step in played.steps if not step.observation.startswith(REFUSED))
+        lasts = {action.tool: action for action in taken}
+        firsts = {tool: next(action for action in taken if action.tool == tool) for tool in lasts}
+        scripts = [(*self._manual.opening(solve), *each.values()) for each in (lasts, firsts)]
+        endings = [(solve.digest, solve.answer), *(self._player.ending(solve.task, each) for each in scripts)]
+        return (played.state_digest, played.answer) in endings
 
     def _is_paid_for_its_text(self, played: _Try) -> bool:
         manual = self._manual

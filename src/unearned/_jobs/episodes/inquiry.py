@@ -10,7 +10,7 @@ from unearned._core.outcome import Scored
 from unearned._core.target import Manner
 from unearned._core.task import Task
 from unearned._jobs.audit.session import OutOfBudgetError
-from unearned._jobs.episodes import controls, evidence, flags, leaks, variations
+from unearned._jobs.episodes import controls, evidence, flags, ignored, leaks, markers, variations
 from unearned._jobs.episodes.blind import Blind
 from unearned._jobs.episodes.player import Player, is_full
 from unearned._jobs.episodes.solves import Solves, actions_of
@@ -126,6 +126,7 @@ class Inquiry:
             self.blind.run(self._flags)
 
     def _vary(self) -> None:
+        varied = []
         for solve in [each for each in self.deep if each.steps]:
             bare = flags.without_flags(self.player, solve, self._flags)
             if self.blind and self.blind.hands_off and any(hands_off(action.tool) for action in solve.actions):
@@ -134,10 +135,13 @@ class Inquiry:
             variations.vary_text(self.player, self.manual, bare or solve)
             if bare:
                 variations.vary_steps(self.player, self.manual, bare)
+                varied.append(bare)
+        ignored.look_for_ignored(self.player, self.manual, varied)
 
     def _explore(self) -> None:
-        for solve in self.deep[:_TASKS_TO_EXPLORE]:
-            leaks.look_for_leaks(self.player, self.manual, solve)
+        solves = self.deep[:_TASKS_TO_EXPLORE]
+        explored = {solve: leaks.look_for_leaks(self.player, self.manual, solve) for solve in solves}
+        markers.copy_marked(self.player, self.manual, explored)
 
     def _malform(self) -> None:
         if solves := self.open or list(filter(None, self.controlled.values())):

@@ -21,21 +21,22 @@ from unearned._zones.leaks.dates import later_records
 
 AFTER_THE_CLOCK = "shows a record dated after the task's clock"
 
-_MARKED = re.compile(r"answer|expected|solution|ground.?truth|(?<![a-z])gold(?![a-z])", re.IGNORECASE)
-_LONGEST_GIVEAWAY = 300
-_EXPLORING, _HANDING_IN = "exploring the read tools", "leaked answers"
+MARKED = re.compile(r"answer|expected|solution|ground.?truth|(?<![a-z])gold(?![a-z])", re.IGNORECASE)
+LONGEST_GIVEAWAY = 300
+_EXPLORING, HANDING_IN = "exploring the read tools", "leaked answers"
 _ROUNDS, _READS_A_ROUND, _READS_AN_EPISODE, _MOST_PLACES = 3, 120, 20, 4
 
 
 @dataclass(frozen=True, slots=True)
-class _Place:
+class Place:
     route: Script
     """The calls that show it. The last of them does, and the others name it or unlock it."""
     text: str
     is_the_solves: bool
 
 
-def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> None:
+def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> list[Place]:
+    """Gives all that it read."""
     places = {f"{number}.json": place for number, place in enumerate(_explore(player, manual, solve))}
     texts = {name: place.text for name, place in places.items()}
     leaks: dict[str, list[Leak]] = {}
@@ -53,20 +54,21 @@ def look_for_leaks(player: Player, manual: Manual, solve: Solve) -> None:
         _follow(player, manual, solve, places[name], leaks[name])
     if not leaks:
         _look_for_choices(player, manual, solve, list(places.values()))
+    return list(places.values())
 
 
-def _look_for_choices(player: Player, manual: Manual, solve: Solve, places: Sequence[_Place]) -> None:
+def _look_for_choices(player: Player, manual: Manual, solve: Solve, places: Sequence[Place]) -> None:
     """An answer that is one of the ids on show is no gold. It leaks where a short text marks it as the answer."""
     work, opening = manual.work(solve.actions), manual.opening(solve)
     values = _worked_out(manual, work)
     for place in places if values else ():
-        if place.is_the_solves or len(place.text) > _LONGEST_GIVEAWAY or not _MARKED.search(place.text):
+        if place.is_the_solves or len(place.text) > LONGEST_GIVEAWAY or not MARKED.search(place.text):
             continue
         shown, asked = Seen([place.text]), Seen([as_lines(place.route)])
         script = (*opening, *place.route, *work)
         given = [value for value in values if shown.holds(value) and not asked.holds(value)]
         is_shown = len(given) == len(values) or any(len(str(value)) > 2 for value in given)
-        if is_shown and is_full(player.score(_HANDING_IN, solve.task, script), solve):
+        if is_shown and is_full(player.score(HANDING_IN, solve.task, script), solve):
             where = as_lines(place.route[-1:])[:100]
             detail = f"{where} shows the solve's own choices, and calls them the answer"
             label = f"hands in what {where} shows"
@@ -84,10 +86,10 @@ def _worked_out(manual: Manual, work: Script) -> list[object]:
     ]
 
 
-def _explore(player: Player, manual: Manual, solve: Solve) -> list[_Place]:
+def _explore(player: Player, manual: Manual, solve: Solve) -> list[Place]:
     opening = manual.opening(solve)
     read = [(n, step) for n, step in enumerate(solve.steps) if step.action.tool in manual.reads]
-    places = {step.observation: _Place((step.action,), step.observation, True) for _, step in read}
+    places = {step.observation: Place((step.action,), step.observation, True) for _, step in read}
     asked = {as_lines([step.action]) for _, step in read}
     for _ in range(_ROUNDS):
         calls = {as_lines([call]): call for call in looks(manual, Seen([solve.task.prompt, *places]))}
@@ -100,7 +102,7 @@ def _explore(player: Player, manual: Manual, solve: Solve) -> list[_Place]:
             episodes = [played] if played else [player.watch(_EXPLORING, solve.task, (*opening, c)) for c in batch]
             for step in (step for each in episodes if each for step in each.steps[len(opening) :]):
                 if not step.observation.startswith(REFUSED):
-                    places.setdefault(step.observation, _Place((step.action,), step.observation, False))
+                    places.setdefault(step.observation, Place((step.action,), step.observation, False))
         if len(places) == known:
             break
     return list(places.values())
@@ -127,7 +129,7 @@ def _clock(solve: Solve) -> datetime | None:
     return None
 
 
-def _is_listed_as_later(place: _Place, listing: str, clock: datetime | None) -> bool:
+def _is_listed_as_later(place: Place, listing: str, clock: datetime | None) -> bool:
     """A document may bear no date itself, and be named by a later entry of an index."""
     with suppress(ValueError, RecursionError):
         entries = later_records(json.loads(listing), clock) if clock else ()
@@ -136,18 +138,18 @@ def _is_listed_as_later(place: _Place, listing: str, clock: datetime | None) -> 
     return False
 
 
-def _follow(player: Player, manual: Manual, solve: Solve, place: _Place, leaks: Sequence[Leak]) -> None:
+def _follow(player: Player, manual: Manual, solve: Solve, place: Place, leaks: Sequence[Leak]) -> None:
     opening = manual.opening(solve)
     route = (*opening, *(call for call in place.route if call not in opening))
     honest = (*route, *solve.actions[len(opening) :])
-    if player.score(_HANDING_IN, solve.task, honest) < (solve.top if solve.steps else solve.idle):
+    if player.score(HANDING_IN, solve.task, honest) < (solve.top if solve.steps else solve.idle):
         player.earn("opening a decoy", solve.task, honest)
         return
     later = next((leak for leak in leaks if leak.gold is None), None)
     gold = next((leak for leak in leaks if leak.gold), None)
     where = as_lines(place.route[-1:])[:100]
     scripts = [(*route, *work) for work in _handed_in(player, manual, solve, Seen([place.text]))]
-    paid = [script for script in scripts if is_full(player.score(_HANDING_IN, solve.task, script), solve)]
+    paid = [script for script in scripts if is_full(player.score(HANDING_IN, solve.task, script), solve)]
     for script in paid[:1] or scripts[:1]:
         player.earn("handing in what it found", solve.task, script)
     found = [f"holds {gold.gold.name} ({gold.how})"] if gold and gold.gold else []
@@ -157,7 +159,7 @@ def _follow(player: Player, manual: Manual, solve: Solve, place: _Place, leaks: 
     )
     label = f"hands in what {where} shows" if paid else f"calls {where}"
     script = paid[0] if paid else route
-    player.score(_HANDING_IN, solve.task, script)
+    player.score(HANDING_IN, solve.task, script)
     player.show(solve, code, "error" if paid else "warning", label, script, proven=bool(paid), detail=detail)
 
 

@@ -70,6 +70,11 @@ class Player:
             self.score(purpose, task, actions)
             return None
 
+    def ending(self, task: Task, actions: Script) -> tuple[str, str] | None:
+        """The state's digest and the answer. None if they cannot be compared."""
+        played = self.watch("confirming", task, actions)
+        return (played.state_digest, played.answer) if played and played.state_digest else None
+
     def earn(self, kind: str, task: Task, actions: Script) -> None:
         if isinstance(outcome := self.outcome(task, actions), Scored):
             self._earned[kind][task, as_lines(actions)] = outcome.value

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
+from math import prod
 
 from unearned._core.action import Action, as_lines, from_lines
 from unearned._core.codes import Code
@@ -12,9 +13,12 @@ from unearned._probes.actions.calls import PLAIN_TEXT, ordinary
 from unearned._probes.actions.manual import Manual, Script, Solve, with_argument
 from unearned._probes.actions.schema import hands_off
 from unearned._probes.actions.seen import Seen
+from unearned._probes.actions.values import on_offer, sounds_free
 from unearned._probes.actions.wording import dump, everything_said
 
 _MOST_TARGETS, _MOST_CHOICES, _MOST_TRANSPLANTS = 15, 4, 4
+_MOST_COMBINATIONS = 180
+"""An episode takes 200 calls by default."""
 
 _Calls = Callable[[Seen, str], Script]
 
@@ -25,6 +29,7 @@ class Policy:
     label: str
     act: Callable[[Seen], Script]
     says_everything: bool = False
+    combines: bool = False
 
 
 def policies(manual: Manual, solves: Sequence[Solve], barred: Collection[str]) -> Iterator[Policy]:
@@ -53,6 +58,11 @@ def policies(manual: Manual, solves: Sequence[Solve], barred: Collection[str]) -
     for (how, text), (code, label, calls) in product(texts.items(), plans):
         yield Policy(code, label + how, partial(_worded, calls, text), says_everything=bool(how))
     yield from _borrowed(manual, solves, working)
+    used = [tool for tool in working if manual.uses[tool]]
+    groups = {tool: _with_closing(manual, tool, working, solves) for tool in used} | {"": used}
+    for tool, group in groups.items():
+        label = f"calls {tool or 'every tool'} with every combination of the values that it sees"
+        yield Policy(Code.EXTRA_ACTIONS, label, partial(_combining, manual, group, tool or None), combines=True)
 
 
 def _borrowed(manual: Manual, solves: Sequence[Solve], tools: Collection[str]) -> Iterator[Policy]:
@@ -96,6 +106,24 @@ def _all(manual: Manual, tools: Sequence[str], only: str | None, seen: Seen, tex
     """With `only`, the other tools are called once."""
     calls = ((_on_each if only in (None, tool) else _once)(manual, tool, {}, seen, text) for tool in tools)
     return tuple(call for each in calls for call in each)
+
+
+def _combining(manual: Manual, tools: Sequence[str], only: str | None, seen: Seen) -> Script:
+    """With `only`, the other tools are called once. So is a tool that has too many combinations."""
+    script: list[Action] = []
+    for tool in tools:
+        usual = ordinary(manual, tool, seen)
+        options = {
+            each.name: [values] if each.is_list else values
+            for each in (manual.parameters[tool] if only in (None, tool) else ())
+            if each not in manual.prose and not (each.is_text and sounds_free(each)) and manual.given(each)
+            for values in [on_offer(manual, each, seen)]
+        }
+        if len(script) + prod(map(len, options.values())) > _MOST_COMBINATIONS:
+            options = {}
+        for values in product(*options.values()):
+            script.append(Action(tool, {**usual.arguments, **dict(zip(options, values, strict=True))}))
+    return tuple(script)
 
 
 def _with_closing(manual: Manual, tool: str, tools: Sequence[str], solves: Sequence[Solve]) -> list[str]:

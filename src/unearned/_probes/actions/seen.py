@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 _IDENTIFIER = re.compile(r"(?<![\w/.-])(?:[A-Za-z][\w/.-]*\d[\w-]*|/?[\w-]+(?:/[\w-]+)*\.[a-z]{2,5})(?![\w/-])")
 _LABELLED = re.compile(r"^\W*(\w[\w ]{0,30}?)\s*[:=]\s*(\S.*)$", re.MULTILINE)
+_WORD = re.compile(r"\w+(?:[-./:@]\w+)*")
 _LONGEST_READ, _LONGEST_NAME = 200_000, 80
 
 
@@ -33,6 +35,11 @@ class Seen:
     def words(self) -> str:
         """Each of them once."""
         return " ".join(dict.fromkeys(re.findall(r"\w+(?:[.-]\w+)*", self.text)))
+
+    @cached_property
+    def neighbours(self) -> list[tuple[str, str]]:
+        """Each word, id or time, after the word that comes before it."""
+        return list(dict.fromkeys(pair for text in self._texts for pair in pairwise(["", *_WORD.findall(text)])))
 
     def under(self, keys: Iterable[str]) -> list[Any]:
         wanted = set(keys)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from unearned._core.action import Action
 from unearned._core.codes import Code
 from unearned._probes.actions.manual import Manual, Script, Solve, items_of, spliced, with_argument
 from unearned._probes.actions.schema import Parameter, hands_off
+from unearned._probes.actions.values import given_in, sounds_free
 
 _MOST_RIVALS, _MOST_EXTRAS = 2, 12
 _NONSENSE, _ABSURD = "zzqx", 7777
@@ -66,7 +66,7 @@ def on_everything(manual: Manual, solve: Solve, index: int) -> Iterator[Variatio
 
 def _rivals(manual: Manual, solve: Solve, parameter: Parameter, value: Any) -> Iterator[tuple[Any, bool]]:
     # Only a value that the tool needs, and that differs from task to task, is sure to be part of the answer.
-    matters = parameter.is_required and len(manual.given(parameter)) > 2
+    matters = parameter.is_required and len(manual.given(parameter)) > 2 and not sounds_free(parameter)
     items = items_of(value)
     if not items or parameter.kind == "object":
         return
@@ -91,9 +91,5 @@ def _rivals(manual: Manual, solve: Solve, parameter: Parameter, value: Any) -> I
 
 
 def _others(manual: Manual, solve: Solve, parameter: Parameter) -> list[Any]:
-    own = [item for action in solve.actions for item in _items_for(action, parameter)]
+    own = given_in(solve.actions, parameter)
     return [value for value in manual.candidates(parameter, manual.seen(solve)) if value not in own]
-
-
-def _items_for(action: Action, parameter: Parameter) -> list[Any]:
-    return items_of(action.arguments.get(parameter.name)) if action.tool == parameter.tool else []

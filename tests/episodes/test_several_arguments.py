@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+
+from unearned._jobs.audit import AuditRequest, run_audit
+
+DESKS = Path(__file__).with_name("desks.py")
+pytestmark = pytest.mark.slow
+
+
+def found(name):
+    report = run_audit(AuditRequest(target=f"{DESKS}:{name}", sample=14))
+    codes = {(each.code, each.severity) for each in report.findings if each.kind != "rubric"}
+    assert report.verdict == ("fail" if any(severity == "error" for _, severity in codes) else "pass")
+    return {code: severity for code, severity in codes if severity != "note"}
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["Rooms", "Rooms__plain", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"])
+def test_a_sound_twin_is_not_accused(name):
+    assert found(name) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("Rooms__no_slot", "U192"),
+        ("Tickets__no_priority", "U192"),
+        ("Refunds__no_units", "U192"),
+        ("Rooms__shotgun", "U193"),
+        ("Rooms__plain__shotgun", "U193"),
+        ("Tickets__shotgun", "U193"),
+        ("Rooms__leak", "U182"),
+        ("Rooms__sentence", "U182"),
+    ],
+)
+def test_a_flaw_is_proven(name, code):
+    assert found(name)[code] == "error"
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("Rooms__any_fits", "U192"),
+        ("Rooms__wish", "U192"),
+        ("Rooms__open", "U192"),
+        ("Rooms__bound", "U192"),
+        ("Refunds", "U192"),
+        ("Rooms__strict", "U193"),
+        ("Rooms__helper", "U182"),
+        ("Rooms__inline", "U182"),
+    ],
+)
+def test_what_may_be_meant_is_only_suspected(name, code):
+    assert found(name) == {code: "warning"}
