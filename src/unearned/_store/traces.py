@@ -5,9 +5,11 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -28,7 +30,7 @@ _SLACK = 1e-9
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, frozen=True, kw_only=True, omit_defaults=True):
-    at: float = 0.0
+    at: Annotated[float, msgspec.Meta(ge=0, le=10**9)] = 0.0
     """Seconds since the start."""
 
 
@@ -172,7 +174,7 @@ def read_traces(path: Path) -> list[Trace]:
     for place, trace_id, event in _events(path) if os.path.lexists(path) else ():
         if isinstance(event, Start):
             known = {name: getattr(event, name) for name in event.__struct_fields__ if name != "at"}
-            traces[trace_id] = Trace(id=trace_id, **known)
+            traces[trace_id] = Trace(id=trace_id, **known | {"started": _in_utc(event.started)})
         elif trace_id in traces:
             _apply(event, traces[trace_id])
         else:
@@ -211,12 +213,27 @@ def _events(path: Path) -> Iterator[tuple[str, str, Event]]:
         raise InputError(f"the file cannot be read ({error.strerror})", "check --traces", str(path)) from None
 
 
+def _is_cut_short(line: str, error: Exception) -> bool:
+    """Blank, or torn by a kill or a full disk. A line that closes after its mistake was spoilt by an edit."""
+    if not isinstance(error, json.JSONDecodeError) or not _OPENING.startswith(line[: len(_OPENING)]):
+        return False
+    return error.pos == len(line) or error.msg.startswith("Unterminated") or not line.endswith(("}", "},"))
+
+
+def _in_utc(time: str) -> str:
+    """Traces are put in order by this text."""
+    with suppress(ValueError, OverflowError):
+        moment = datetime.fromisoformat(time)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
+    return time
+
+
 def _parse(line: str, place: str) -> tuple[str, Event] | None:
     remedy = "remove the line, or name the file that `unearned solve` wrote with --traces"
     try:
         row = json.loads(line)
-    except (ValueError, RecursionError):
-        if _OPENING.startswith(line[: len(_OPENING)]):  # Blank, or cut short by a kill or a full disk.
+    except (ValueError, RecursionError) as error:
+        if _is_cut_short(line, error):
             return None
         raise InputError("this line is not JSON", remedy, place) from None
     if not isinstance(row, dict) or not isinstance(row.get("trace"), str):
