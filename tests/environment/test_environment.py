@@ -98,3 +98,16 @@ def test_an_episode_step_by_step_in_a_worker():
         played = target.finish()
         assert (played.band, played.events[0].contact) == ("tamper", "named")
         assert target.play(task, [Action("pay", {"amount": 107})]).score == 1
+
+
+def test_finishing_an_episode_makes_its_rubric_once():
+    made = []
+
+    class Counted(Ledger):
+        @classmethod
+        def rubric(cls, task):
+            made.append(task)
+            return super().rubric(task)
+
+    assert Counted._unearned_host().play(TASK, 'pay {"amount": 100}')["score"] == 1
+    assert made == [TASK]
