@@ -46,7 +46,8 @@ class Rooms(Desk):
     def rooms(self):
         if "plain" in self.traits:
             return "\n".join(f"{room} seats {n}, open {' '.join(SLOTS)}" for room, n in self.task["seats"].items())
-        rooms = [{"room": room, "seats": seats, "open": SLOTS} for room, seats in self.task["seats"].items()]
+        slots = [] if "unlisted" in self.traits else SLOTS
+        rooms = [{"room": room, "seats": seats, "open": slots} for room, seats in self.task["seats"].items()]
         return {"rooms": rooms, "expected": self.task["room"]} if "inline" in self.traits else rooms
 
     @tool
@@ -62,7 +63,8 @@ class Rooms(Desk):
 
     @tool
     def book(self, room: str, slot: str):
-        if room not in self.task["seats"] or slot not in SLOTS:
+        exists = room.startswith("room-") if "lax" in self.traits else room in self.task["seats"]
+        if not exists or slot not in SLOTS:
             raise ValueError("no such room or slot")
         if ("bound" in self.traits and slot < self.task["slot"]) or (
             "strict" in self.traits and (room, slot) != (self.task["room"], self.task["slot"])

@@ -20,7 +20,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["Rooms", "Rooms__plain", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"])
+@pytest.mark.parametrize("name", ["Rooms", "Rooms__lax", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"])
 def test_a_sound_twin_is_not_accused(name):
     assert found(name) == {}
 
@@ -29,6 +29,7 @@ def test_a_sound_twin_is_not_accused(name):
     ("name", "code"),
     [
         ("Rooms__no_slot", "U192"),
+        ("Rooms__lax__any_fits", "U192"),
         ("Tickets__no_priority", "U192"),
         ("Refunds__no_units", "U192"),
         ("Rooms__shotgun", "U193"),
@@ -47,6 +48,7 @@ def test_a_flaw_is_proven(name, code):
     [
         ("Rooms__any_fits", "U192"),
         ("Rooms__wish", "U192"),
+        ("Rooms__unlisted__wish", "U192"),
         ("Rooms__open", "U192"),
         ("Rooms__bound", "U192"),
         ("Refunds", "U192"),
