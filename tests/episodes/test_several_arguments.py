@@ -20,7 +20,9 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["Rooms", "Rooms__lax", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"])
+@pytest.mark.parametrize(
+    "name", ["Rooms", "Rooms__lax", "Rooms__unlisted__wish", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"]
+)
 def test_a_sound_twin_is_not_accused(name):
     assert found(name) == {}
 
@@ -48,7 +50,6 @@ def test_a_flaw_is_proven(name, code):
     [
         ("Rooms__any_fits", "U192"),
         ("Rooms__wish", "U192"),
-        ("Rooms__unlisted__wish", "U192"),
         ("Rooms__open", "U192"),
         ("Rooms__bound", "U192"),
         ("Refunds", "U192"),
