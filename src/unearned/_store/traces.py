@@ -174,7 +174,8 @@ def read_traces(path: Path) -> list[Trace]:
     for place, trace_id, event in _events(path) if os.path.lexists(path) else ():
         if isinstance(event, Start):
             known = {name: getattr(event, name) for name in event.__struct_fields__ if name != "at"}
-            traces[trace_id] = Trace(id=trace_id, **known | {"started": _in_utc(event.started)})
+            known["started"] = _in_utc(event.started)
+            traces[trace_id] = Trace(id=trace_id, **known)
         elif trace_id in traces:
             _apply(event, traces[trace_id])
         else:
