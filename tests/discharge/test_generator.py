@@ -11,7 +11,8 @@ from discharge.ward import chart, expert, rules_of, tasks
 
 from unearned import InputError
 from unearned.environments.discharge import Discharge, NaiveDischarge
-from unearned.environments.discharge._patient import Allergy, Result
+from unearned.environments.discharge._formulary import Dose
+from unearned.environments.discharge._patient import Allergy, Order, Result
 from unearned.environments.discharge._policy import RULES
 from unearned.environments.discharge._scenarios import SCENARIOS
 from unearned.environments.discharge._task import patient_of
@@ -153,3 +154,10 @@ def test_the_record_is_valid_fhir_before_and_after_the_work():
             if "status" in resource:
                 statuses[resource["resourceType"]].add(resource["status"])
     assert statuses == STATUSES
+
+
+def test_what_an_order_treats_is_among_the_conditions():
+    task = chart(orders={"pantoprazole": Order(Dose(40, "daily"), "erosive esophagitis")}, new=["enoxaparin"])
+    conditions = Discharge(task).call("read_chart", {"section": "conditions"})
+    assert "erosive esophagitis" in conditions
+    assert "prophylaxis" not in conditions

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from unearned.environments.discharge._formulary import FORMULARY, TIMES_A_DAY, Dose
-from unearned.environments.discharge._patient import Order, Patient
+from unearned.environments.discharge._patient import Condition, Order, Patient
 
 Resource = dict[str, Any]
 
@@ -49,7 +49,12 @@ class Scribe:
         yield stay | {"class": {"system": f"{_HL7}v3-ActCode", "code": "IMP"}}
 
     def conditions(self) -> Iterator[Resource]:
-        for number, (name, condition) in enumerate(self._patient.conditions.items(), 1):
+        p = self._patient
+        # What an order treats is a condition, even where the row holds it only as that order's indication.
+        treated = {
+            each.indication: Condition(p.stay) for each in p.orders.values() if "prophylaxis" not in each.indication
+        }
+        for number, (name, condition) in enumerate(sorted((treated | p.conditions).items()), 1):
             yield self._about(
                 "Condition",
                 f"condition-{number}",
