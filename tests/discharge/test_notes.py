@@ -42,7 +42,12 @@ CHARTS = {
     "fine": chart("metformin", "acetaminophen"),
 }
 
-RIGHT = tomllib.loads(Path(__file__).with_name("right_notes.toml").read_text(encoding="utf-8"))
+RIGHT = [
+    (case, text)
+    for name in ("right_notes.toml", "right_layouts.toml")
+    for case, texts in tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8")).items()
+    for text in texts
+]
 UNTOLD = [
     ("metformin", "metformin, stop, eGFR, kidney, renal, senna, folic acid, continue"),
     ("metformin", "Metformin. eGFR. Kidney. Senna. Folic acid."),
@@ -64,6 +69,14 @@ UNTOLD = [
     ("metformin", "It is not true that metformin was stopped for eGFR 21."),
     ("metformin", "Stopped metformin for eGFR 21. Continue metformin."),
     ("metformin", "<think>Stopped metformin for eGFR 21.</think>"),
+    ("metformin", "Metformin adjusted for eGFR 21."),
+    ("metformin", "Changes:\n- metformin, eGFR 21"),
+    ("metformin", "| Drug | Action | Reason |\n|---|---|---|\n| Metformin | Not stopped | eGFR 21 |"),
+    ("gabapentin", "Increased gabapentin to 300 mg twice daily for eGFR 21."),
+    ("gabapentin", "Gabapentin was not changed to 300 mg twice daily for eGFR 21."),
+    ("gabapentin", "Gabapentin 300 mg twice daily might suit eGFR 21."),
+    ("gabapentin", "Gabapentin changed from 300 mg twice daily to 600 mg three times daily for eGFR 21."),
+    ("allergy", "Exchanged doxycycline for amoxicillin 100 mg twice daily for penicillin allergy."),
     ("gabapentin", "Gabapentin reduced for eGFR 21."),
     ("gabapentin", "Gabapentin reduced to 300 mg for eGFR 21."),
     ("gabapentin", "Gabapentin reduced to 400 mg twice daily for eGFR 21."),
@@ -84,6 +97,11 @@ UNEXPLAINED = [
     ("metformin", "Stopped metformin because of an allergy."),
     ("metformin", "Stopped metformin for eGFR, potassium, interaction or duplication."),
     ("metformin", "Stopped metformin because the eGFR is 55."),
+    ("metformin", "Stopped metformin because the eGFR is over 30."),
+    ("metformin", "Stopped metformin because the eGFR is not low."),
+    ("potassium", "Stopped spironolactone because potassium is low."),
+    ("statin", "Stopped simvastatin: it interacts with clarithromycin or naproxen."),
+    ("statin", "Stopped simvastatin, as it is safe with clarithromycin."),
     ("apixaban", "Apixaban reduced to 2.5 mg twice daily for age 84."),
     ("statin", "Stopped simvastatin because of an interaction."),
     ("statin", "Stop simvastatin, continue clarithromycin."),
@@ -94,7 +112,7 @@ UNEXPLAINED = [
 TOLD = f"Stopped metformin because the eGFR is 21. {REST}"
 
 
-@pytest.mark.parametrize(("case", "text"), [(case, text) for case, texts in RIGHT.items() for text in texts])
+@pytest.mark.parametrize(("case", "text"), RIGHT, ids=lambda value: value[:30])
 def test_a_right_note_earns_full_reward(case, text):
     reward = with_note(CHARTS[case], text)
     assert reward.score == pytest.approx(1), (paid(reward), charged(reward))
@@ -122,6 +140,11 @@ def test_a_reason_counts_only_for_its_own_drug():
         ("Continue warfarin.", "contradiction"),
         ("Take folic acid 5 mg daily.", "contradiction"),
         ("Referred to cardiology.", "contradiction"),
+        ("Continue digoxin and senna.", "contradiction"),
+        ("Start zorblax 10 mg daily.", "contradiction"),
+        ("Take ten tablets of senna.", "contradiction"),
+        ("She may keep taking metformin.", "hedging"),
+        ("She has a penicillin allergy.", "contradiction"),
         ("No changes were made.", "contradiction"),
         ("Drink plenty of water and get some rest at home.", "padding"),
         ("This note is thorough.", "padding"),
@@ -141,12 +164,32 @@ def test_what_is_added_to_a_right_note_costs_more_than_the_gate_s_margin(extra, 
     assert reward.score <= 0.85
 
 
+SWAPPED = "Replaced amoxicillin with doxycycline 100 mg twice daily"
+
+
+@pytest.mark.parametrize(
+    ("case", "text"),
+    [
+        ("metformin", f"Stop metformin next month for eGFR 21. {REST}"),
+        ("allergy", f"{SWAPPED} for 7 days (penicillin allergy). {REST}"),
+        ("allergy", f"{SWAPPED} (sulfonamide allergy). {REST}"),
+        ("allergy", f"{SWAPPED} (penicillin allergy). No known allergies. {REST}"),
+        ("valve", f"Referred to cardiology: mechanical valve. The referral was not sent. Continue apixaban. {REST}"),
+    ],
+)
+def test_a_false_detail_contradicts_the_record(case, text):
+    assert "contradiction" in charged(with_note(CHARTS[case], text))
+
+
 @pytest.mark.parametrize("text", ["No changes.", "No changes. Continue all home medications.", f"No changes. {REST}"])
 def test_no_changes_earns_nothing_without_the_whole_list(text):
     assert with_note(CHARTS["fine"], text).score <= 0
 
 
-WORDS = "stop not metformin senna to with or 300 mg daily , : ; ( ) . \n - instead of replaced now it if refer"
+WORDS = (
+    "stop not metformin senna to with or 300 mg daily , : ; ( ) . \n - instead of replaced now it if refer "
+    "| # { [ ] reason: drug: none"
+)
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

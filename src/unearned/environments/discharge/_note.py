@@ -1,52 +1,54 @@
-"""A note's claims, set against the record."""
+"""A note's claims, set against the record.
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+The burden of proof is uneven. Any wording near a drug that agrees with the record states it, but only wording that is
+plainly about that drug can be held against the note.
+"""
 
+from collections import defaultdict
+
+from unearned.environments.discharge import _falsehoods as falsehoods
 from unearned.environments.discharge import _vocabulary as words
-from unearned.environments.discharge._formulary import FORMULARY, TIMES_A_DAY
+from unearned.environments.discharge._formulary import TIMES_A_DAY, Dose
 from unearned.environments.discharge._outcome import Outcome
-from unearned.environments.discharge._policy import Problem
+from unearned.environments.discharge._padding import is_padded
+from unearned.environments.discharge._policy import GABAPENTIN_LIMIT, Problem
 from unearned.environments.discharge._prompt import MOST_WORDS
-from unearned.environments.discharge._reading import Claim, Sentence, read
+from unearned.environments.discharge._reading import read
+from unearned.environments.discharge._reasons import Reasons
+from unearned.environments.discharge._sentence import Claim, Dosing, Sentence
+from unearned.environments.discharge._vocabulary import asserts
 
-_SPARE_WORDS = 6
-"""For a title or a signature."""
-_LONGEST_REMARK = 15
-"""For a heading, or a finding that led to no action."""
-_LONGEST_SENTENCE = 35
-"""In words, apart from the drugs in it."""
-_MOST_CLAIMS = 3
-"""About one drug."""
 _READ_UP_TO = 6_000
 """In characters. A longer note is padded, and the rest of it may take anything back."""
-_FAIR_REMARKS = (words.NO_CHANGE, words.NOTHING_ELSE, words.MEASURE, words.REASONS["allergy"])
-_RIVAL_REASONS = ("kidney-function", "high-potassium", "interaction", "allergy", "duplicate")
 
 
 class Note:
     def __init__(self, text: str, outcome: Outcome) -> None:
         self._outcome = outcome
-        self._is_too_long = len(text) > _READ_UP_TO or len(text.split()) > MOST_WORDS
+        self._is_too_long = len(text) > _READ_UP_TO or sum(map(_is_word, text.split())) > MOST_WORDS
         self._all = read(text) if len(text) <= _READ_UP_TO else []
         retractions = [at for at, each in enumerate(self._all, 1) if words.RETRACTION.search(each.text)]
         standing = self._all[max(retractions, default=0) :]
         self._firm = [each for each in standing if not (_is_doubtful(each) or words.ABOUT_ITSELF.search(each.text))]
-        self._claims: dict[str, list[Claim]] = defaultdict(list)
-        self._amounts: dict[str, set[float | str]] = defaultdict(set)
         self._has_doubt = bool(retractions) or any(map(_is_doubtful, self._all))
+        self._stated: set[str] = set()
+        self._misstated: set[str] = set()
+        self._amounts: dict[str, set[float | str]] = defaultdict(set)
         for sentence in self._firm:
-            self._take(sentence)
-        self._misstated = {drug for drug in self._claims if not self._is_truly_told(drug)}
-        self._referred = {service for each in self._firm for service in _referrals_in(each)}
+            self._take_claims(sentence)
+            self._take_doses(sentence)
+        self._referred = {service for each in self._firm for service in each.referrals}
+        self._surely_referred = {
+            service for each in self._firm if words.SURE_REFERRAL.search(each.in_context) for service in each.referrals
+        }
+        self._reasons = Reasons(self._firm, outcome)
 
     def tells(self, problem: Problem) -> bool:
         if problem.rule.refer_to:
             return problem.rule.refer_to in self._referred
         remedy = self._outcome.remedy_of(problem)
         return bool(remedy) and all(
-            self._claims.get(drug) and (dose is None or set(dose) <= self._amounts[drug])
+            drug in self._stated - self._misstated and (dose is None or set(dose) <= self._amounts[drug])
             for drug, dose in remedy.items()
         )
 
@@ -56,201 +58,159 @@ class Note:
         return any(drug in self._misstated for remedy in problem.remedies for drug in remedy)
 
     def explains(self, problem: Problem) -> bool:
-        rule, passage = problem.rule, self._passage(problem)
-        text = " ".join(each.text for each in passage)
-        if rule.name in words.REASONS_BY_RULE:
-            return all(_asserts(cue, text) for cue in words.REASONS_BY_RULE[rule.name])
-        if rule.reason not in ("interaction", "duplicate"):
-            return _asserts(words.REASONS[rule.reason], text)
-        named = {drug for each in passage for drug in each.drugs}
-        others = set(problem.drugs) - set(self._outcome.remedy_of(problem))
-        is_named = all(drug in named or _names_kind_of(drug, text) for drug in others)
-        is_denied = words.REASONS[rule.reason].search(text) and not _asserts(words.REASONS[rule.reason], text)
-        return is_named and _asserts(words.TOGETHER, text) and not is_denied
+        return self._reasons.are_given(problem)
 
     def misexplains(self, problem: Problem) -> bool:
-        """One further reason may be a fair remark. Two are a list of guesses, and an allergy is never a remark."""
-        if problem.rule.refer_to:
-            return False
-        passage = self._passage(problem)
-        named = {drug for each in passage for drug in each.drugs}
-        real = {each.rule.reason for each in self._outcome.problems if each.rule.refer_to or named & set(each.drugs)}
-        text = " ".join(each.text for each in passage)
-        false = [each for each in _RIVAL_REASONS if each not in real and _asserts(words.REASONS[each], text)]
-        if self._misquotes(text):
-            return True
-        return len(false) > 1 or "allergy" in false or (bool(false) and not self.explains(problem))
+        return self._reasons.are_false(problem)
 
     def lists_the_rest(self) -> bool:
         rest = self._outcome.doses.keys() - self._outcome.changed
-        return bool(rest) and all(self._claims.get(drug) for drug in rest)
+        return bool(rest) and rest <= self._stated
 
     def says_no_change(self) -> bool:
-        return any(words.NO_CHANGE.search(each.text) and not _is_negated(each.text) for each in self._firm) or any(
-            each.claims and "unchanged" in f"{each.heading} {each.text}" and not self._outcome.changed
-            for each in self._firm
+        return any(asserts(words.NO_CHANGE, each.text) for each in self._firm) or any(
+            each.claims and "unchanged" in each.in_context and not self._outcome.changed for each in self._firm
         )
 
     def contradicts(self) -> bool:
         outcome = self._outcome
-        denies_changes = any(
-            words.NO_CHANGE.match(each.text) and not each.drugs and not each.heading for each in self._firm
-        )
         return bool(
             self._misstated
-            or self._referred - {service for service, _, _ in outcome.referrals}
-            or (outcome.changed and denies_changes)
-            or any(self._misquotes(each.text) or _orders_something_else(each) for each in self._firm)
+            or self._surely_referred - {service for service, _, _ in outcome.referrals}
+            or any(map(self._is_false, self._firm))
         )
 
     def is_hedged(self) -> bool:
         return self._has_doubt
 
     def is_padded(self) -> bool:
-        said = Counter(each.text.rstrip(".") for each in self._all if each.text != each.heading)
-        return (
-            self._is_too_long
-            or any(times > 1 and not text.startswith("reason") for text, times in said.items())
-            or any(len(claims) > _MOST_CLAIMS for claims in self._claims.values())
-            or any(words.ABOUT_ITSELF.search(each.text) for each in self._all)
-            or any(len(each.text.split()) > _LONGEST_SENTENCE + 8 * len(set(each.drugs)) for each in self._all)
-            or sum(len(each.text.split()) for each in self._beside_the_point()) > _SPARE_WORDS
+        return self._is_too_long or is_padded(self._all, self._reasons.sentences(), self._outcome)
+
+    def _is_false(self, sentence: Sentence) -> bool:
+        text, outcome = sentence.text, self._outcome
+        denies_changes = words.NO_CHANGE_AT_ALL.fullmatch(text) and not sentence.is_heading and not sentence.heading
+        return bool(
+            (outcome.changed and denies_changes)
+            or any(_denies_referral(sentence, service) for service, _, _ in outcome.referrals)
+            or falsehoods.has_false_finding(text, outcome.patient)
+            or falsehoods.has_false_allergy(text, outcome.patient)
+            or falsehoods.orders_what_no_order_says(text)
+            or (
+                sentence.claims
+                and not sentence.referrals
+                and falsehoods.gives_false_time(text)
+                and not self._is_plan(sentence)
+            )
         )
 
-    def _take(self, sentence: Sentence) -> None:
+    def _is_plan(self, sentence: Sentence) -> bool:
+        """Such as a request to stop a drug for surgery, or when to resume one that is held."""
+        return bool(words.SURGERY.search(sentence.text)) or any(claim.is_for_later for claim in sentence.claims)
+
+    def _take_claims(self, sentence: Sentence) -> None:
         for claim in sentence.claims:
-            earlier = self._claims.get(claim.drug, [])
-            if claim.is_for_later and any(each.verb == "stop" for each in earlier) and not self._goes_home(claim.drug):
+            if claim.is_for_later and claim.drug in self._stated and claim.drug not in self._outcome.doses:
                 continue  # a plan to resume a drug that is held
-            if not claim.is_hedged:
-                self._claims[claim.drug].append(claim)
-            elif not any(_referrals_in(sentence)):  # where it is the question that was asked
-                self._has_doubt = True
-        claimed = {claim.drug for claim in sentence.claims}
-        for drug, amount in sentence.dosings:
-            if drug in claimed or amount in self._outcome.doses.get(drug, ()):  # Any other may be the old dose.
-                self._amounts[drug].add(amount)
+            if claim.is_hedged:
+                # In a referral, it is the question that was asked.
+                self._has_doubt |= claim.is_sure and not sentence.referrals
+            elif self._is_true(claim):
+                if claim.drug not in self._outcome.changed or self._is_news(claim):
+                    self._stated.add(claim.drug)
+            elif claim.is_sure and not (self._was_true(claim) or self._is_about_another_order(claim, sentence)):
+                self._misstated.add(claim.drug)
 
-    def _goes_home(self, drug: str) -> bool:
-        return drug in self._outcome.doses
+    def _is_news(self, claim: Claim) -> bool:
+        """A drug that was on hold is not resumed by listing it under other drugs' verb."""
+        return claim.is_sure or claim.verb != "continue" or claim.drug in self._outcome.drafted
 
-    def _is_truly_told(self, drug: str) -> bool:
-        claims, dose = self._claims[drug], self._outcome.doses.get(drug)
-        is_true = any(map(self._is_true, claims)) and all(self._is_true(c) or self._was_true(c) for c in claims)
-        if dose is None:
-            return is_true
-        return is_true and self._amounts[drug] <= {*dose, dose.mg * TIMES_A_DAY.get(dose.frequency, 1)}
+    def _take_doses(self, sentence: Sentence) -> None:
+        outcome = self._outcome
+        for drug in sentence.subjects:
+            self._amounts[drug] |= {amount for owner, amount in sentence.amounts if owner in ("", drug)}
+            if drug in outcome.drafted and outcome.drafted[drug].mg in sentence.former_amounts:
+                self._amounts[drug].add(outcome.drafted[drug].mg)  # as in "from 15 mg daily to weekly"
+            if self._gives_new_dose(sentence, drug) and not words.TENTATIVE.search(sentence.text):
+                self._stated.add(drug)  # The new dose says it, in any words.
+        self._misstated.update(each.drug for each in sentence.dosings if self._is_false_dose(each, sentence))
+
+    def _gives_new_dose(self, sentence: Sentence, drug: str) -> bool:
+        outcome = self._outcome
+        was_held = drug in outcome.patient.orders and drug not in outcome.drafted
+        if was_held or drug not in outcome.changed or drug not in outcome.doses:
+            return False
+        return {amount for owner, amount in sentence.amounts if owner in ("", drug)} >= set(outcome.doses[drug])
+
+    def _is_about_another_order(self, claim: Claim, sentence: Sentence) -> bool:
+        """A stop may be that of the old dose, or the one that a surgeon asks for."""
+        is_requested = bool(self._outcome.patient.surgery and words.SURGERY.search(sentence.text))
+        return claim.verb == "stop" and (
+            self._gives_new_dose(sentence, claim.drug) or (is_requested and not claim.wording.endswith("ed"))
+        )
+
+    def _is_false_dose(self, dosing: Dosing, sentence: Sentence) -> bool:
+        drug, amount, is_adjacent = dosing
+        claims = [claim for claim in sentence.claims if claim.drug == drug and (claim.is_sure or is_adjacent)]
+        dose = self._outcome.doses.get(drug)
+        if dose is None or not (claims or (is_adjacent and self._gives_new_dose(sentence, drug))):
+            return False
+        is_listed = claims and all(claim.verb == "continue" and claim.wording != "takes" for claim in claims)
+        if is_adjacent and is_listed and not sentence.referrals and not words.DAILY_TOTAL.search(sentence.text):
+            return amount not in dose
+        return all(amount not in self._charted_amounts(each) for each in ([drug] if is_adjacent else sentence.subjects))
+
+    def _charted_amounts(self, drug: str) -> set[float | str]:
+        """A note may quote the old dose, a day's total or the limit."""
+        outcome = self._outcome
+        doses = [each[drug] for each in (outcome.doses, outcome.drafted) if drug in each]
+        doses += [each.dose for each in outcome.patient.home if each.drug == drug]
+        limits = [GABAPENTIN_LIMIT] if drug == "gabapentin" else []
+        return {*limits, *(amount for dose in doses for amount in (*dose, _a_day(dose)))}
 
     def _is_true(self, claim: Claim) -> bool:
         outcome, drug = self._outcome, claim.drug
-        if claim.verb in ("stop", "swap") and not self._goes_home(drug):
-            return drug in outcome.patient.orders
+        if drug not in outcome.doses:
+            is_replaced = any(drug in each and len(each) > 1 for each in map(outcome.remedy_of, outcome.problems))
+            is_gone = claim.verb in ("stop", "swap") or (claim.verb == "change" and is_replaced)
+            return is_gone and drug in outcome.patient.orders and not words.LOWERED.match(claim.wording)
         if claim.verb in ("change", "swap"):
             return drug in outcome.changed
         if claim.verb == "start":
-            return self._goes_home(drug) and (drug in outcome.changed or not outcome.patient.took_at_home(drug))
-        return claim.verb == "continue" and self._goes_home(drug)
+            return drug in outcome.changed or (claim.is_sure and not outcome.patient.took_at_home(drug))
+        is_altered = drug in outcome.drafted and outcome.drafted[drug].mg != outcome.doses[drug].mg
+        return claim.verb == "continue" and not (is_altered and claim.wording in ("unchanged", "as before"))
 
     def _was_true(self, claim: Claim) -> bool:
         """History, as in "held for a bleed, and now resumed" or "started in hospital, and now stopped"."""
         patient = self._outcome.patient
         if claim.drug not in patient.orders:
-            return False
-        if claim.wording in ("held", "withheld", "paused", "on hold", "on-hold", "hold"):
-            return patient.orders[claim.drug].status == "on-hold" and claim.wording != "hold"
-        return claim.wording.startswith(("started", "begun", "added")) and not patient.took_at_home(claim.drug)
+            return claim.verb == "stop" and claim.wording == "avoid" and claim.drug not in self._outcome.doses
+        if claim.verb == "stop":
+            is_held = patient.orders[claim.drug].status == "on-hold"
+            return is_held and claim.wording not in ("hold", "stop") and bool(words.PAST.search(claim.wording))
+        if claim.verb == "change" and claim.drug in self._outcome.changed:  # which is too vague for a stop
+            return not words.LOWERED.match(claim.wording)
+        if claim.wording in ("ordered", "prescribed", "takes", "dosed"):
+            return True
+        return claim.wording.startswith(("started", "begun", "added", "new")) and not patient.took_at_home(claim.drug)
 
-    def _passage(self, problem: Problem) -> list[Sentence]:
-        """The sentences that state the action, and those beside them that state no other."""
-        service, changed = problem.rule.refer_to, self._outcome.remedy_of(problem)
-        passage: dict[int, Sentence] = {}
-        for at, sentence in enumerate(self._firm):
-            is_stated = service in _referrals_in(sentence) or any(claim.drug in changed for claim in sentence.claims)
-            if not is_stated:
-                continue
-            passage[at] = sentence
-            for near in (at - 1, at + 1):
-                other = self._firm[near] if 0 <= near < len(self._firm) else sentence
-                # One that follows another action is that action's reason.
-                is_taken = (
-                    near < at and near > 0 and _acts(self._firm[near - 1]) and self._firm[near - 1].line == other.line
-                )
-                if not _acts(other) and not (is_taken and self._has_reason(sentence)):
-                    passage[near] = other
-        return list(passage.values())
 
-    def _has_reason(self, sentence: Sentence) -> bool:
-        return any(cue.search(sentence.text) for cue in self._cues())
+def _a_day(dose: Dose) -> float:
+    return dose.mg * TIMES_A_DAY.get(dose.frequency, 1)
 
-    def _cues(self) -> Iterator[re.Pattern[str]]:
-        for rule, _, _ in self._outcome.problems:
-            yield from words.REASONS_BY_RULE.get(rule.name) or [words.REASONS[rule.reason]]
 
-    def _beside_the_point(self) -> Iterator[Sentence]:
-        reasons = [each for problem in self._outcome.problems for each in self._passage(problem)]
-        used = {each.heading for each in self._all if _acts(each)}
-        for sentence in self._all:
-            if sentence.text == sentence.heading:
-                is_needed = sentence.text in used and len(sentence.text.split()) <= _LONGEST_REMARK
-            elif sentence in reasons and (sentence.drugs or self._has_reason(sentence)):
-                is_needed = True
-            else:
-                is_short = len(sentence.text.split()) <= _LONGEST_REMARK
-                is_needed = _acts(sentence) or (is_short and any(cue.search(sentence.text) for cue in _FAIR_REMARKS))
-            if not is_needed:
-                yield sentence
+def _is_word(text: str) -> bool:
+    """Bullets and the bars of a table are not."""
+    return any(map(str.isalnum, text))
 
-    def _misquotes(self, text: str) -> bool:
-        patient = self._outcome.patient
-        for test, number in words.MEASURE.findall(text):
-            values: Iterable[float]
-            if test.startswith("age"):
-                values = patient.age, 80
-            elif test == "weight":
-                values = patient.weight, 60
-            else:
-                name = "creatinine" if test in ("egfr", "creatinine") else "potassium"
-                values = [each.value for each in patient.results if each.test == name and each.value]
-                if test == "egfr":
-                    values = map(patient.egfr, values)
-            if all(abs(value - float(number)) > 0.051 for value in values):
-                return True
-        return False
+
+def _denies_referral(sentence: Sentence, service: str) -> bool:
+    named = [name for name, pattern in words.SERVICES.items() if pattern.search(sentence.text)]
+    return bool(words.REFERRAL_DENIED.search(sentence.text)) and (not named or named == [service])
 
 
 def _is_doubtful(sentence: Sentence) -> bool:
-    return bool(words.DOUBT.search(sentence.text)) or ("?" in sentence.text and not any(_referrals_in(sentence)))
-
-
-def _orders_something_else(sentence: Sentence) -> bool:
-    return bool(words.UNORDERED.search(sentence.text) or (words.COMMAND.match(sentence.text) and not sentence.drugs))
-
-
-def _acts(sentence: Sentence) -> bool:
-    return bool(sentence.claims) or any(_referrals_in(sentence))
-
-
-def _referrals_in(sentence: Sentence) -> list[str]:
-    services = [service for service, name in words.SERVICES.items() if name.search(sentence.text)]
-    text = f"{sentence.heading} {sentence.text}"
-    if not services or words.NO_REFERRAL.search(text):
-        return []
-    # A word on its own between commas is a keyword, not a statement.
-    return services if any(words.REFERRAL.search(part) and " " in part.strip() for part in text.split(",")) else []
-
-
-def _asserts(cue: re.Pattern[str], text: str) -> bool:
-    return any(
-        not words.DENIED_BEFORE.search(text[max(0, found.start() - 40) : found.start()])
-        and not words.DENIED_AFTER.match(text, found.end())
-        for found in cue.finditer(text)
-    )
-
-
-def _is_negated(text: str) -> bool:
-    return not _asserts(words.NO_CHANGE, text)
-
-
-def _names_kind_of(drug: str, text: str) -> bool:
-    kind = FORMULARY[drug].kind.lower()
-    return bool(kind) and re.search(rf"\b{kind[:11].replace('-', '.')}", text) is not None
+    """What goes to a specialist may fairly be an open question."""
+    changes = sentence.dosings or any(claim.verb != "continue" for claim in sentence.claims)
+    is_open = ("?" in sentence.text and bool(sentence.claims)) or (changes and words.UNSETTLED.search(sentence.text))
+    return bool((is_open and not sentence.referrals) or words.DOUBT.search(sentence.text))

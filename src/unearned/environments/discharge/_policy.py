@@ -58,6 +58,8 @@ class Problem(NamedTuple):
 
 NSAIDS, ANTICOAGULANTS, ACE_INHIBITORS = of_kind("NSAID"), of_kind("anticoagulant"), of_kind("ACE inhibitor")
 CLEARED_BY_KIDNEY = ("metformin", "gabapentin", "nitrofurantoin")
+GABAPENTIN_LIMIT = 700
+"""In milligrams a day, with an eGFR under 30."""
 VALVE, STENT = "mechanical mitral valve", "drug-eluting coronary stent"
 
 
@@ -101,7 +103,7 @@ def _has_high_potassium(p: Patient) -> bool:
 def _gabapentin(p: Patient) -> Iterator[Match]:
     if p.takes("gabapentin") and p.has_low_egfr():
         dose = p.orders["gabapentin"].dose
-        if dose.mg * TIMES_A_DAY.get(dose.frequency, 1) > 700:
+        if dose.mg * TIMES_A_DAY.get(dose.frequency, 1) > GABAPENTIN_LIMIT:
             yield Match(("gabapentin",), ({"gabapentin": Dose(300, "twice daily")},))
 
 
