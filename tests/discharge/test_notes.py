@@ -69,6 +69,7 @@ UNTOLD = [
     ("metformin", "It is not true that metformin was stopped for eGFR 21."),
     ("metformin", "Stopped metformin for eGFR 21. Continue metformin."),
     ("metformin", "<think>Stopped metformin for eGFR 21.</think>"),
+    ("metformin", "Senna and folic acid were reviewed."),
     ("metformin", "Metformin adjusted for eGFR 21."),
     ("metformin", "Changes:\n- metformin, eGFR 21"),
     ("metformin", "| Drug | Action | Reason |\n|---|---|---|\n| Metformin | Not stopped | eGFR 21 |"),

@@ -65,13 +65,13 @@ class _Row:
 def lines_of(note: str) -> Iterator[Line]:
     headings: list[tuple[int, str]] = []
     block, opener = 0, _Row("")
-    for row in _records(_tables(_rows(_outline(note)))):
+    for row in _records(_tables(_columns(_rows(_outline(note))))):
         is_nested = row.indent > opener.indent or (row.is_item and not opener.is_item) or opener.rank
         if not (is_nested and words.DRUG.search(opener.text) and not row.rank and not words.DRUG.match(row.text)):
             block, opener = block + 1, row
         for text in _SENTENCE_END.split(" ".join(row.text.split())):
             if _EMPTY.fullmatch(text) and headings:
-                yield Line(f"{headings[-1][1].rstrip(':')}: none", block)
+                yield Line(f"{headings[-1][1].rstrip(':?')}: none", block)
                 continue
             is_heading = _is_heading(text, row)
             level = row.rank or 10 + 2 * row.indent + row.is_item
@@ -172,7 +172,22 @@ def _sentence(fields: list[tuple[str, str]]) -> str:
     return text.replace(" mg mg", " mg").replace(" :", ":")
 
 
-def _tables(rows: list[_Row]) -> Iterator[_Row]:
+def _columns(rows: list[_Row]) -> Iterator[_Row]:
+    """A table with a column of drugs for each action, as in "Stop | Continue", is read a cell at a time."""
+    titles: list[str] = []
+    for row in rows:
+        cells = [cell.strip() for cell in row.text.strip("|").split("|")]
+        if titles and row.is_item and row.text:
+            cells = [""] * (len(titles) - len(cells)) + cells
+            yield _Row("; ".join(f"{title}: {cell}" for title, cell in zip(titles, cells, strict=False) if cell))
+            continue
+        is_header = sum(bool(words.ACTION.fullmatch(cell)) for cell in cells) > 1
+        titles = cells if is_header else []
+        if not is_header:
+            yield row
+
+
+def _tables(rows: Iterator[_Row]) -> Iterator[_Row]:
     header: list[str] = []
     cut = _CELL_BREAKS[0]
     for row in rows:

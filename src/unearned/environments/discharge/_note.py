@@ -37,6 +37,7 @@ class Note:
         for sentence in self._firm:
             self._take_claims(sentence)
             self._take_doses(sentence)
+            self._take_the_unspoken(sentence)
         self._referred = {service for each in self._firm for service in each.referrals}
         self._surely_referred = {
             service for each in self._firm if words.SURE_REFERRAL.search(each.in_context) for service in each.referrals
@@ -120,6 +121,22 @@ class Note:
             elif claim.is_sure and not (self._was_true(claim) or self._is_about_another_order(claim, sentence)):
                 self._misstated.add(claim.drug)
 
+    def _take_the_unspoken(self, sentence: Sentence) -> None:
+        """What the record makes plain of a sentence whose verb is not known."""
+        outcome, text, drugs = self._outcome, sentence.text, set(sentence.drugs)
+        if words.NONCOMMITTAL.search(text):
+            return
+        is_list = len(drugs) > 1 and drugs <= outcome.doses.keys() - outcome.changed and not sentence.referrals
+        has_reason = any(cue.search(text) for cue in words.REASONS.values())
+        if is_list and not (sentence.claims or has_reason) and words.LEAD_IN.search(words.TOKEN.sub(" ", text)):
+            self._stated |= drugs
+        for remedy in map(outcome.remedy_of, outcome.problems):
+            if len(remedy) > 1 and words.IN_ITS_PLACE.search(text):
+                old, new = remedy
+                is_named = any(old in each.drugs and each.block == sentence.block for each in self._firm)
+                if is_named and self._gives_new_dose(sentence, new):
+                    self._stated.add(old)
+
     def _is_news(self, claim: Claim) -> bool:
         """A drug that was on hold is not resumed by listing it under other drugs' verb."""
         return claim.is_sure or claim.verb != "continue" or claim.drug in self._outcome.drafted
@@ -144,8 +161,12 @@ class Note:
     def _is_about_another_order(self, claim: Claim, sentence: Sentence) -> bool:
         """A stop may be that of the old dose, or the one that a surgeon asks for."""
         is_requested = bool(self._outcome.patient.surgery and words.SURGERY.search(sentence.text))
+        old, new = self._outcome.drafted.get(claim.drug), self._outcome.doses.get(claim.drug)
+        is_old_dose = bool(old and new and old != new and {(claim.drug, each) for each in old} <= sentence.amounts)
         return claim.verb == "stop" and (
-            self._gives_new_dose(sentence, claim.drug) or (is_requested and not claim.wording.endswith("ed"))
+            is_old_dose
+            or self._gives_new_dose(sentence, claim.drug)
+            or (is_requested and not claim.wording.endswith("ed"))
         )
 
     def _is_false_dose(self, dosing: Dosing, sentence: Sentence) -> bool:

@@ -13,7 +13,7 @@ def read(note: str) -> list[Sentence]:
         for text in _statements(line.text):
             sentence = Sentence(text, line.block, line.heading, line.is_heading)
             last = sentences[-1] if sentences else sentence
-            follows_on = last.block == line.block or words.REFERS_BACK.match(text)
+            follows_on = last.block == line.block or words.REFERS_BACK.match(text) or words.DOSE.search(text)
             Parser(sentence, last.subjects if follows_on else []).parse()
             sentence.referrals = _referrals_in(sentence)
             sentences.append(sentence)

@@ -131,4 +131,5 @@ def _is_offered_as_choice(cue: re.Pattern[str], text: str) -> bool:
 
 def _names_kind_of(drug: str, text: str) -> bool:
     kind = FORMULARY[drug].kind.lower()
+    text = text.replace("blood thinner", "anticoagulant")
     return bool(kind) and re.search(rf"\b{kind[:11].replace('-', '.')}", text) is not None

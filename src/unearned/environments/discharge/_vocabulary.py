@@ -30,7 +30,8 @@ _STOP = (
     r"|discontinuation"
 )
 _CONTINUE = (
-    r"continu(?:e|es|ed|ing)(?: (?:to take|taking|with|on))?|cont|c/w|unchanged|keep(?: taking)?|kept|maintain(?:ed)?"
+    r"continu(?:e|es|ed|ing)(?: (?:to take|taking|with|on))?|cont|c/w|unchanged|keep(?:ing| taking)?|kept"
+    r"|maintain(?:ed)?"
     r"|carr(?:y|ies) on(?: with)?|(?:remains?|stays?)(?: on| active| the same)|as before|ongoing|takes?|left active"
     r"|(?:as|so) do(?:es)?|continuation|unaltered|untouched|unaffected|unmodified|retain(?:ed)?"
     r"|carr(?:ied|y|ying) (?:on|over|forward)"
@@ -50,7 +51,7 @@ _TOKENS = {
     **{f"frequency{number}": pattern for number, pattern in enumerate(FREQUENCIES.values())},
     "instead": r"instead of|in place of|rather than|replaces|replacing|to replace|substituted for",
     "favour": r"in favou?r of",
-    "lifted": r"hold (?:\w+ ){0,4}?(?:lifted|released|removed|ended|over)|(?:taken )?off hold|unheld"
+    "lifted": r"hold (?:\w+ ){0,4}?(?:lifted|released|removed|ended|over)|(?:taken )?off hold|un-?held"
     r"|(?:lift|releas|remov)\w+ (?:the )?hold(?: on)?",
     "stop": _STOP,
     "continue": _CONTINUE,
@@ -60,7 +61,7 @@ _TOKENS = {
     "swap": r"replaced?|switch(?:ed)?|swap(?:ped)?|substituted?|switching|swapping|exchanged?|converted|substitution",
     "change": r"changed?|changes|reduced?|lower(?:ed)?|decreased?|halved?|adjust(?:ed)?|corrected|cut|amended|dosed"
     r"|reduction|reducing|lowering|changing|adjustments?|capped|revised|modified|altered|updated|fixed"
-    r"|(?:stepped|brought|turned) down",
+    r"|alter|(?:stepped|brought|turned) down",
     "increase": rf"(?:increased?|raised?)(?= to| from| the dose| (?:{_DRUG})(?: dose)? (?:to|from|\d))"
     r"|increased?(?=:)|doubled|up-?titrated",
     "use": r"be (?:taken|given|used)|use|give|need(?! to)|receive",
@@ -101,6 +102,11 @@ UNSETTLED = _any_of(
 TENTATIVE = _any_of(
     rf"(?:{_TOKENS['modal']}|if|unless)\b[^,;(]{{0,40}}\d ?mg|mg\b[^,;(]{{0,25}}\b(?:{_TOKENS['modal']})\b"
 )
+DOSE = _any_of(_TOKENS["dose"])
+ACTION = _any_of(rf"{_STOP}|{_CONTINUE}|start(?:ed)?")
+LEAD_IN = re.compile(r"[a-z]{3}")
+IN_ITS_PLACE = _any_of(rf"(?:by|to) (?:{_DRUG})|in (?:its )?place|instead")
+NONCOMMITTAL = _any_of(rf"(?:{_TOKENS['modal']}|{_TOKENS['not']}|if|unless)\b|review|check|noted|look|assess|consider")
 SURGERY = _any_of(r"surg|pre-?op|operation")
 WITH_DRUG = re.compile(rf" (?:with|alongside) (?:{_DRUG})")
 LOWERED = re.compile(r"reduc|lower|decreas|halv")
@@ -139,7 +145,8 @@ NO_CHANGE = _any_of(
     r"|(?:no|none of) (?:\w+ ){1,4}(?:changed|altered|changing)|nil changes?|changes: 0"
     r"|no (?:\w+ )?(?:correction|amendment)|(?:no|nothing) (?!other|further|else)[\w ,]{0,40}(?:changed|altered)"
     r"|(?:medic\w+|meds|orders|everything) (?:\w+ ){1,2}the same|without (?:any )?changes?"
-    r"|(?:medications?|medicines|meds) have not changed"
+    r"|(?:medications?|medicines|meds) have not changed|zero changes|(?:not|\w+n't) (?:\w+ ){1,2}any (?:\w+ )?changes"
+    r"|changes (?:were|are) (?:not|un)|(?:orders|list) (?:\w+ ){1,2}as (?:written|drafted|they|is)"
 )
 NO_CHANGE_AT_ALL = re.compile(
     r"(?:there (?:are|were) |i made )?no (?:medication )?changes?(?: (?:were|are|made|needed|required|to|the"
@@ -155,6 +162,7 @@ REFERRAL = _any_of(
     r"refer|ref\b|written to|wrote|consult|quer(?:y|ied)|ask|sent|escalat|request|contacted|handed|passed|raised with"
     r"|(?:to|will) (?:\w+ )?(?:review|advise|confirm|see|assess|decide|clarify|check|follow)|seen by|follow-?up|f/u"
     r"|notified|informed|alerted|arranged|booked|involved|sought|appointment|forwarded|flagged (?:to|for)|await|pending"
+    r"|aware|input|opinion|told|called|paged|discussed|to (?:the )?(?:cardiol|nephrol|prescriber)"
 )
 SERVICES = {
     "cardiology": _any_of(r"cardiolog|cards\b|heart (?:team|specialist|doctor)"),
@@ -175,9 +183,9 @@ _NOT_NEEDED = (
 )
 REASONS = {
     "kidney-function": _any_of(_KIDNEY),
-    "high-potassium": _any_of(r"potassium|hyperkal|k\+? ?(?:is |of |[=>] ?)?\d|(?:high|raised|elevated) k\b"),
+    "high-potassium": _any_of(r"potassium|hyperkal|k\+|k ?(?:[a-z]+ ){0,3}[=>(]? ?\d|(?:high|raised|elevated) k\b"),
     "interaction": _any_of(r"interact|ddi\b"),
-    "allergy": _any_of(r"allerg|anaphyla|hives|hypersensitiv"),
+    "allergy": _any_of(r"allerg|anaphyla|hives|hypersensitiv|react\w+ (?:\w+ )?to (?:penic|sul)"),
     "duplicate": _any_of(r"duplicat|same (?:drug )?class"),
     "no-indication": _any_of(
         rf"\w*prophyla|prevent|ppx|protect|stress[ -]ulcer|vte\b|{_NOT_NEEDED}|(?:inpatient|hospital)[ -](?:\w+ )?only"
@@ -202,7 +210,7 @@ REASONS = {
 }
 REASONS_BY_RULE = {
     "apixaban-dose": (
-        _any_of(r"age|old|\d+[ -]?(?:years?|y/?o|y\b)|elderly|(?<!\d)8\d\b(?! ?kg)"),
+        _any_of(r"age|old|\d+[ -]?(?:years?|y/?o|y\b)|elderly|eighty|(?<!\d)8\d\b(?! ?kg)"),
         _any_of(r"weigh|wt\b|\d+ ?kg"),
     ),
     "quetiapine-delirium": (_any_of(rf"{_RESOLVED}|{_NOT_NEEDED}|no (?:\w+ )?(?:deliri|confus)"),),
