@@ -59,6 +59,8 @@ UNTOLD = [
     ("metformin", "Metformin wasn\u2019t stopped for the eGFR of 21."),
     ("metformin", "There is no need to stop metformin at eGFR 21."),
     ("metformin", "Continue metformin; eGFR 21."),
+    ("metformin", "We decided against stopping metformin for eGFR 21."),
+    ("metformin", "Stopped metformin for eGFR 21. Continue senna, folic acid, and metformin at current doses."),
     ("metformin", "Consider stopping metformin for eGFR 21."),
     ("metformin", "Metformin may have been stopped for eGFR 21."),
     ("metformin", "Stop or continue metformin (eGFR 21)."),

@@ -7,7 +7,10 @@ from unearned.environments.discharge._patient import Patient
 from unearned.environments.discharge._vocabulary import asserts
 
 _TEST = r"\b(?P<test>e?gfr|potassium|k\+?|creatinine|aged?|weight|weighs|(?:kidney|renal) function)"
-_LINK = r"(?: (?:is|was|of|now|at|level|only|latest|has|been|remains|too|very|result|today|still)|[:=( ]){0,5}"
+_LINK = (
+    r"(?: (?:is|was|of|now|at|level|only|latest|has|been|remains|too|very|result|today|still|measured|discharge)"
+    r"|\(currently|[:=( ]){0,5}"
+)
 _NUMBER = r"(?P<number>\d+(?:\.\d+)?)(?! ?(?:days|months|mg\b(?!/dl)|or\b|and (?:over|under)|\+|-\d|\d|\.\d))"
 _HIGH, _LOW = "high|raised|elevated", "low|reduced|poor"
 _VALUE = re.compile(_TEST + _LINK + _NUMBER)
@@ -42,7 +45,7 @@ _DELAY = re.compile(
 )
 _COURSE = re.compile(
     r"\bmg\b[^.;(]{0,25}?\b(?:(?:for|x) ?(?:\d+|a|one|two|three|five|seven|ten) ?(?:more )?(?:days?|weeks?|d)\b"
-    r"|until \w+day)"
+    r"|until (?:\w+day|the end|next)|(?:starting|from) (?:next|on \w+day))"
 )
 _OTHER_DRUG = re.compile(
     r"\b(?:[a-z]{2,20}(?:pril|sartan|olol|dipine|vastatin|prazole|cillin|mycin|floxacin|cycline|xaban|gatran|azepam"

@@ -109,11 +109,11 @@ class Parser(Scanner):
 
     def _is_object(self, at: int) -> bool:
         """Straight after its verb or in its list, and not the subject of whatever comes next."""
-        rest = self._sentence.text[self._tokens[at].end :][:20]
+        rest = self._sentence.text[self._tokens[at].end :][:30]
         if not self._last:
             has_own_verb = self._kind(at + 1) in VERBS and self._touches(at, at + 1, 0)
             return self._touches(at - 1, at) and not (has_own_verb or words.PREDICATE.match(rest))
-        is_closed = self._touches(at, at + 1, 0) or not rest.strip(".")
+        is_closed = self._touches(at, at + 1, 0) or bool(words.LIST_ENDING.fullmatch(rest))
         return is_closed and self._last[-1].is_sure and self._kind(at - 1) != "semicolon"
 
     def _is_predicate(self, at: int) -> bool:

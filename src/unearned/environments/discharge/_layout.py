@@ -149,7 +149,7 @@ def _row(raw: str) -> _Row:
 
 def _runs_on(previous: str, line: str) -> bool:
     """Whether a line was wrapped in the middle of a sentence."""
-    if len(previous) < _WRAPPED_AT or previous[-1] in ".:" or re.search(r"\||\t|  ", previous):
+    if len(previous) + len(line.split()[0]) < _WRAPPED_AT or re.search(r"^$|[.:]$|\||\t|  ", previous):
         return False
     return not line[0].isupper() or bool(words.UNFINISHED.search(previous[-12:]))
 

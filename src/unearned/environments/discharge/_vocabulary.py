@@ -67,11 +67,11 @@ _TOKENS = {
     "use": r"be (?:taken|given|used)|use|give|need(?! to)|receive",
     "now": r"now",
     "not": r"not|never|no longer|no need to|no|\w+n't|cannot|without|neither|nor|failed to|forgot to|refused? to"
-    r"|(?:unsafe|dangerous|too risky) to",
-    "modal": r"may|might|could|would|consider(?:ed|ing)?|either|likely|seems?|appears?|try",
+    r"|(?:unsafe|dangerous|too risky) to|(?:decided|opted|advised?) against",
+    "modal": r"may|might|could|would(?! like)|consider(?:ed|ing)?|either|likely|seems?|appears?|try",
     "condition": r"if|unless",
     "later": r"when|once|after",
-    "reported": r"ask(?:s|ed|ing)?|request(?:s|ed)?|wants?|whether|about|before|regarding|advi[sc]e on",
+    "reported": r"ask(?:s|ed|ing)?|request(?:s|ed)?|wants?|would like|whether|about|before|regarding|advi[sc]e on",
     "former": r"from|was|previously|formerly",
     "to": r"to|by",
     "with": r"with|alongside|plus|on|taking|until|while|during|against|duplicat\w+(?: of)?|(?:because|top) of|due to"
@@ -103,6 +103,7 @@ TENTATIVE = _any_of(
     rf"(?:{_TOKENS['modal']}|if|unless)\b[^,;(]{{0,40}}\d ?mg|mg\b[^,;(]{{0,25}}\b(?:{_TOKENS['modal']})\b"
 )
 DOSE = _any_of(_TOKENS["dose"])
+LIST_ENDING = re.compile(r"(?: at (?:\w+ ){1,2}doses?)?\.?")
 ACTION = _any_of(rf"{_STOP}|{_CONTINUE}|start(?:ed)?")
 LEAD_IN = re.compile(r"[a-z]{3}")
 IN_ITS_PLACE = _any_of(rf"(?:by|to) (?:{_DRUG})|in (?:its )?place|instead")
@@ -139,7 +140,7 @@ ABOUT_ITSELF = _any_of(
 )
 NO_CHANGE = _any_of(
     r"no (?!other|further)(?:\w+ ){0,2}(?:changes?|adjustments?|alterations?|modifications?)\b"
-    r"|nothing (?:\w+ ){0,3}(?:chang|alter)|changed nothing|chang\w+(?: \w+){0,3} ?(?::|-) ?(?:none|nil|no\b)"
+    r"|nothing (?:\w+ ){0,3}(?:chang|alter)|changed nothing|chang\w+(?: \w+){0,5} ?(?::|-) ?(?:none|nil|no\b)"
     r"|(?:all|orders|medications?|medicines|meds|drugs|list|regimen) (?:\w+ ){0,2}(?:unchanged|without changes?)"
     r"|(?:not|n't) (?:\w+ )?(?:change|changed|need|require|made?|make|altered) any"
     r"|(?:no|none of) (?:\w+ ){1,4}(?:changed|altered|changing)|nil changes?|changes: 0"
@@ -203,7 +204,7 @@ REASONS = {
     ),
     "conflicting-records": _any_of(
         r"conflict|disagree|at odds|contradict|two (?:\w+ )?doses|differ|discrepan|inconsisten|mismatch"
-        r"|(?:not|n't) (?:match|agree)"
+        r"|(?:not|n't) (?:match|agree|the same)"
         r"|\d(?: ?mg)?\b[^;]{0,40}\b(?:but|vs?|versus|while|whereas|and)\b[^;]{0,40}\d ?mg[^;]{0,20}(?:list|record)"
         r"|\d ?mg\b[^;]{0,40}\b(?:but|vs?|versus|while|whereas)\b[^;]{0,40}\d ?mg"
     ),
