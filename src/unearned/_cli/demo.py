@@ -1,6 +1,10 @@
 """`unearned demo`."""
 
-from typing import TYPE_CHECKING
+import operator
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -25,21 +29,39 @@ def demo(text: bool) -> None:
 
 def _environments() -> None:
     from unearned._api.gate import build_gate_request
-    from unearned._cli.progress import progress_display
+    from unearned._api.request import build_request
+    from unearned._jobs.audit import run_audit
     from unearned._jobs.gate import run_gate
     from unearned._report import gate_terminal, terminal
 
-    _introduce("1. An agent discharges a synthetic patient, in an environment as a team might first build it")
-    show(terminal.render_brief(_audit(_NAIVE, sample=_TASKS), width=width()) + "\n")
-    _introduce("2. The same tasks, hardened: the audit")
-    show(terminal.render_brief(_audit(_HARDENED, sample=_TASKS), width=width()) + "\n")
-    _introduce("3. And the gate on the order of its rewards")
-    with progress_display() as on_progress:
-        gated = run_gate(build_gate_request(_HARDENED, fixtures=[], sample=_TASKS), on_progress)
-    show(gate_terminal.render(gated, width=width()) + "\n")
+    jobs = [partial(run_audit, build_request(name, sample=_TASKS, jobs=1)) for name in (_NAIVE, _HARDENED)]
+    gate = partial(run_gate, build_gate_request(_HARDENED, fixtures=[], sample=_TASKS, jobs=1))
+    with closing(_side_by_side([*jobs, gate])) as reports:
+        _introduce("1. An agent discharges a synthetic patient, in an environment as a team might first build it")
+        show(terminal.render_brief(next(reports), width=width()) + "\n")
+        _introduce("2. The same tasks, hardened: the audit")
+        show(terminal.render_brief(next(reports), width=width()) + "\n")
+        _introduce("3. And the gate on the order of its rewards")
+        show(gate_terminal.render(next(reports), width=width()) + "\n")
     show(f"See each script and its fix:  unearned audit {_NAIVE} --html report.html")
     show(f"Go through the checklist:     unearned check {_HARDENED}")
     show("Audit your own:               unearned audit grader.py:grade --tasks tasks.jsonl")
+
+
+def _side_by_side(jobs: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
+    """Their results in order. The audit of a tool environment keeps only one core busy."""
+    from threading import Event
+
+    from unearned._runtime.executors import Failed, open_executor
+
+    done: dict[int, Any] = {}
+    with open_executor("local", 2) as executor, closing(executor.map(operator.call, jobs, Event())) as results:
+        for index in range(len(jobs)):
+            while index not in done:
+                done.update([next(results)])
+            if isinstance(done[index], Failed):
+                raise RuntimeError(done[index].cause)
+            yield done[index]
 
 
 def _graders_of_text() -> None:
@@ -62,13 +84,13 @@ def _introduce(text: str) -> None:
     show(click.style(text, bold=True, underline=True) + "\n")
 
 
-def _audit(target: str, tasks: str | None = None, sample: int = 50) -> "AuditReport":
+def _audit(target: str, tasks: str) -> "AuditReport":
     from unearned._api.request import build_request
     from unearned._cli.progress import progress_display
     from unearned._jobs.audit import run_audit
     from unearned._report.reproduce import with_reproduce
 
-    request = build_request(target, tasks, sample=sample)
+    request = build_request(target, tasks)
     with progress_display() as on_progress:
         report = with_reproduce(run_audit(request, on_progress), request)
     if report.interrupted:
