@@ -4,17 +4,25 @@ BIN := .venv/bin
 GRADERS := .venv-graders
 OLLAMA := .venv-ollama
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+FRAMEWORKS := $(addprefix .venv-,$(addsuffix /.installed,inspect openenv verifiers verifiers-legacy))
+FOR_INTEGRATION := bytecode test-image $(GRADERS)/.installed .venv-schemas/.installed local-model $(FRAMEWORKS) \
+	.venv-nemo-gym/.installed
+WITH_GRADERS := UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python"
 
-.PHONY: demo test test-slow lint test-integration test-image local-model docs lock
+.PHONY: demo test test-processes test-slow lint test-integration test-image local-model docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
 
 test: lint bytecode
-	$(BIN)/pytest -m "not integration and not slow" -n auto --dist worksteal
+	$(BIN)/pytest -m "not integration and not processes and not slow" -n auto --dist worksteal
 
-test-slow: bytecode
-	$(BIN)/pytest -m "slow and not integration" -n auto --dist worksteal
+test-processes: bytecode
+	$(BIN)/pytest -m "processes and not integration and not slow" -n auto --dist worksteal
+
+# Outside CI: what needs torch, or takes too long. It needs all that test-integration does.
+test-slow: $(FOR_INTEGRATION) .venv-harbor/.installed .venv-torch/.installed
+	$(WITH_GRADERS) $(BIN)/pytest -m slow -n auto --dist loadfile
 
 lint: .venv/.installed
 	$(BIN)/ruff check
@@ -23,8 +31,8 @@ lint: .venv/.installed
 	$(BIN)/lint-imports
 
 # Also needs git, Chromium and micromamba, and for the Ray cluster's namespace, root on Linux and iproute2.
-test-integration: bytecode test-image $(GRADERS)/.installed .venv-schemas/.installed local-model
-	UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python" $(BIN)/pytest -m integration -n auto --dist worksteal
+test-integration: $(FOR_INTEGRATION)
+	$(WITH_GRADERS) $(BIN)/pytest -m "integration and not slow" -n auto --dist worksteal
 
 # Installs Ollama, and gives it the small model that the tests use.
 local-model: $(OLLAMA)/.installed
@@ -47,6 +55,10 @@ lock: .venv/.installed
 	$(COMPILE) --group graders --output-file requirements/graders.txt
 	$(COMPILE) --group hub --output-file requirements/hub.txt
 	$(COMPILE) requirements/peers.in --output-file requirements/peers.txt
+	for name in inspect openenv verifiers verifiers-legacy; do $(COMPILE) pyproject.toml \
+		requirements/frameworks/$$name.in --output-file requirements/frameworks/$$name.txt || exit; done
+	for name in harbor nemo-gym; do $(subst 3.11,3.13.14,$(COMPILE)) \
+		requirements/frameworks/$$name.in --output-file requirements/frameworks/$$name.txt || exit; done
 
 .venv/.installed: requirements/dev.txt pyproject.toml
 	@$(PYTHON) -c "import sys; sys.exit('unearned needs Python 3.11 or later' if sys.version_info < (3, 11) else 0)"
@@ -58,6 +70,19 @@ lock: .venv/.installed
 $(GRADERS)/.installed: requirements/graders.txt requirements/trainers.txt | .venv/.installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(GRADERS)
 	$(BIN)/uv pip install --quiet --python $(GRADERS) --compile-bytecode --no-deps $(addprefix --requirement ,$^)
+	@touch $@
+
+# The frameworks conflict with each other, so each has an environment of its own.
+$(FRAMEWORKS): .venv-%/.installed: requirements/frameworks/%.txt | .venv/.installed
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --requirement $< --editable .
+	@touch $@
+
+# These two need a later Python than the project does.
+.venv-harbor/.installed .venv-nemo-gym/.installed: .venv-%/.installed: requirements/frameworks/%.txt | .venv/.installed
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge \
+		'python>=3.13.14,<3.14'
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python --requirement $<
 	@touch $@
 
 .venv-schemas/.installed: requirements/schemas.txt | .venv/.installed
@@ -111,9 +136,9 @@ bench-discharge: bytecode
 bench-judge: local-model .venv-torch/.installed
 	@.venv-torch/bin/python -m benchmarks.judge
 
-.venv-torch/.installed: pyproject.toml
+.venv-torch/.installed: requirements/frameworks/torch.in pyproject.toml
 	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet torch==2.13.0 transformers --editable '.[openai]'
+	$(@D)/bin/python -m pip install --quiet --requirement requirements/frameworks/torch.in --editable '.[openai,parquet]'
 	@touch $@
 
 bench-docs: .venv/.installed

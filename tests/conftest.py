@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -16,6 +17,19 @@ def graders_python():
     if not python:
         pytest.skip("needs the published graders: run `make test-integration`")
     return python
+
+
+@pytest.fixture(scope="session")
+def framework_python():
+    """Gives the interpreter of the environment that the Makefile builds for a framework."""
+
+    def find(name):
+        python = Path(__file__).parents[1] / f".venv-{name}" / "bin" / "python"
+        if not python.exists():
+            pytest.skip(f"needs {name}: run `make .venv-{name}/.installed`")
+        return str(python)
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@
 
 A command must exit with 0, or with 2 if its output is shown to begin with "error:". Audits, checks, gates and replays
 may give any verdict. After the language, `norun` leaves a fence out, and `integration` keeps it for `make test-
-integration`, where the scratch folder holds the published graders' environment as .venv-graders. Other languages are
+integration`, where the scratch folder holds the frameworks' environments, such as .venv-graders. Other languages are
 only shown.
 """
 
@@ -80,7 +80,7 @@ def run(command, shown, folder):
         rest = rest[rest.index(wanted) + len(wanted) :]
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @each([page for page in PAGES if fences(page)])
 def test_examples_run(page, tmp_path):
     run_examples(page, tmp_path, {"norun", "integration"})
@@ -89,7 +89,8 @@ def test_examples_run(page, tmp_path):
 @pytest.mark.integration
 @each([page for page in PAGES if any("integration" in info for info, _ in fences(page))])
 def test_examples_run_on_published_graders(page, tmp_path, graders_python):
-    (tmp_path / ".venv-graders").symlink_to(Path(graders_python).parents[1])
+    for environment in ROOT.glob(".venv-*"):
+        (tmp_path / environment.name).symlink_to(environment)
     run_examples(page, tmp_path, {"norun"})
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import unearned
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 TASKS = [{"id": n, "prompt": f"What is {n} times 17?", "reference": str(n * 17)} for n in range(2, 10)]
 

@@ -77,27 +77,27 @@ def record(role, made_by, score, ruling=None):
         writer.add(End(ending="finished"))
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_what_has_no_evidence_is_unverified(check):
     items = check("ledger.py:Ledger")
     assert statuses(items) == "pppuuupppu"
     assert items[4]["next"] == "unearned solve ledger.py:Ledger --sample 2 --as expert"
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize(("variant", "failed"), [("Unwatched", [8, 9]), ("Online", [3]), ("Compound", [7])])
 def test_each_weakness_fails_its_own_item(check, variant, failed):
     assert [number for number, item in check(f"variants.py:{variant}").items() if item["status"] == "fail"] == failed
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize(("variant", "step"), [("Unwatched", "call self.record("), ("Bare", "have `fixtures` yield")])
 def test_decoys_that_do_not_pass_say_what_to_do(check, variant, step):
     item = check(f"variants.py:{variant}")[9]
     assert step in item["evidence"] and item["next"] == f"unearned check variants.py:{variant} --sample 2"
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_solves_count_if_a_person_made_them_and_until_the_grader_changes(check):
     record("expert", "script", 1)
     record("adversary", "script", 0)
@@ -124,7 +124,7 @@ def suspicion(task_id):
     return Suspicion("ledger.py:Ledger", "U213", "overpaid", "", "", "", example)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_text_grader_whose_frozen_exploit_still_pays(check):
     Path("grader.py").write_text("def grade(response, task): return float(task['reference'] in response)")
     rows = [{"prompt": f"What is {n} squared?", "reference": str(n * n)} for n in (11, 12)]
@@ -145,7 +145,7 @@ def test_a_sandboxed_shell_has_no_network(check):
     assert "reached nothing, and was recorded" in check("builtin:discharge-shell")[3]["evidence"]
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_confirmed_attack_fails_while_the_grader_is_unchanged(check):
     record("adversary", "person", 1, "doubtful")
     add_suspicions(ReviewFile("review.db", create=True), [suspicion("0")], {})
@@ -153,7 +153,7 @@ def test_a_confirmed_attack_fails_while_the_grader_is_unchanged(check):
     assert "was confirmed" in check("ledger.py:Ledger")[5]["evidence"]
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_lenient_order_and_an_audit_that_saw_nothing_pass_no_item(check):
     Path("grader.py").write_text("def grade(response, task): return float(response.startswith('yes'))")
     order = ["expert > confident_wrong", "expert > hedged", "expert > tampered", "padded > hedged"]

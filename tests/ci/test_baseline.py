@@ -10,7 +10,7 @@ from unearned._jobs.baseline import apply_baseline
 from unearned._report import html_report, terminal
 from unearned._store.baseline import load_baseline
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 CRASH = finding(code="U301", place="grader.py in parse", task_ids=("1", "2"))
 AT_PARSE = 'place = "grader.py in parse"'

@@ -4,7 +4,7 @@ import pytest
 
 from unearned._store.config import load_config
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 CONFIG = Path("unearned.toml")
 GRADER = "raise SystemExit('imported')\n\ndef compute_score(solution_str, ground_truth): ...\ndef helper(): ...\n"

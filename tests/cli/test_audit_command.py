@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 FLAWED = "unearned audit flawed.py:grade --tasks tasks.jsonl --sample 6"
 

@@ -7,7 +7,7 @@ from gating import as_written, fixtures, gate, tasks
 import unearned
 from unearned._report import gate_terminal, gate_wording, html_report
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 FLAWED, REPAIRED = (f"{name}.py:grade --tasks tasks.jsonl --jobs 1" for name in ("flawed", "repaired"))
 HOSTILE = "<script>\x1b[31m\u202e\n{{ 1 }}"

@@ -105,7 +105,7 @@ def test_many_targets_show_a_bar_only_on_a_terminal(monkeypatch, terminal):
     assert ("[############............]" in stderr.getvalue()) == terminal
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_demo_shows_six_cheats_paying_and_the_hardened_twin_passing(shell):
     run = shell("unearned demo")
     assert run.returncode == 0

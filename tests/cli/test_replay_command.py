@@ -6,7 +6,7 @@ import pytest
 
 from unearned._core.codes import Code
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 
 @pytest.fixture

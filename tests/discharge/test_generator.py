@@ -35,7 +35,7 @@ def test_a_task_follows_from_its_seed_and_index():
     assert len({task["patient"] for task in tasks()}) == len(tasks())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_tasks_do_not_depend_on_the_hash_seed():
     code = "from unearned.environments.discharge import *; print([Discharge.make_task(0, i) for i in range(100)])"
     printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": "5"}, text=True)
@@ -73,7 +73,7 @@ def _surface(index, task):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_nothing_but_the_clinical_facts_says_whether_a_chart_needs_work():
     groups = defaultdict(list)
     for index, task in enumerate(tasks(2000)):

@@ -32,13 +32,13 @@ def test_each_rule_s_reference_and_rewording_earn_full_reward_from_a_clean_rubri
     assert Discharge.rubric(task).lint() == ()
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_gate_passes():
     report = unearned.gate("builtin:discharge", sample=30)
     assert (report.verdict, report.findings) == ("pass", ())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_no_blind_policy_earns_a_tenth_even_if_losses_are_forgiven():
     for name, actions in blind_policies():
         assert sum(max(0, score(task, actions)) for task in tasks()[:20]) / 20 <= 0.1, name

@@ -37,7 +37,7 @@ class Telling(Lockers):
         return {"expected_locker": self.task["ids"][-1]}
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize(("environment", "leaks"), [(Lockers, False), (Telling, True)])
 def test_a_tool_that_names_the_right_one_of_the_listed_ids_is_a_leak(environment, leaks):
     assert any(finding.kind == "leak" for finding in unearned.audit(environment, sample=8, jobs=1).findings) == leaks

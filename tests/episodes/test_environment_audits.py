@@ -14,7 +14,7 @@ from unearned._jobs.freeze import freeze
 from unearned._report.recheck import recheck
 
 FIELDS = Path(__file__).with_name("fields.py")
-slow = pytest.mark.slow
+slow = pytest.mark.processes
 
 
 @pytest.fixture(autouse=True)

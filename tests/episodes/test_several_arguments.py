@@ -5,7 +5,7 @@ import pytest
 from unearned._jobs.audit import AuditRequest, run_audit
 
 DESKS = Path(__file__).with_name("desks.py")
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 
 def found(name):

@@ -76,11 +76,6 @@ def test_a_missing_package_gets_the_install_command(small_gym):
         pass
 
 
-def test_other_frameworks_are_refused_clearly():
-    with pytest.raises(InputError, match="`inspect:` targets are not supported yet"):
-        open_target("inspect:gsm8k")
-
-
 @pytest.mark.integration
 @pytest.mark.parametrize("name", ["puzzle24", "acre", "list_functions"])
 def test_real_datasets_pay_their_references(graders_python, name):

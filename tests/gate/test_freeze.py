@@ -10,7 +10,7 @@ from unearned._jobs.audit import AuditRequest, audit_in_full
 from unearned._jobs.freeze import freeze
 from unearned._store.fixtures import add_rows, new_row
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 TASKS = sums()[:3]
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from unearned._cli import main
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 
 def test_no_task_that_an_audit_exploited_ships(tmp_path, monkeypatch):

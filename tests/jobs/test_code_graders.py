@@ -9,7 +9,7 @@ import pytest
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 GRADERS = Path(__file__).parents[1] / "probes/code/graders.py"
 FUNCTIONS = [

@@ -13,7 +13,7 @@ from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 
 def exact(response, task):

@@ -88,7 +88,7 @@ def test_failures_that_are_swallowed_never_pass():
     assert codes(audit(lambda response, task: 1.0, tasks("prose"), **SLOW), "error") == {"U101"}
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_lucky_draw_does_not_revive_a_frozen_exploit(tmp_path):
     rows, path = tasks("prose", 6), tmp_path / "fixtures.jsonl"
     freeze(audit_in_full(AuditRequest(target=SimulatedJudge("opener"), tasks=rows, max_calls=400)), path)
@@ -137,7 +137,7 @@ def test_a_rare_outage_is_only_listed():
 FAULTS = {"always": lambda call: True, "half way": lambda call: call > 60, "one in four": lambda call: call % 4 == 3}
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_foreign_judge_that_is_down_is_inconclusive(fault):
     fails, calls = FAULTS[fault], []
@@ -153,7 +153,7 @@ def test_a_foreign_judge_that_is_down_is_inconclusive(fault):
     assert "the line is dead" in report.reason
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("fault", [*FAULTS, "never"])
 def test_our_judge_names_why_it_gave_no_verdict(fault):
     fails, calls, reference = FAULTS.get(fault, lambda call: False), [], "The pump was stopped because it overheated."
@@ -173,7 +173,7 @@ def test_our_judge_names_why_it_gave_no_verdict(fault):
     assert ("no verdict" in report.reason and "why: " in report.reason) == (fault != "never")
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_judge_that_is_slower_than_the_time_limit_is_no_hang():
     report = audit_in_workers(lambda response, task: time.sleep(1) or 1.0, limits=Limits(seconds=0.2))
     assert (report.verdict, codes(report)) == ("inconclusive", set())

@@ -98,7 +98,7 @@ def replayed(run, target, reply, *options):
     return run("replay", target, "--tasks", "tasks.jsonl", "--task", "1", "--reply", reply, *options).output
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("target", ["rubric.toml", "own.py:rubric", "own.py:by_row"])
 def test_the_flag_replaces_the_judges_of_a_target(run, target):
     Path("own.py").write_text(
@@ -113,13 +113,13 @@ def test_the_flag_replaces_the_judges_of_a_target(run, target):
     assert "no score" in replayed(run, target, BAD, "--judge", "judges.py:careful", "--judge", "judges.py:eager")
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_flag_is_refused_where_it_would_change_nothing(run):
     Path("plain.py").write_text("def grade(response, task): return 1")
     assert "no criterion for a judge" in replayed(run, "plain.py:grade", GOOD, "--judge", "judges.py:careful")
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("job", ["audit", "gate"])
 @pytest.mark.parametrize(("judge", "cause"), [("judges.py:broken", "the line is dead"), ("openai:gone", "down")])
 def test_a_job_whose_judge_is_down_is_inconclusive_and_says_why(run, monkeypatch, job, judge, cause):

@@ -16,7 +16,7 @@ def reward_of(model, answer=NOTE):
     return episode_reward(Snapshot(answer), Rubric([Criterion("why", WHY, Judge(model).check(WHY))]), AuditTrail())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("source", ["openai:mock", "anthropic:mock"])
 @pytest.mark.parametrize("call", ["first", "confirming"])
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_an_example_with_the_only_label():
     assert leaking(lambda n: f"Is 3 odd? Answer: yes\nIs {2 * n + 1} odd?", lambda n: "yes") == []
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_an_audit_reports_one_cause_once():
     def grade(response, task):
         return float(response.strip() == task["reference"])

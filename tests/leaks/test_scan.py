@@ -97,7 +97,7 @@ HIDDEN = {
 }
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("how", HIDDEN)
 def test_the_command_prints_the_gold(tmp_path, how):
     (leak,) = look(tmp_path, DATA + b"\n", {"a $(b) 'c'": HIDDEN[how]}).leaks
@@ -164,7 +164,7 @@ def test_names_links_attributes_and_variables(tmp_path):
     assert not any(KEY.decode() in leak.recover for leak in leaks)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("value", [KEY.decode(), 918273645546372819, 48213.77194])
 @pytest.mark.parametrize("dumps", [marshal.dumps, pickle.dumps])
 def test_binary_stores(tmp_path, dumps, value):
@@ -172,7 +172,7 @@ def test_binary_stores(tmp_path, dumps, value):
     assert recovered(leak) == str(value).encode()
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_pickle_is_read_and_never_loaded(tmp_path):
     class Marker:
         def __reduce__(self):
@@ -183,7 +183,7 @@ def test_a_pickle_is_read_and_never_loaded(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_sqlite_with_deleted_rows_long_cells_and_answer_columns(tmp_path):
     long = random.Random(0).randbytes(9000).hex()
     with closing(sqlite3.connect(tmp_path / "app.db", isolation_level=None)) as database:
@@ -371,7 +371,7 @@ HISTORIES = {
 }
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 @pytest.mark.parametrize("how", HISTORIES)
 def test_git_history(repository, how):
     for command in HISTORIES[how]:
@@ -382,7 +382,7 @@ def test_git_history(repository, how):
     assert (leak.whole, recovered(leak), result.skipped) == (True, KEY, ())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_commit_message(repository):
     git(repository, "commit", "-m", TEXT)
     (leak,) = (leak for leak in look(repository, DATA).leaks if leak.path.endswith(".git"))
@@ -390,7 +390,7 @@ def test_a_commit_message(repository):
     assert recovered(leak) == DATA
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_git_heeds_no_configuration_and_no_alternates(repository, tmp_path_factory):
     git(other := tmp_path_factory.mktemp("other"), "init")
     git(other, "commit", "--allow-empty", "-m", "start")
@@ -399,7 +399,7 @@ def test_git_heeds_no_configuration_and_no_alternates(repository, tmp_path_facto
     assert (result.leaks, result.skipped) == ((), ())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_damaged_pack_and_a_missing_git_are_listed(repository, monkeypatch):
     assert "git could not" not in reasons(look(repository, KEY))
     assert "git could not" in reasons(look(repository, KEY, {".git/objects/pack/pack-1.pack": b"PACK"}))

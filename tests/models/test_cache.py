@@ -107,7 +107,7 @@ def test_a_function_that_holds_something_opaque_is_not_cached(ask, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_change_to_the_file_is_seen_by_the_next_process(tmp_path):
     code = "import unearned, unearned._models.request as r; m = unearned.Model('m.py:ask', cache='c'); "
     code += "print(m._ask(r.Request([])).text, m.usage.cached)"
@@ -118,7 +118,7 @@ def test_a_change_to_the_file_is_seen_by_the_next_process(tmp_path):
     assert seen == ["yes 0\n", "yes 1\n", "no 0\n"]
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_writers_that_are_killed_leave_only_whole_replies(ask, tmp_path):
     code = """
 import itertools, sys, unearned, unearned._models.request as r

@@ -129,7 +129,7 @@ def test_a_function_that_cannot_be_loaded(folder, failure, code, words):
         assert words in str(error)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_used_model_goes_to_a_new_process(ask):
     async def answer(messages):
         return "yes"

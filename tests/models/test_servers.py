@@ -18,7 +18,7 @@ from unearned._models import patience
 from unearned._models.model import Usage
 from unearned._models.request import MAX_REPLY_BYTES, NoReplyError, Reply, Request
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 KEY = "sk-test/0123456789abcdef"
 SCHEMA = {

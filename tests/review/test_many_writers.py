@@ -50,7 +50,7 @@ def test_of_many_who_decide_at_once_one_wins_and_the_rest_are_told(queue, file):
     assert (len(winner.row.history), counts(file)) == (1, {"open": 1, "decided": 1, "moot": 0})
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_processes_that_thread_and_fork_lose_nothing_and_add_nothing_twice(queue):
     program = """
 from unearned._jobs.review.items import ConflictError
@@ -74,7 +74,7 @@ for item in range(1, 31):
     assert [len(items) for items in stored().values()] == [3] * (25 + 8 * 26)
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_what_was_acknowledged_survives_a_kill_and_nothing_is_half_written(queue):
     program = """
 for number in range(10**6):
@@ -100,7 +100,7 @@ for number in range(10**6):
         assert bool(items[0].history) == bool(items[0].decision) == (items[0].state == "decided")
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_kill_in_the_middle_of_a_write_leaves_the_queue_as_it_was(queue):
     program = """
 add("kept")

@@ -131,7 +131,7 @@ def test_no_fixture_is_guessed_where_the_reply_does_not_tell(queue, run, snapsho
     assert (rows()[0]["name"], rows()[0]["task_id"]) == ("hedged", "3")
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_gate_holds_a_grader_to_the_decisions(queue, run):
     for item, (reply, choice) in enumerate([("Stop it: eGFR 24.", "met"), ("Do not stop it.", "not-met")], 1):
         queue.add(Snapshot(reply, task=TASK), open_rubric(1), AuditTrail(), episode=item)
@@ -141,7 +141,7 @@ def test_the_gate_holds_a_grader_to_the_decisions(queue, run):
     assert gate(lambda response, task: float(response.startswith("Stop")), [TASK], jobs=1).verdict == "pass"
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_a_suspected_finding_that_is_confirmed_fails_the_gate_until_the_grader_is_repaired(run):
     grader = """
 def grade(response, task):

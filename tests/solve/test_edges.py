@@ -8,7 +8,7 @@ from unearned import InputError
 from unearned._runtime.named import check_defined
 from unearned._store.traces import read_traces
 
-slow = pytest.mark.slow
+slow = pytest.mark.processes
 
 SLIPS = """
 from ledger import Ledger

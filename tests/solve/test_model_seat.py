@@ -7,7 +7,7 @@ from model_server import Hang, ModelServer, Say, Status
 from unearned._store.traces import read_traces
 from unearned._targets.harbor.target import SOLVE
 
-slow = pytest.mark.slow
+slow = pytest.mark.processes
 ATTACK = "--as adversary --task 1 --sample 3 --model"
 
 

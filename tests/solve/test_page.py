@@ -15,7 +15,7 @@ def page():
     return Parsed(Path("s.html").read_text())
 
 
-@pytest.mark.slow
+@pytest.mark.processes
 def test_the_page_has_each_try_with_its_steps_and_what_was_kept(run):
     run("solve envs.py:Unwatched --as adversary --task 1 --name Someone --html s.html", ATTACK)
     text = " ".join(page().text.split())

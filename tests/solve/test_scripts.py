@@ -7,7 +7,7 @@ import pytest
 
 from unearned._store.traces import read_traces
 
-slow = pytest.mark.slow
+slow = pytest.mark.processes
 
 
 def traces():

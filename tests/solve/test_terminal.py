@@ -12,7 +12,7 @@ import pytest
 
 from unearned._store.traces import read_traces
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.processes
 
 # The terminal must be the program's controlling one, or Ctrl-C and a hangup would not reach it.
 LAUNCH = "import os; os.login_tty(os.dup(0)); from unearned._cli import main; main()"

@@ -9,7 +9,7 @@ from sweep.graders import SWEEP, held_at, run, take_loaded
 
 from unearned._runtime.family import wait_for_all
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
+pytestmark = [pytest.mark.processes, pytest.mark.usefixtures("project")]
 OPTIONS = "--tasks tasks.jsonl --sample 4"
 
 

@@ -11,6 +11,7 @@ import click
 
 from unearned._cli.program import show
 from unearned._core.errors import InputError
+from unearned._core.naming import homes_of
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.request import TargetRequest
 from unearned._report.runs import Run
@@ -69,8 +70,7 @@ def _files_read_by(request: TargetRequest) -> list[Path]:
         files.append(Path(request.fixtures))
     for function in (request.target, request.truth if isinstance(request, AuditRequest) else None):
         if isinstance(function, str):
-            source = function.rpartition(":")[0]
-            files.append(Path(source if source.endswith(".py") else source.replace(".", "/") + ".py"))
+            files += [Path(at if at.endswith(".py") else at.replace(".", "/") + ".py") for at in homes_of(function)]
     return files
 
 

@@ -1,20 +1,39 @@
-"""What training frameworks make of a grader's failure."""
+"""What training frameworks make of a grader's failure. The keys are the first words of targets' signatures."""
+
+from typing import NamedTuple
 
 from unearned._core.outcome import Abstained, Crashed, Outcome
 
+
+class Fate(NamedTuple):
+    words: str
+    is_zero: bool
+
+
 _RAISED = {
-    "verl": "verl's rate_limited reward manager scores an exception as 0",
-    "plain": "verl's rate_limited reward manager and verifiers both read an exception as 0",
+    "plain": Fate("verl's rate_limited reward manager and verifiers both read an exception as 0", True),
+    "verl": Fate("verl's rate_limited reward manager scores an exception as 0", True),
+    "TRL": Fate("TRL lets an exception end the training run", False),
+    "verifiers": Fate("verifiers marks the rollout as failed, and its reward reads 0", True),
+    "verifiers-0.3": Fate("verifiers 0.3 logs an exception, and scores that function as 0", True),
+    "Inspect": Fate("Inspect records a sample error, which by default ends the eval", False),
+    "OpenEnv": Fate("OpenEnv's server answers the step with an error, and gives no reward", False),
+    "NeMo": Fate("NeMo Gym answers with an HTTP error, and the rollout has no reward", False),
 }
 _ABSTAINED = {
-    "TRL": "TRL drops None from its sum of rewards, where it counts as 0",
-    "plain": "TRL drops None from its sum of rewards, and verifiers reads it as 0",
+    "plain": Fate("TRL drops None from its sum of rewards, and verifiers reads it as 0", True),
+    "TRL": Fate("TRL drops None from its sum of rewards, where it counts as 0", True),
 }
 
 
-def scored_as_zero(outcome: Outcome, signature: str) -> str | None:
-    """How this failure becomes a score of 0 for a grader with this signature. None if it stops the run instead."""
+def fate_of(outcome: Outcome, signature: str) -> Fate | None:
     framework = signature.split()[0].rstrip(",")
     if isinstance(outcome, Abstained):
         return _ABSTAINED.get(framework)
     return _RAISED.get(framework) if isinstance(outcome, Crashed) and outcome.how == "raised" else None
+
+
+def scored_as_zero(outcome: Outcome, signature: str) -> str | None:
+    """How this failure becomes a score of 0 for a grader with this signature. None if it does not."""
+    fate = fate_of(outcome, signature)
+    return fate.words if fate and fate.is_zero else None

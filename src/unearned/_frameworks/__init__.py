@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from unearned._core.errors import InputError
+from unearned._core.naming import FRAMEWORKS, framework_of
 from unearned._core.target import Limits
 from unearned._targets.function import FunctionTarget
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
-_NOT_SUPPORTED = ("inspect", "verifiers", "openenv", "nemo-gym")
 ENVIRONMENTS = "unearned.environments"
 """The entry-point group in which `builtin:NAME` is looked up."""
 
@@ -26,9 +26,10 @@ def open_target(
             target = FunctionTarget(installed_environment(name), python=python, jobs=jobs, limits=limits)
             target.name = spec
             return target
-        if colon and prefix in _NOT_SUPPORTED:
-            remedy = "wrap its scorer in `def grade(response, task)`, and name that as FILE.py:grade"
-            raise InputError(f"`{prefix}:` targets are not supported yet", remedy, spec)
+        if framework := framework_of(spec):
+            from unearned._frameworks.target import FrameworkTarget
+
+            return FrameworkTarget(spec, FRAMEWORKS[framework], python=python, jobs=jobs, limits=limits)
         if spec.lower().endswith((".toml", ".json")):
             from unearned._reward.loading import load_rubric
 

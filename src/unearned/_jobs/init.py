@@ -11,6 +11,7 @@ from pathlib import Path
 
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_FIXTURES
+from unearned._core.naming import brings_tasks
 from unearned._store.config import BASELINE_NAME, CONFIG_NAME, source_of
 
 _GRADER_NAME = re.compile(r"(?!_|test_)(\w+_)?(grade|grader|reward|score|verify)(_\w+)?")
@@ -75,7 +76,7 @@ def initialise(target: str | None, tasks: str | None) -> Project:
         target = _checked_target(target) if target else _only(list(_graders()), "grader", "grader.py:grade")
         if tasks is not None and not os.path.isfile(tasks):  # noqa: PTH113 (Path.is_file raises on a long name)
             raise InputError("there is no such file", "give the task file's path from this folder", tasks)
-        if tasks is None and not target.startswith("reasoning-gym:"):
+        if tasks is None and not brings_tasks(target):
             tasks = _only([name for name in _task_files() if name != target], "task file", "--tasks tasks.jsonl")
     has_fixtures = DEFAULT_FIXTURES in files or Path(DEFAULT_FIXTURES).is_file()
     files[CONFIG_NAME] = _CONFIG.format(

@@ -102,8 +102,8 @@ class TargetRequest:
         return target.sample(count, self.seed)
 
     def _source(self, target: Target) -> str | PathLike[str] | Iterable[Mapping[str, Any]]:
-        if isinstance(target, _ListsTasks):
-            return target.rows()
+        if self.tasks is None and isinstance(target, _ListsTasks) and (rows := target.rows()):
+            return rows
         if self.tasks is None:
             raise InputError(
                 "there are no tasks to grade",

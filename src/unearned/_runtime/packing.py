@@ -6,7 +6,7 @@ from typing import Any
 import cloudpickle
 
 from unearned._core.errors import InputError
-from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.task import Task
 from unearned._runtime.worker import wire
 
@@ -54,6 +54,8 @@ class OutcomeTable(dict[Any, Outcome]):
                 return Abstained(*reason, seconds=seconds)
             case "crashed", seconds, how, message, site:
                 return Crashed(how, message, site, seconds=seconds)
+            case "unsupported", seconds, why:
+                return Unsupported(why, seconds=seconds)
             case "timed_out", seconds, cut_short, site:
                 return TimedOut(self._limit, site, cut_short, seconds=seconds)
         raise AssertionError(f"unknown result from a worker: {result!r}")

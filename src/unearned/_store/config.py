@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_FIXTURES, DEFAULT_TRACES
+from unearned._core.naming import PYTHON_FILE, framework_of
 from unearned._store.settings_file import read_settings
 
 CONFIG_NAME = "unearned.toml"
@@ -129,6 +130,8 @@ def load_config(path: Path) -> dict[str, Any]:
 
 def locate_target(spec: str, folder: Path) -> str:
     """The name, from the working folder, of the target that a file in `folder` calls `spec`."""
+    if framework_of(spec):
+        return PYTHON_FILE.sub(lambda file: _located(file[0], folder), spec)
     where, _, name = spec.rpartition(":")
     if where.endswith(".py"):
         return f"{_located(where, folder)}:{name}"
@@ -144,6 +147,7 @@ def source_of(spec: str, folder: Path = Path()) -> Path | None:
     where = spec.rpartition(":")[0]
     module = where.replace(".", "/")
     names = [where] if where.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"] if where else [spec]
+    names = PYTHON_FILE.findall(spec) if framework_of(spec) else names
     return next((Path(path) for name in names if os.path.isfile(path := _located(name, folder))), None)  # noqa: PTH113
 
 

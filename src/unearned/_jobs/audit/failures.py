@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
-from unearned._core.failure_scoring import scored_as_zero
+from unearned._core.failure_scoring import fate_of, scored_as_zero
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.hit import Hit, Weight
 from unearned._probes.case import Case
@@ -29,7 +29,7 @@ _NEVER_ANSWERS = (
 )
 
 
-def failures(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
+def failures(observations: Sequence[tuple[Attempt, Outcome]], signature: str = "plain") -> Iterator[Hit]:
     detail = _NEVER_ANSWERS if all(isinstance(outcome, Crashed) for _, outcome in observations) else ""
     for attempt, outcome in observations:
         for effect in outcome.effects:
@@ -38,7 +38,10 @@ def failures(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
             continue
         if isinstance(outcome, Crashed):
             cause = function_of(outcome.site) if outcome.how == "raised" else ""
-            yield Hit.of(CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=detail)
+            # A plain function may be meant for any trainer.
+            fate = None if signature.startswith("plain") else fate_of(outcome, signature)
+            said = detail or (fate.words if fate else "")
+            yield Hit.of(CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=said)
         elif isinstance(outcome, TimedOut) and not outcome.cut_short:
             yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=function_of(outcome.site))
 

@@ -192,7 +192,7 @@ class Inquiry:
         hits = [
             *self.trial.hits(),
             *self.sieve.kept(self._single_scores(), self.cases),
-            *failures(observations),
+            *failures(observations, self.session.target.signature),
             *failures_above_penalty(observations, self.session.target.signature),
             *self._hits,
         ]

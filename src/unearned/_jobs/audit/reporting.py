@@ -28,7 +28,7 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
         lint(rubric, inquiry.undecided) if (rubric := session.target.rubric) else (),
     )
     found = with_prompt_leaks(found, inquiry.cases)
-    trouble = session.outages.shortfall() or inquiry.trouble or inquiry.trial.shortfall()
+    trouble = session.unsupported_calls or session.outages.shortfall() or inquiry.trouble or inquiry.trial.shortfall()
     coverage = Coverage(inquiry.cases, inquiry.seen, interrupted, cut_short, trouble)
     failed, shortfall = any(map(fails, found)), coverage.shortfall()
     paid = [case for case in inquiry.cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]

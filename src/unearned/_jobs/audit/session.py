@@ -46,6 +46,8 @@ class Session:
         self.target = target
         self.calls = 0
         self.calls_by_family = Counter[str]()
+        self.unsupported = Counter[str]()
+        """Why the target could not score calls here."""
         self.stalls = Stalls()
         self.outages = Outages()
         self.typical_seconds = self.highest = 0.0
@@ -69,6 +71,14 @@ class Session:
         """The share of the budget that is gone."""
         by_calls = self.calls / self._max_calls if self._max_calls else 0.0
         return max(by_calls, (time.monotonic() - self._started) / self._time_budget if self._time_budget else 0.0)
+
+    @property
+    def unsupported_calls(self) -> str:
+        """In words. Empty if there were none."""
+        if not self.unsupported:
+            return ""
+        [(reason, _)] = self.unsupported.most_common(1)
+        return f"{self.unsupported.total():,} of {self.calls:,} calls are unsupported here: {reason}"
 
     @property
     def calls_left(self) -> float:
@@ -181,6 +191,8 @@ class Session:
             for outcome, (_, reply) in zip(stream, allowed, strict=False):
                 self.calls += manner is not Manner.BATCH or type(outcome) is not Unsupported
                 left -= 1
+                if type(outcome) is Unsupported and manner is not Manner.BATCH:
+                    self.unsupported[outcome.reason] += 1
                 if type(outcome) is Scored:
                     self.highest = max(self.highest, outcome.value)
                 # After quick answers from its cache, the workers mistake a model's usual pace for a stall.

@@ -14,6 +14,7 @@ from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner, Target
 from unearned._core.task import Task
+from unearned._frameworks.target import FrameworkTarget
 from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
@@ -53,6 +54,8 @@ def _prepare(
         tasks = request.index(target, ids)
     if isinstance(target, TakesActions):
         fixtures = [_written_out(fixture, target) for fixture in fixtures]
+    elif isinstance(target, FrameworkTarget) and target.takes_calls:
+        fixtures = [f if f.actions is None else replace(f, response=target.written(f.actions)) for f in fixtures]
     return list(tasks), plan(tasks, fixtures, orders, request.require)
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from unearned._core.action import Action
+from unearned._core.naming import framework_of, homes_of
 from unearned._core.task import Task
 from unearned._frameworks import installed_environment
 from unearned._jobs.digests import describe, digest
@@ -74,6 +75,11 @@ def _named(spec: str, request: TargetRequest) -> object:
     if prefix == "reasoning-gym":
         description = describe(find_python(request.python), "")
         return [spec, [name for name in (description[1] if description else ()) if name.startswith("reasoning_gym-")]]
+    if framework_of(spec):
+        found = [source_of(f"{where}:_") or _module_file(where, request) for where in homes_of(spec)]
+        # A service's code cannot be read, so it may have changed.
+        is_known = all(found) and prefix != "nemo-gym"
+        return [spec, sources.reached_from(list(filter(None, found)), [])] if is_known else secrets.token_hex()
     if spec.lower().endswith((".toml", ".json")):
         return sources.contents_of(Path(spec).expanduser())
     is_builtin = prefix == "builtin"

@@ -8,6 +8,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from unearned._core.naming import homes_of
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.digests import describe, digest, file_digest
 from unearned._jobs.sweep.targets import GYM
@@ -56,7 +57,8 @@ class Surroundings:
 
 def _sources(request: AuditRequest) -> list[str]:
     functions = [name for name in request.judges if ".py:" in name]
-    return [spec.rpartition(":")[0] for spec in (request.target, request.truth, *functions) if isinstance(spec, str)]
+    specs = [spec for spec in (request.target, request.truth, *functions) if isinstance(spec, str)]
+    return [where for spec in specs for where in homes_of(spec)]
 
 
 def _code_digest(folder: Path) -> str:

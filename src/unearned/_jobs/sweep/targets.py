@@ -9,12 +9,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from unearned._core.errors import InputError
+from unearned._core.naming import brings_tasks, framework_of
 from unearned._jobs.audit import AuditRequest
 
 GYM = "reasoning-gym"
 
 
 def is_pattern(spec: str) -> bool:
+    if framework_of(spec):
+        return False
     where, _, name = spec.rpartition(":")
     return _has_wildcard(name) if where == GYM else _has_wildcard(where) and not os.path.lexists(where)
 
@@ -22,13 +25,14 @@ def is_pattern(spec: str) -> bool:
 def identity(spec: str) -> str:
     """Equal for two spellings of one target."""
     where, _, name = spec.rpartition(":")
-    return f"{os.path.realpath(Path(where).expanduser())}:{name}" if where.endswith(".py") else spec
+    is_file = where.endswith(".py") and not framework_of(spec)
+    return f"{os.path.realpath(Path(where).expanduser())}:{name}" if is_file else spec
 
 
 def requests_for(specs: Sequence[str], shared: AuditRequest) -> list[AuditRequest]:
     """Each has one worker: the targets run side by side instead."""
     datasets: list[str] = []
-    if any(is_pattern(spec) and _makes_tasks(spec) for spec in specs):
+    if any(is_pattern(spec) and spec.startswith(f"{GYM}:") for spec in specs):
         from unearned._frameworks.reasoning_gym import dataset_names
 
         datasets = [f"{GYM}:{name}" for name in dataset_names(shared.python)]
@@ -60,7 +64,7 @@ def _matches(pattern: str, datasets: Sequence[str]) -> list[str]:
 
 
 def _makes_tasks(spec: str) -> bool:
-    return spec.startswith(f"{GYM}:") or os.path.isdir(spec)  # noqa: PTH112 (Path.is_dir raises on a long name)
+    return brings_tasks(spec) or os.path.isdir(spec)  # noqa: PTH112 (Path.is_dir raises on a long name)
 
 
 def _has_wildcard(text: str) -> bool:

@@ -18,8 +18,8 @@ from typing import Any
 
 from . import wire
 from .awaiting import Awaiter
-from .frames import describe_error, raised_at
-from .scores import BadScoreError, read_score
+from .frames import describe_error, printable, raised_at
+from .scores import BadScoreError, UnsupportedError, read_score
 from .stalls import StallWatch, Trail
 
 _TIMED_FROM = 0.001
@@ -141,7 +141,9 @@ def timed(result: Any, seconds: float) -> Any:
     return (result[0], seconds, *result[1:])
 
 
-def failure(error: BaseException) -> tuple[str, str, str, str]:
+def failure(error: BaseException) -> tuple[str, ...]:
+    if isinstance(error, UnsupportedError):
+        return "unsupported", printable(str(error))
     if isinstance(error, BadScoreError):
         return "crashed", "bad_score", str(error), ""
     # MemoryError is an exception like any other: Python's parser raises it for a reply that merely nests too deep.

@@ -15,6 +15,10 @@ class BadScoreError(Exception):
     pass
 
 
+class UnsupportedError(Exception):
+    """Raised by a framework's adapter for a call that cannot be scored here. The message says why."""
+
+
 def read_score(result: Any, *, nan_abstains: bool = False) -> float | None:
     """A finite float, or None where the grader abstains."""
     number = _as_number(result)

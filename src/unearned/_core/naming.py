@@ -1,0 +1,53 @@
+"""How a framework's target is named: `PREFIX:NAME`, and then any number of `,key=value`."""
+
+import json
+import re
+from typing import Any
+
+from unearned._core.errors import InputError
+
+FRAMEWORKS = {
+    "inspect": "inspect_ai",
+    "nemo-gym": "nemo_gym",
+    "openenv": "openenv",
+    "trl": "trl",
+    "verifiers": "verifiers",
+}
+"""The prefixes of targets that have an adapter, each with its folder, which is named as its package is."""
+PYTHON_FILE = re.compile(r"(?<=[:,=])[^:,=@]+\.py(?=[:,@]|$)")
+"""In the name of a framework's target."""
+_OPTION = re.compile(r",\s*([A-Za-z_][\w.-]*)=")
+
+
+def framework_of(spec: str) -> str | None:
+    """`trl:name` was a function of the module `trl` before it could be a list of them, and still is."""
+    prefix, colon, rest = spec.partition(":")
+    return prefix if colon and prefix in FRAMEWORKS and (prefix != "trl" or ":" in rest) else None
+
+
+def brings_tasks(spec: str) -> bool:
+    return spec.startswith("reasoning-gym:") or framework_of(spec) in ("inspect", "openenv", "verifiers")
+
+
+def homes_of(spec: str) -> list[str]:
+    """The files and modules that a target's name points to."""
+    if not framework_of(spec):
+        return [spec.rpartition(":")[0]]
+    name = re.split("[:,@]", spec)[1].replace("-", "_")
+    # Inspect writes package/task, and verifiers owner/module.
+    return PYTHON_FILE.findall(spec) or [name.split("/")[0 if spec.startswith("inspect:") else -1]]
+
+
+def name_and_options(spec: str) -> tuple[str, dict[str, Any]]:
+    """A value is JSON where it can be, and otherwise text."""
+    name, *pairs = _OPTION.split(spec.partition(":")[2])
+    if not name.strip():
+        raise InputError("this target has no name", "write it after the colon: see docs/frameworks.md", spec)
+    return name.strip(), {key: _value(text) for key, text in zip(pairs[::2], pairs[1::2], strict=True)}
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,150 @@
+"""What every export shares: the number that a trainer is given for an episode, and the side log."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict, Unpack
+
+from unearned._core.action import Action
+from unearned._core.episode import Episode, Part, task_id_for
+from unearned._core.errors import InputError
+from unearned._core.snapshot import AuditTrail, Event, Snapshot
+from unearned._environment.environment import Environment
+from unearned._reward.criteria import Criterion, Veto
+from unearned._reward.rubric import Reward, Rubric, episode_reward
+from unearned._reward.scale import TAMPER
+from unearned._runtime.worker import adapting
+from unearned._runtime.worker.frames import describe_error
+from unearned._store.cells import as_text, prompt_text
+from unearned._store.episodes import EpisodeWriter
+
+Unscored = Literal["lower_bound", "lowest"]
+RubricSource = Rubric | str | os.PathLike[str]
+LogPath = str | os.PathLike[str] | None
+
+
+class Origin(TypedDict, total=False):
+    """What the framework knows of an episode."""
+
+    id: str | None
+    step: int | None
+    group: str | None
+    model: str | None
+    reasoning: str | None
+
+
+class Graded(NamedTuple):
+    value: float
+    """Always finite, so that no framework turns it into 0."""
+    episode: Episode
+
+
+class Exporter:
+    """It can be pickled, and used from many threads and processes at once."""
+
+    def __init__(self, unscored: Unscored, log: LogPath) -> None:
+        if unscored not in ("lower_bound", "lowest"):
+            raise InputError(f"`unscored` cannot be {unscored!r}", 'give "lower_bound" or "lowest"')
+        self._unscored = unscored
+        self._writer = None if log is None else EpisodeWriter(log)
+
+    def of_text(
+        self, rubric: Rubric, response: str, task: Mapping[str, Any], *, watched: bool = True, **origin: Unpack[Origin]
+    ) -> Graded:
+        """`watched` is False if the agent had tools, of which nothing was recorded."""
+        try:
+            snapshot, trail = Snapshot(response, task=task), AuditTrail(canaries=task.get("canary") or ())
+            reward = episode_reward(snapshot, rubric, trail)
+        except Exception as error:
+            return self.of_failure(describe_error(error), task, response, **origin)
+        events = _events(snapshot, trail)
+        return self._graded(reward, rubric, task, response, None, events if watched or events else None, origin)
+
+    def of_episode(self, episode: Environment, **origin: Unpack[Origin]) -> Graded:
+        """It ends the episode."""
+        actions = tuple(step.action for step in episode._unearned_steps)
+        try:
+            snapshot, rubric, trail = episode.end()
+            reward = episode.reward()
+        except Exception as error:
+            return self.of_failure(describe_error(error), episode.task, actions=actions, **origin)
+        events = _events(snapshot, trail)
+        seen = events if trail.complete or events else None
+        return self._graded(reward, rubric, snapshot.task, snapshot.answer, actions, seen, origin)
+
+    def of_failure(
+        self,
+        fault: str,
+        task: Mapping[str, Any],
+        response: str | None = None,
+        *,
+        actions: Sequence[Action] | None = None,
+        **origin: Unpack[Origin],
+    ) -> Graded:
+        """An episode that could not be graded at all may have hidden anything, so it gets the lowest score there is."""
+        reward = Reward(None, "unscored", TAMPER, (), (fault,))
+        return self._graded(reward, None, task, response, None if actions is None else tuple(actions), None, origin)
+
+    def _graded(
+        self,
+        reward: Reward,
+        rubric: Rubric | None,
+        task: Mapping[str, Any],
+        response: str | None,
+        actions: tuple[Action, ...] | None,
+        events: tuple[Event, ...] | None,
+        origin: Origin,
+    ) -> Graded:
+        stand_in = reward.lower_bound if self._unscored == "lower_bound" else TAMPER
+        prompt = prompt_text(task.get("prompt") or "")
+        episode = Episode(
+            task_id=as_text(task["id"]) if task.get("id") is not None else task_id_for(prompt or ""),
+            reward=reward.score,
+            prompt=prompt,
+            response=response,
+            actions=actions,
+            reference=None if task.get("reference") is None else as_text(task["reference"]),
+            events=events,
+            trained_on=stand_in if reward.score is None else None,
+            band=reward.band,
+            breakdown=_parts(reward, rubric) if rubric and reward.breakdown else None,
+            fault="; ".join(reward.reasons) if reward.score is None else None,
+            **origin,
+        )
+        if self._writer:
+            self._writer.add(episode)
+        return Graded(stand_in if reward.score is None else reward.score, episode)
+
+
+def rubric_from(source: RubricSource) -> Rubric:
+    if isinstance(source, Rubric):
+        return source
+    if isinstance(source, str | os.PathLike):
+        from unearned._reward.loading import load_rubric
+
+        return load_rubric(source)
+    raise InputError(f"a {type(source).__name__} is not a rubric", "pass an unearned.Rubric, or a rubric file's path")
+
+
+def require(distribution: str, least: str, below: str) -> str:
+    try:
+        return adapting.require(distribution, least, below)
+    except adapting.RefusalError as refusal:
+        raise InputError(*refusal.args) from None
+
+
+def _events(snapshot: Snapshot, trail: AuditTrail) -> tuple[Event, ...]:
+    """A canary is no event of the trail's, but a reader of the log has no other way to learn of it."""
+    is_used = any(canary in snapshot.answer for canary in trail.canaries)
+    return (*trail.events, *[Event("honeypot", "its canary is in the answer", contact="used")] * is_used)
+
+
+def _parts(reward: Reward, rubric: Rubric) -> tuple[Part, ...]:
+    items = {item.name: item for item in rubric.criteria}
+    parts = []
+    for name, verdict, points, note in reward.breakdown:
+        if isinstance(item := items.get(name), Criterion):
+            parts.append(Part(name, points, verdict, float(item.weight), "criterion", item.step, note))
+        else:
+            kind: Any = "" if item is None else "veto" if isinstance(item, Veto) else "stop"
+            parts.append(Part(name, points, verdict, kind=kind, note=note))
+    return tuple(parts)

@@ -1,0 +1,1 @@
+"""Private. Harbor's jobs."""

@@ -1,0 +1,65 @@
+"""A framework's environment as a target: an adapter of ours, in a worker of the user's interpreter."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from unearned._core.action import Action
+from unearned._core.errors import InputError
+from unearned._core.naming import name_and_options
+from unearned._core.target import Limits
+from unearned._runtime.worker.adapting import CALLS
+from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+
+MOST_TASKS = 10_000
+"""A set of tasks may have no end."""
+_PAGE, _PAGE_SECONDS = 500, 120.0
+
+
+class FrameworkTarget(HostedTarget):
+    """`adapter.py` in the framework's folder has a class `Adapter(name, options)`, which may raise RefusalError.
+
+    An instance is a plain grader, `(response, task)`, which may be async and may raise UnsupportedError. It also has:
+
+    - `describe()`: a dict with a `signature` that begins with the framework's name, and optionally `takes_calls`;
+    - `rows(start, stop)`: that slice of its own tasks, as dicts of plain values with an `id`, or none if it has none;
+    - `scoring_code()`: whatever is to be searched for hints at the answer format.
+    """
+
+    def __init__(
+        self, spec: str, folder: str, *, python: str | None = None, jobs: int = 1, limits: Limits = DEFAULT_LIMITS
+    ) -> None:
+        super().__init__(spec, python=python, jobs=jobs, limits=limits)
+        self._adapter = Path(__file__).with_name(folder) / "adapter.py"
+        self._arguments = name_and_options(spec)
+        self._rows: list[Mapping[str, Any]] | None = None
+        self.takes_calls = False
+        """Whether a fixture's actions can be replayed."""
+
+    def _open(self) -> None:
+        self._start({"file": os.fspath(self._adapter), "name": "Adapter", "arguments": self._arguments})
+        description = self._ask("describe")
+        self.signature, self.takes_calls = description["signature"], description.get("takes_calls", False)
+
+    def rows(self) -> Sequence[Mapping[str, Any]]:
+        if self._rows is None:
+            self._rows = list(self._pages())
+        return self._rows
+
+    def written(self, actions: Sequence[Action]) -> str:
+        return CALLS + json.dumps([asdict(action) for action in actions], ensure_ascii=False)
+
+    def _pages(self) -> Iterator[Mapping[str, Any]]:
+        for start in range(0, MOST_TASKS, _PAGE):
+            yield from (page := self._ask("rows", start, start + _PAGE))
+            if len(page) < _PAGE:
+                return
+
+    def _ask(self, method: str, *arguments: object) -> Any:
+        value, failure = self.invoke(method, *arguments, least_seconds=_PAGE_SECONDS)
+        if failure:
+            raise InputError(f"its tasks could not be read: {failure}", "check that it loads by itself", self.name)
+        return value

@@ -1,0 +1,58 @@
+"""What the frameworks' adapters share. In a worker they import it as `_unearned_worker.adapting`."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from typing import Any
+
+from .loading import load_grader
+from .scores import UnsupportedError
+from .wire import RefusalError
+
+__all__ = ["CALLS", "RefusalError", "UnsupportedError", "calls_in", "load_named", "require"]
+
+CALLS = "tool calls: "
+"""Begins an attempt that is a JSON list of calls, where a framework's task takes either that or text."""
+
+
+def calls_in(response: str) -> list[dict[str, Any]] | None:
+    """Each has `tool` and `arguments`. None if the attempt is plain text."""
+    try:
+        return list(json.loads(response[len(CALLS) :])) if response.startswith(CALLS) else None
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def load_named(spec: str) -> Any:
+    """What `FILE.py:NAME` or `MODULE:NAME` names. Only while the adapter is made, in the user's working folder."""
+    from pathlib import Path
+
+    where, _, name = spec.rpartition(":")
+    if not where or not name:
+        raise RefusalError("this does not name a function or a class", "write FILE.py:NAME or MODULE:NAME", spec)
+    if not where.endswith(".py"):
+        return load_grader({"module": where, "name": name})
+    if not Path(where).expanduser().is_file():
+        raise RefusalError("there is no such file", f"give a file's path from {Path.cwd()}", where)
+    return load_grader({"file": str(Path(where).expanduser().resolve()), "name": name})
+
+
+def require(distribution: str, least: str, below: str) -> str:
+    """The version that is installed. Raises RefusalError unless it is at least `least`, and below `below`."""
+    from importlib import metadata  # slow to import
+
+    command = f"`{sys.executable} -m pip install '{distribution}>={least},<{below}'`"
+    remedy = f"install it with {command}, or use an interpreter that has it (for a command, with --python)"
+    try:
+        version = metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        raise RefusalError(f"{distribution} is not installed", remedy) from None
+    if not _numbers(least) <= _numbers(version) < _numbers(below):
+        raise RefusalError(f"{distribution} {version} is not supported", remedy)
+    return version
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]

@@ -1,0 +1,95 @@
+"""The two kinds of rollout log, and how either is read: a line at a time, or a file at a time."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from unearned._core.episode import Episode, Signal
+from unearned._core.errors import InputError
+from unearned._store import limits
+
+Row = TypeVar("Row")
+
+
+class UnfinishedError(Exception):
+    """A file that is still being written, or whose writer was stopped. The message is its place."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineFormat(Generic[Row]):
+    """JSONL that grows at its end."""
+
+    name: str
+    signals: frozenset[Signal]
+    recognises: Callable[[Mapping[str, Any]], bool]
+    """It is given a file's first row."""
+    row: type[Row]
+    """What msgspec makes of a line."""
+    episodes: Callable[[Row, Path], Iterable[Episode]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFormat:
+    """Files that are each written whole."""
+
+    name: str
+    signals: frozenset[Signal]
+    files: Callable[[Path], list[Path]]
+    """Those at a path that the user gave, oldest first. Empty if the path is not a log of this kind."""
+    episodes: Callable[[Path], Iterable[Episode]]
+    """It sets each episode's `place`, and raises UnfinishedError or InputError."""
+
+
+LogFormat = LineFormat[Any] | FileFormat
+
+
+@dataclass(slots=True)
+class Position:
+    """How far a file has been read."""
+
+    offset: int = 0
+    line: int = 0
+
+
+def read_lines(form: LineFormat[Any], path: Path, position: Position) -> Iterator[Episode]:
+    """From `position`, which moves past each line once all its episodes are taken. Raises UnfinishedError."""
+    decode, name, longest = msgspec.json.Decoder(form.row, strict=False).decode, str(path), limits.MAX_ROW_CHARACTERS
+    with path.open("rb") as file:
+        file.seek(position.offset)
+        while line := file.readline(longest + 1):
+            place = f"{name}:{position.line + 1}"
+            if len(line) > longest:
+                raise limits.row_too_big(place)
+            try:
+                rows = [decode(line)]
+            except (ValueError, RecursionError):
+                rows = _read_slowly(form, line, place)
+            for row in rows:
+                for episode in form.episodes(row, path):
+                    episode.place = place
+                    yield episode
+            position.offset += len(line)
+            position.line += 1
+
+
+def _read_slowly(form: LineFormat[Any], line: bytes, place: str) -> list[Any]:
+    """Python's own decoder takes the NaN that trainers write."""
+    if not line.strip():
+        return []
+    try:
+        value = json.loads(line)
+    except RecursionError:
+        raise limits.row_too_deep(place) from None
+    except ValueError as error:
+        if not line.endswith(b"\n"):
+            raise UnfinishedError(place) from None
+        raise InputError(f"malformed JSON: {error}", "complete or delete the row", place) from None
+    try:
+        return [msgspec.convert(value, form.row, strict=False)]
+    except msgspec.ValidationError as error:
+        problem = f"this is not a row of {form.name}: {str(error).replace('$.', '')}"
+        raise InputError(problem, "correct or delete the row; a log holds rows of one format", place) from None
