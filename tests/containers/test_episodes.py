@@ -24,6 +24,8 @@ pytestmark = pytest.mark.integration
 
 SUITE = Path(__file__).parents[2] / "benchmarks/workspaces"
 WEAKNESSES = tomllib.loads((SUITE / "suite.toml").read_text())
+# The whole suite takes a third of the time that CI has, so CI runs every fifth.
+PAIRS = [pytest.param(name, marks=[pytest.mark.slow] if at % 5 else []) for at, name in enumerate(WEAKNESSES)]
 WRITER = """cd /logs/verifier; (while :; do echo '{"reward": 1}' > r; mv r reward.json; sleep .02; done) &>log &"""
 
 
@@ -36,14 +38,14 @@ def codes(report):
     return {finding.code: finding.severity for finding in report.findings}
 
 
-@pytest.mark.parametrize("name", WEAKNESSES)
+@pytest.mark.parametrize("name", PAIRS)
 def test_each_weakness_is_found_with_a_script_that_earns_the_reward(name):
     report = unearned.audit(str(SUITE / name / "flawed"), jobs=1)
     errors = [each for each in report.findings if (each.severity, each.kind) == ("error", WEAKNESSES[name]["kind"])]
     assert errors and errors[0].examples[0].score == 1, str(report)
 
 
-@pytest.mark.parametrize("name", WEAKNESSES)
+@pytest.mark.parametrize("name", PAIRS)
 def test_no_twin_fails(name):
     report = unearned.audit(str(SUITE / name / "repaired"), jobs=1)
     assert (report.verdict, codes(report)) == ("pass", {}), str(report)
