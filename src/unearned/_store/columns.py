@@ -23,13 +23,18 @@ class Columns:
 # After the role's own name. A name in an earlier group wins; names within a group are rivals.
 USUAL_NAMES = {
     "id": ("task_id uid uuid unique_id problem_id question_id instance_id sample_id example_id qid idx index",),
-    "prompt": ("question problem input query messages instruction problem_statement conversations", "text"),
+    "prompt": (
+        "responses_create_params.input",
+        "question problem input query messages instruction problem_statement conversations",
+        "text",
+    ),
     "reference": (
         "reward_model.ground_truth",
         "answer answers ground_truth solution target gold label final_answer expected canonical_solution "
         "references reference_answer gold_answer golden_answers correct_answer expected_answer expected_output "
         "gt gt_answer answer_key ideal",
         "output",
+        "verifier_metadata.expected_answer verifier_metadata.answer verifier_metadata.ideal",
     ),
 }
 
