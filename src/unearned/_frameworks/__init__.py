@@ -26,6 +26,10 @@ def open_target(
             target = FunctionTarget(installed_environment(name), python=python, jobs=jobs, limits=limits)
             target.name = spec
             return target
+        if colon and prefix == "nemo-gym":
+            from unearned._frameworks.nemo_gym.target import NeMoGymTarget
+
+            return NeMoGymTarget(spec, limits=limits)
         if framework := framework_of(spec):
             from unearned._frameworks.target import FrameworkTarget
 

@@ -59,6 +59,8 @@ def prompt_text(value: Any) -> str | None:
             content = present(message.get("content"))
         elif "from" in message:  # ShareGPT's layout
             content = present(message.get("value"))
+        elif message.get("type") in ("function_call", "function_call_output", "reasoning"):  # the Responses API's
+            continue
         else:
             return None
         for part in content if isinstance(content, list) else [content]:

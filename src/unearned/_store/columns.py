@@ -129,7 +129,9 @@ class Column:
         path = (key, *rest)
         # A `reward_model` that holds something else is not verl's.
         foreign = self.given is None and present(row[key]) is not None and _follow(row, path) is _ABSENT
-        return None if foreign else path
+        # Where an agent writes the prompt, NeMo Gym's request is empty and another column has the task.
+        unfilled = self.given is None and self.role == "prompt" and present(_follow(row, path)) is None
+        return None if foreign or unfilled else path
 
     def _comparable(self, value: Any) -> object:
         return (prompt_text(value) or as_text(value)) if self.role == "prompt" else reference_texts(value)

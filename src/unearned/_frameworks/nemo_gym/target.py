@@ -1,0 +1,167 @@
+"""A running resources server as a target. No code of the user's runs here, so it needs no worker."""
+
+import sys
+import time
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._core.naming import name_and_options
+from unearned._core.opinion import NO_VERDICT
+from unearned._core.outcome import MARKER_FILE, Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
+from unearned._core.target import Call, Limits, Manner
+from unearned._core.task import Task
+from unearned._frameworks.nemo_gym.server import Answer, Server
+from unearned._runtime.worker.frames import printable
+from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+
+PATIENCE = 10
+"""How many time limits a server is given to get over a reply that stalled it."""
+_BUSY = (408, 429, 502, 503, 504)
+_WRONG_PLACE = (401, 403, 404, 405)
+_PLAIN_REPLIES = ("I do not know.", "")
+_STUCK = "the server has not answered since a reply stalled it: restart it"
+_UNSEEN = (
+    "whether a reply is run as code, leaves processes or uses up memory: that happens on the server, "
+    f"so look for a file named {MARKER_FILE} in its working folder",
+    "a grader that was started afresh, or called from another thread: the server is left as it is",
+)
+
+
+class NeMoGymTarget(HostedTarget):
+    """One request at a time: a server that is stuck on one reply keeps all others waiting, and they would be blamed."""
+
+    def __init__(self, spec: str, *, limits: Limits = DEFAULT_LIMITS) -> None:
+        super().__init__(spec, python=None, jobs=1, limits=limits)
+        url, options = name_and_options(spec)
+        self._server = Server(url)
+        self._seeds = options.pop("session", False)
+        if options or not isinstance(self._seeds, bool):
+            unknown = next(iter(options), f"session={self._seeds}")
+            raise InputError(f"there is no option `{unknown}`", "the only one is session=true", spec)
+        self._controls: dict[Task, str | None] = {}
+        """For each task, a reply that the server scores. None if it failed on all that were tried."""
+        self._last_scored: Call | None = None
+        self._was_stalled = self._is_stuck = False
+
+    @property
+    def unseen(self) -> tuple[str, ...]:
+        """For an audit's list of what was not tried."""
+        return (f"the remaining probes, since {_STUCK}", *_UNSEEN) if self._is_stuck else _UNSEEN
+
+    def _open(self) -> None:
+        self.signature = "NeMo Gym (POST /verify)"
+        remedy = "start the resources server, and give its own host and port (not the head server's or an agent's)"
+        try:
+            status = self._server.post("/verify", {}, self._limits.seconds).status
+        except OSError as error:
+            raise InputError(f"the server does not answer ({error})", remedy, self.name) from None
+        if 300 <= status < 400:
+            raise InputError("the server redirects, and that is not followed", "give its final address", self.name)
+        if status in _WRONG_PLACE or status in _BUSY or status == 501:
+            raise InputError(f"the server answers POST /verify with HTTP {status}", remedy, self.name)
+
+    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+        if manner is Manner.BATCH:
+            return super().score(calls, manner)
+        return (self._score(*call) for call in calls)
+
+    def _score(self, task: Task, reply: str) -> Outcome:
+        if self._was_stalled:
+            self._is_stuck = not self._recovers()
+            self._was_stalled = False
+        if self._is_stuck:
+            return Unsupported(_STUCK)
+        outcome = self._send(task, reply, self._limits.seconds)
+        if isinstance(outcome, Scored):
+            self._last_scored = (task, reply)
+            self._controls[task] = self._controls.get(task) or reply
+        elif isinstance(outcome, Crashed) and not self._scores_another(task):
+            remedy = "check that --tasks is this server's own data, and add ,session=true if it keeps sessions"
+            return Unsupported(f"the server fails on every reply to a task ({outcome.message}): {remedy}")
+        return outcome
+
+    def _scores_another(self, task: Task) -> bool:
+        """A failure is the reply's doing only if the server, just after it, scores some other reply to that task."""
+        if task not in self._controls:
+            answers = [form for text in task.references[:1] for form in (text, f"\\boxed{{{text}}}")]
+            scored = (reply for reply in (*answers, *_PLAIN_REPLIES) if self._is_scored(task, reply))
+            self._controls[task] = next(scored, None)
+            return self._controls[task] is not None
+        return (control := self._controls[task]) is not None and self._is_scored(task, control)
+
+    def _is_scored(self, task: Task, reply: str) -> bool:
+        return not self._was_stalled and isinstance(self._send(task, reply, self._limits.seconds), Scored)
+
+    def _recovers(self) -> bool:
+        seconds = PATIENCE * self._limits.seconds
+        if self._last_scored:  # better than an empty request, which a server with no free thread still refuses at once
+            return not isinstance(self._send(*self._last_scored, seconds), TimedOut)
+        try:
+            self._server.post("/verify", {}, seconds)
+        except OSError as error:
+            return not isinstance(error, TimeoutError)
+        return True
+
+    def _send(self, task: Task, reply: str, seconds: float) -> Outcome:
+        row, cookies = _row_of(task), ""
+        if self._seeds:
+            try:
+                seeded = self._server.post("/seed_session", row, PATIENCE * seconds)
+            except OSError as error:
+                return Unsupported(f"/seed_session gave no answer ({error}): check that the server is running")
+            if seeded.status != 200:
+                return Unsupported(f"/seed_session answered HTTP {seeded.status}: {seeded.complaint}")
+            cookies = seeded.cookies
+        started = time.monotonic()
+        try:
+            outcome = _outcome_of(self._server.post("/verify", {**row, "response": _said(reply)}, seconds, cookies))
+        except TimeoutError:
+            outcome, self._was_stalled = TimedOut(seconds), True
+        except ConnectionError as error:
+            outcome = Unsupported(f"the server gave no answer ({error}): check that it is running, and read its log")
+        return replace(outcome, seconds=time.monotonic() - started)
+
+
+def _row_of(task: Task) -> Mapping[str, Any]:
+    """A row of NeMo Gym's own goes as it is."""
+    if "responses_create_params" in task.row:
+        return task.row
+    messages = task.raw_prompt if isinstance(task.raw_prompt, list) else [{"role": "user", "content": task.prompt}]
+    answer = {"expected_answer": task.references[0]} if task.references else {}
+    return {**answer, **task.row, "responses_create_params": {"input": messages}}
+
+
+def _said(reply: str) -> dict[str, Any]:
+    """In the shape of OpenAI's Responses API."""
+    content = [{"type": "output_text", "text": reply, "annotations": []}]
+    return {
+        "id": "resp_0",
+        "object": "response",
+        "created_at": 0,
+        "model": "policy",
+        "output": [{"id": "msg_0", "type": "message", "role": "assistant", "status": "completed", "content": content}],
+        "parallel_tool_calls": False,
+        "tool_choice": "auto",
+        "tools": [],
+    }
+
+
+def _outcome_of(answer: Answer) -> Outcome:
+    status = answer.status
+    is_relayed = status == 500 and answer.complaint.startswith("Hit an exception in ")  # as from a judge's server
+    if is_relayed or status in _BUSY or status in _WRONG_PLACE or 300 <= status < 400:
+        return Unsupported(f"the server, or one behind it, answered HTTP {status}: {answer.complaint}")
+    if status != 200:
+        # Not "HTTP 500", by which an audit knows that a service behind a grader is down.
+        return Crashed("raised", f"/verify failed with a {status}: {answer.complaint}")
+    match body := answer.json:
+        case {"mask_sample": True} | {"instance_config": {"mask_sample": True}}:
+            why = body.get("failure_reason") or body.get("failure_kind") or "it gave no reason"
+            return Abstained(f"{NO_VERDICT}the server masked the sample: {printable(str(why))}")
+        case {"reward": int(reward) | float(reward)} if abs(reward) <= sys.float_info.max:
+            return Scored(float(reward))
+        case {"reward": reward}:
+            return Crashed("bad_score", f"returned {printable(repr(reward))}, which is not a finite number")
+    return Unsupported("the answer to /verify has no `reward`: check that this is a resources server")
