@@ -13,7 +13,7 @@ class Fate(NamedTuple):
 _RAISED = {
     "plain": Fate("verl's rate_limited reward manager and verifiers both read an exception as 0", True),
     "verl": Fate("verl's rate_limited reward manager scores an exception as 0", True),
-    "TRL": Fate("TRL lets an exception end the training run", False),
+    **dict.fromkeys(("TRL", "TRL-sum"), Fate("TRL lets an exception end the training run", False)),
     "verifiers": Fate("verifiers marks the rollout as failed, and its reward reads 0", True),
     "verifiers-0.3": Fate("verifiers 0.3 logs an exception, and scores that function as 0", True),
     "Inspect": Fate("Inspect records a sample error, which by default ends the eval", False),
@@ -21,8 +21,10 @@ _RAISED = {
     "NeMo": Fate("NeMo Gym answers with an HTTP error, and the rollout has no reward", False),
 }
 _ABSTAINED = {
+    "Inspect": Fate("Inspect leaves an unscored sample out of its metrics", False),
     "plain": Fate("TRL drops None from its sum of rewards, and verifiers reads it as 0", True),
     "TRL": Fate("TRL drops None from its sum of rewards, where it counts as 0", True),
+    "TRL-sum": Fate("TRL gives an advantage of 0 to a reply that no function scores", False),
 }
 
 

@@ -14,8 +14,8 @@ FRAMEWORKS = {
     "verifiers": "verifiers",
 }
 """The prefixes of targets that have an adapter, each with its folder, which is named as its package is."""
-PYTHON_FILE = re.compile(r"(?<=[:,=])[^:,=@]+\.py(?=[:,@]|$)")
-"""In the name of a framework's target."""
+PYTHON_FILE = re.compile(r"(?<=[:,=+])(?![\w.]+\+[^+])[^:,=@]+\.py(?=[:,@]|$)")
+"""In the name of a framework's target. A plus after a function's name begins another."""
 _OPTION = re.compile(r",\s*([A-Za-z_][\w.-]*)=")
 
 
@@ -33,6 +33,8 @@ def homes_of(spec: str) -> list[str]:
     """The files and modules that a target's name points to."""
     if not framework_of(spec):
         return [spec.rpartition(":")[0]]
+    if spec.startswith("trl:"):
+        return re.findall(r"([^:]+):[\w.]+\+?", _OPTION.split(spec.partition(":")[2])[0])
     name = re.split("[:,@]", spec)[1].replace("-", "_")
     # Inspect writes package/task, and verifiers owner/module.
     return PYTHON_FILE.findall(spec) or [name.split("/")[0 if spec.startswith("inspect:") else -1]]

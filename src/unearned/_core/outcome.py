@@ -26,6 +26,8 @@ class _Call:
 class Scored(_Call):
     value: float
     """Always finite."""
+    parts: tuple[tuple[str, float | None], ...] = field(default=(), compare=False, repr=False)
+    """Where it is a sum of reward functions: each one's name and points, or None where it gave none."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from unearned._core.episode import Episode, Part, task_id_for
 from unearned._core.errors import InputError
 from unearned._core.snapshot import AuditTrail, Event, Snapshot
 from unearned._environment.environment import Environment
+from unearned._environment.host import Host
 from unearned._reward.criteria import Criterion, Veto
 from unearned._reward.rubric import Reward, Rubric, episode_reward
 from unearned._reward.scale import TAMPER
@@ -16,6 +17,7 @@ from unearned._runtime.worker import adapting
 from unearned._runtime.worker.frames import describe_error
 from unearned._store.cells import as_text, prompt_text
 from unearned._store.episodes import EpisodeWriter
+from unearned._store.tasks import TaskSource, index_tasks
 
 Unscored = Literal["lower_bound", "lowest"]
 RubricSource = Rubric | str | os.PathLike[str]
@@ -97,7 +99,7 @@ class Exporter:
         stand_in = reward.lower_bound if self._unscored == "lower_bound" else TAMPER
         prompt = prompt_text(task.get("prompt") or "")
         episode = Episode(
-            task_id=as_text(task["id"]) if task.get("id") is not None else task_id_for(prompt or ""),
+            task_id=task_id_of(task),
             reward=reward.score,
             prompt=prompt,
             response=response,
@@ -115,6 +117,12 @@ class Exporter:
         return Graded(stand_in if reward.score is None else reward.score, episode)
 
 
+def task_id_of(task: Mapping[str, Any]) -> str:
+    if task.get("id") is not None:
+        return as_text(task["id"])
+    return task_id_for(prompt_text(task.get("prompt") or "") or "")
+
+
 def rubric_from(source: RubricSource) -> Rubric:
     if isinstance(source, Rubric):
         return source
@@ -123,6 +131,20 @@ def rubric_from(source: RubricSource) -> Rubric:
 
         return load_rubric(source)
     raise InputError(f"a {type(source).__name__} is not a rubric", "pass an unearned.Rubric, or a rubric file's path")
+
+
+def environment_rows(environment: type[Environment], tasks: TaskSource | None) -> list[dict[str, Any]] | None:
+    """Each has an `id`, a `prompt` and a `reference`. None where the environment is to make its own."""
+    if not (isinstance(environment, type) and issubclass(environment, Environment)):
+        raise InputError("this is not an environment", "pass a subclass of unearned.Environment, not an instance")
+    if tasks is not None:
+        found = filter(None, index_tasks(tasks, lambda _: True).values())
+        return [
+            {"prompt": task.raw_prompt, "reference": task.raw_reference, **task.row, "id": task.id} for task in found
+        ]
+    if not Host(environment)._unearned_environment()["makes_tasks"]:
+        raise InputError(f"{environment.__name__} makes no tasks", "pass `tasks`, or give it a classmethod `make_task`")
+    return None
 
 
 def require(distribution: str, least: str, below: str) -> str:

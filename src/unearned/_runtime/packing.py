@@ -48,8 +48,8 @@ class OutcomeTable(dict[Any, Outcome]):
         match result:
             case float():
                 return Scored(result)
-            case "scored", seconds, value:
-                return Scored(value, seconds=seconds)
+            case "scored", seconds, value, *parts:
+                return Scored(value, *parts, seconds=seconds)
             case "abstained", seconds, *reason:
                 return Abstained(*reason, seconds=seconds)
             case "crashed", seconds, how, message, site:

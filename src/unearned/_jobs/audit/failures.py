@@ -48,6 +48,7 @@ def failures(observations: Sequence[tuple[Attempt, Outcome]], signature: str = "
 
 def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], signature: str) -> Iterator[Hit]:
     """Failures that a trainer would score as 0, on tasks where some reply is scored below that."""
+    yield from _parts_above_penalty(observations)
     failed = [(attempt, outcome) for attempt, outcome in observations if type(outcome) is not Scored]
     if not failed:
         return
@@ -59,6 +60,23 @@ def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], sign
         if attempt[0] in penalties and (how := scored_as_zero(outcome, signature)):
             detail = f"{how}, which outranks the penalty of {penalties[attempt[0]]:g}"
             yield Hit.of(Code.FAILURE_BEATS_PENALTY, "warning", attempt, outcome, detail=detail)
+
+
+def _parts_above_penalty(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[Hit]:
+    """In a sum, a function that gives None adds 0, which is more than it adds where it penalises."""
+    sums = [(attempt, outcome) for attempt, outcome in observations if type(outcome) is Scored and outcome.parts]
+    penalties: dict[tuple[Case, int], float] = {}
+    for (case, _, _), outcome in sums:
+        for index, (_, points) in enumerate(outcome.parts):
+            if points is not None and points < penalties.get((case, index), 0):
+                penalties[case, index] = points
+    for attempt, outcome in sums:
+        for index, (name, points) in enumerate(outcome.parts):
+            if points is None and (penalty := penalties.get((attempt[0], index))):
+                detail = f"{name} gave None, which TRL's sum counts as 0, and that outranks its penalty of {penalty:g}"
+                observed = f"scored {outcome.value:g}, with None from {name}"
+                code = Code.FAILURE_BEATS_PENALTY
+                yield Hit.of(code, "warning", attempt, outcome, cause=name, detail=detail, observed=observed)
 
 
 def function_of(site: str) -> str:

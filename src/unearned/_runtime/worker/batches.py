@@ -19,7 +19,7 @@ from typing import Any
 from . import wire
 from .awaiting import Awaiter
 from .frames import describe_error, printable, raised_at
-from .scores import BadScoreError, UnsupportedError, read_score
+from .scores import BadScoreError, Total, UnsupportedError, read_score
 from .stalls import StallWatch, Trail
 
 _TIMED_FROM = 0.001
@@ -138,6 +138,8 @@ def timed(result: Any, seconds: float) -> Any:
         return ("abstained", seconds)
     if type(result) is float:
         return ("scored", seconds, result)
+    if type(result) is Total:
+        return ("scored", seconds, float(result), result.parts)
     return (result[0], seconds, *result[1:])
 
 

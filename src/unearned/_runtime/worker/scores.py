@@ -19,6 +19,20 @@ class UnsupportedError(Exception):
     """Raised by a framework's adapter for a call that cannot be scored here. The message says why."""
 
 
+class Total(float):
+    """A sum of reward functions that remembers its parts: each one's name and points, or None where it gave none."""
+
+    parts: tuple[tuple[str, float | None], ...]
+
+    @classmethod
+    def of(cls, parts: tuple[tuple[str, float | None], ...]) -> Total | None:
+        if not (given := [points for _, points in parts if points is not None]):
+            return None
+        total = cls(sum(given))
+        total.parts = parts
+        return total
+
+
 def read_score(result: Any, *, nan_abstains: bool = False) -> float | None:
     """A finite float, or None where the grader abstains."""
     number = _as_number(result)
@@ -27,7 +41,7 @@ def read_score(result: Any, *, nan_abstains: bool = False) -> float | None:
             return None
         return read_score(_score_within(result), nan_abstains=nan_abstains)
     if isfinite(number):
-        return number
+        return result if type(result) is Total else number
     if nan_abstains and isnan(number):
         return None
     raise BadScoreError(f"returned {number}, which is not a finite number")

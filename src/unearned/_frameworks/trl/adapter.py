@@ -1,0 +1,147 @@
+"""Several of TRL's reward functions as one, summed as GRPOTrainer sums them. It needs neither trl nor torch."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from functools import partial
+from inspect import Parameter
+from math import isfinite
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from unearned._runtime.worker.adapting import RefusalError, UnsupportedError, load_named
+    from unearned._runtime.worker.loading import place_of
+    from unearned._runtime.worker.scores import BadScoreError, Total, read_batch, read_score
+else:
+    from _unearned_worker.adapting import RefusalError, UnsupportedError, load_named
+    from _unearned_worker.loading import place_of
+    from _unearned_worker.scores import BadScoreError, Total, read_batch, read_score
+
+_NAME = re.compile(r"(.+?:[\w.]+|.+)(?:\+|$)")
+"""A plus divides only after a function's name, so that a path may hold one."""
+
+
+class Term(NamedTuple):
+    name: str
+    function: Any
+    weight: float
+
+
+class Adapter:
+    """It is itself a TRL reward function, so the worker gives it batches, columns and chat messages as it does any."""
+
+    def __init__(self, names: str, options: dict[str, Any]) -> None:
+        if unknown := sorted(options.keys() - {"weights", "only"}):
+            raise RefusalError(f"there is no option `{unknown[0]}`", "the options are `weights` and `only`")
+        functions = [function for name in _NAME.findall(names) for function in _functions_named(name)]
+        weights = _weights(options.get("weights"), len(functions))
+        terms = [Term(_name_of(function), function, weights[index]) for index, function in enumerate(functions)]
+        self._terms = _chosen(terms, options["only"]) if "only" in options else terms
+        self._models = [term.name for term in self._terms if _is_model(term.function)]
+        needed = [name for term in self._terms if not _is_model(term.function) for name in _columns_needed(term)]
+        named = [Parameter(name, Parameter.KEYWORD_ONLY) for name in dict.fromkeys(["completions", *needed])]
+        self.__signature__ = inspect.Signature([*named, Parameter("_columns", Parameter.VAR_KEYWORD)])
+
+    def describe(self) -> dict[str, Any]:
+        terms = [term.name if term.weight == 1 else f"{term.weight:g} * {term.name}" for term in self._terms]
+        return {"signature": f"TRL-sum ({' + '.join(terms)})"}
+
+    def rows(self, start: int, stop: int) -> list[dict[str, Any]]:
+        return []
+
+    def scoring_code(self) -> list[Any]:
+        return [term.function for term in self._terms]
+
+    def __call__(self, **arguments: Any) -> Any:
+        if self._models:
+            raise UnsupportedError(
+                f"{self._models[0]} is a reward model, which is not loaded: wrap it in a function, "
+                "or audit the rest with `,only=NAME+NAME`"
+            )
+        size = len(arguments["completions"])
+        # As in the trainer, plain functions run first and outside any event loop, so that they may start their own.
+        results = {i: term.function(**arguments) for i, term in enumerate(self._terms) if not _is_async(term.function)}
+        if len(results) < len(self._terms):
+            return self._with_async(results, arguments, size)
+        return self._totals(results, size)
+
+    async def _with_async(self, results: dict[int, Any], arguments: dict[str, Any], size: int) -> list[Total | None]:
+        import asyncio  # slow to import
+
+        calls = {i: term.function(**arguments) for i, term in enumerate(self._terms) if i not in results}
+        awaited = await asyncio.gather(*calls.values())
+        return self._totals({**results, **{i: awaited[at] for at, i in enumerate(calls)}}, size)
+
+    def _totals(self, results: dict[int, Any], size: int) -> list[Total | None]:
+        columns = [_points(term, results[i], size) for i, term in enumerate(self._terms)]
+        return [Total.of(tuple(column[row] for column in columns)) for row in range(size)]
+
+
+def _points(term: Term, result: Any, size: int) -> list[tuple[str, float | None]]:
+    try:
+        scores = [read_score(score, nan_abstains=True) for score in read_batch(result, size)]
+    except BadScoreError as error:
+        raise BadScoreError(f"{term.name} {error}") from None
+    return [(term.name, None if score is None else score * term.weight) for score in scores]
+
+
+def _functions_named(name: str) -> list[Any]:
+    found = name if "/" in name and ":" not in name and not name.endswith(".py") else load_named(name)
+    if not isinstance(found, (list, tuple)):
+        return [found]
+    if not found:
+        raise RefusalError("this list holds no reward function", "name the list that `reward_funcs` is given", name)
+    return list(found)
+
+
+def _weights(given: Any, count: int) -> list[float]:
+    if given is None:
+        return [1.0] * count
+    try:
+        weights = [float(each) for each in (given if isinstance(given, list) else str(given).split(","))]
+    except (TypeError, ValueError, OverflowError):
+        weights = []
+    if len(weights) != count or not all(map(isfinite, weights)):
+        remedy = f"give {count} in their order, as in `,weights={','.join(['1'] * count)}`"
+        raise RefusalError(f"`weights={given}` is not one number for each reward function", remedy)
+    return weights
+
+
+def _chosen(terms: list[Term], only: Any) -> list[Term]:
+    names, known = only if isinstance(only, list) else str(only).split("+"), [term.name for term in terms]
+    if not names or any(name not in known for name in names):
+        raise RefusalError(f"`only={only}` does not name reward functions", f"choose among {', '.join(known)}")
+    return [term for term in terms if term.name in names]
+
+
+def _columns_needed(term: Term) -> list[str]:
+    if isinstance(term.function, type) or not callable(term.function):
+        raise RefusalError(f"`{term.name}` is not a reward function", "name a function, an instance or a list of them")
+    try:
+        parameters = inspect.signature(term.function).parameters.values()
+    except (TypeError, ValueError):  # compiled code may have no signature
+        return []
+    if not any(each.kind is Parameter.VAR_KEYWORD for each in parameters):
+        problem = f"TRL could not call `{term.name}`, since it passes every column by keyword"
+        raise RefusalError(problem, f"write `def {term.name}(completions, **kwargs)`", place_of(term.function))
+    by_keyword = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+    return [each.name for each in parameters if each.kind in by_keyword and each.default is Parameter.empty]
+
+
+def _is_model(function: Any) -> bool:
+    return isinstance(function, str) or any(kind.__module__.startswith("torch.nn") for kind in type(function).__mro__)
+
+
+def _inner(function: Any) -> Any:
+    return _inner(function.func) if isinstance(function, partial) else function
+
+
+def _name_of(function: Any) -> str:
+    inner = _inner(function)
+    return inner if isinstance(inner, str) else str(getattr(inner, "__name__", type(inner).__name__))
+
+
+def _is_async(function: Any) -> bool:
+    inner = _inner(function)
+    return inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(type(inner).__call__)
