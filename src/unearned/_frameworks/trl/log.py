@@ -26,7 +26,8 @@ def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path] if _FILE.fullmatch(path.name) or _is_renamed_table(path) else []
     found = [*path.glob("*.parquet")] or [*path.glob("completions/*.parquet")]
-    return [file for _, file in sorted((int(name[1]), file) for file in found if (name := _FILE.fullmatch(file.name)))]
+    steps = {file: int(name[1]) for file in found if (name := _FILE.fullmatch(file.name))}
+    return sorted(steps, key=steps.__getitem__)
 
 
 def _is_renamed_table(path: Path) -> bool:
