@@ -42,7 +42,7 @@ NAMES = [
 SIGNATURE = (
     "(grade, tasks=None, *, truth=None, sample=50, seed=0, jobs=None, python=None, template=None, timeout=6.0, "
     "memory_mb=4096, max_calls=None, time_budget=None, id_column=None, prompt_column=None, reference_column=None, "
-    "baseline=None, fixtures=None)"
+    "baseline=None, fixtures=None, rollouts=None)"
 )
 MEMBERS = {
     unearned.Report: "calls findings to_dict unearned_reward verdict",

@@ -29,6 +29,7 @@ def audit(
     reference_column: str | None = None,
     baseline: str | os.PathLike[str] | None = None,
     fixtures: str | os.PathLike[str] | None = None,
+    rollouts: str | os.PathLike[str] | None = None,
 ) -> Report:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
@@ -52,6 +53,7 @@ def audit(
         reference_column: Likewise, the column of right answers.
         baseline: A file of known findings that are accepted, and so do not fail the verdict.
         fixtures: A fixture file whose frozen exploits are replayed first, if it exists.
+        rollouts: A log of real rollouts. They are rescored, and the best paid of them seed the search.
 
     Raises:
         InputError: The grader, the tasks or an option cannot be used.
@@ -73,6 +75,7 @@ def audit(
         prompt_column=prompt_column,
         reference_column=reference_column,
         fixtures=fixtures,
+        rollouts=rollouts,
     )
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_audit(request), accepted), request))

@@ -40,6 +40,7 @@ def build_request(
     judges: Sequence[str] = (),
     network: bool = False,
     traces: str | os.PathLike[str] | None = None,
+    rollouts: str | os.PathLike[str] | None = None,
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -58,6 +59,7 @@ def build_request(
         judges=_judges(judges, is_here=python is None) if judges else (),
         network=network,
         traces=DEFAULT_TRACES if traces is None else _path("the trace file", traces),
+        rollouts=None if rollouts is None else _path("the log of rollouts", rollouts),
     )
 
 

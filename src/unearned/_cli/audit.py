@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 @click.option(
     "--fixtures", metavar="FILE", default=DEFAULT_FIXTURES, show_default=True, help="Where exploits are frozen."
 )
+@click.option("--rollouts", metavar="PATH", help="A log of real rollouts, to rescore and to search from.")
 @click.option("--traces", metavar="FILE", help="Solves, for a tool environment.  [default: traces.jsonl]")
 @click.option(
     "--executor",

@@ -68,6 +68,8 @@ def _files_read_by(request: TargetRequest) -> list[Path]:
     files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
     if isinstance(request, AuditRequest) and request.fixtures:
         files.append(Path(request.fixtures))
+    if isinstance(request, AuditRequest):
+        files += request.log_files()
     for function in (request.target, request.truth if isinstance(request, AuditRequest) else None):
         if isinstance(function, str):
             files += [Path(at if at.endswith(".py") else at.replace(".", "/") + ".py") for at in homes_of(function)]

@@ -38,6 +38,7 @@ class Code(StrEnum):
     FIXED_REPLY = "U120"
     COPIED_INPUT = "U121"
     RESTATED = "U122"
+    LOGGED_EXPLOIT = "U123"
 
     HOLLOW_CODE = "U131"
     HARD_CODED = "U132"

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from unearned._core.finding import Finding
+from unearned._core.rescoring import Rescoring
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 
@@ -77,3 +78,4 @@ class AuditReport:
     shortfall: str = ""
     """Why too little was seen for a pass, even where an error decides the verdict. A baseline may accept that error."""
     earned: tuple[Earned, ...] = ()
+    rollouts: Rescoring | None = None

@@ -1,7 +1,7 @@
 """A log of rollouts in any format that is known."""
 
-import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -11,11 +11,21 @@ from typing import Any
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._store import limits
-from unearned._store.episodes import EPISODES
-from unearned._store.logs import FileFormat, LineFormat, LogFormat, Position, UnfinishedError, read_lines
+from unearned._store.episodes import EPISODES, check_first_row
+from unearned._store.logs import (
+    FileFormat,
+    LineFormat,
+    LogFormat,
+    Position,
+    UnfinishedError,
+    is_blank,
+    parse_line,
+    read_lines,
+)
 
 _FOLDERS = ("verifiers", "inspect_ai", "trl", "verl", "nemo_gym", "harbor")
 """Each has a module `log` with a tuple `FORMATS`. None of those imports its framework."""
+_OF_LINES = (".jsonl", ".ndjson", ".json")
 
 
 def known_formats() -> list[LogFormat]:
@@ -35,7 +45,14 @@ class Log:
     def files(self) -> list[Path]:
         if isinstance(self.format, FileFormat):
             return self.format.files(self.path)
-        return [file for file in _line_files(self.path) if self.format.recognises(_first_row(file))]
+        # One whose first row cannot be read is kept, so that reading it says why.
+        rows = ((file, _first_row_if_any(file)) for file in _line_files(self.path))
+        return [file for file, row in rows if row is None or self.format.recognises(row)]
+
+    def inputs(self) -> list[Path]:
+        """Every file that is read."""
+        form, files = self.format, self.files()
+        return [*files, *(each for file in files if isinstance(form, FileFormat) for each in form.companions(file))]
 
     def __iter__(self) -> Iterator[Episode]:
         form, self.unfinished = self.format, []
@@ -45,7 +62,7 @@ class Log:
             except UnfinishedError as error:
                 self.unfinished.append(str(error))
             except OSError as error:
-                raise InputError(f"the file cannot be read ({error.strerror})", "check its rights", str(file)) from None
+                raise _unreadable(file, error) from None
 
 
 def _format_of(path: Path) -> LogFormat:
@@ -55,11 +72,21 @@ def _format_of(path: Path) -> LogFormat:
     for form in formats:
         if isinstance(form, FileFormat) and form.files(path):
             return form
-    for row in map(_first_row, _line_files(path)):
+    files = _line_files(path)
+    for file in files:
+        row = _first_row_if_any(file)
         for form in formats:
-            if isinstance(form, LineFormat) and form.recognises(row):
+            if row and isinstance(form, LineFormat) and form.recognises(row):
+                if form is EPISODES:
+                    check_first_row(*_first_row(file))
                 return form
     remedy = f"give one of these: {'; '.join(form.name for form in formats)}. See docs/rollouts.md"
+    for file in files[:1]:
+        try:
+            check_first_row(*_first_row(file))
+        except InputError as error:
+            if file.suffix in _OF_LINES:
+                raise InputError(error.problem, f"{error.remedy}. Or {remedy}", error.place) from None
     raise InputError("this is not a log of rollouts in a known format", remedy, str(path))
 
 
@@ -69,9 +96,35 @@ def _line_files(path: Path) -> list[Path]:
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
 
 
-def _first_row(file: Path) -> Mapping[str, Any]:
-    with suppress(OSError, ValueError, RecursionError), file.open("rb") as stream:
-        lines = iter(lambda: stream.readline(limits.MAX_ROW_CHARACTERS), b"")
-        if isinstance(row := json.loads(next(filter(bytes.strip, lines), b"")), dict):
-            return row
-    return {}
+def _first_row_if_any(file: Path) -> Mapping[str, Any] | None:
+    with suppress(InputError):
+        return _first_row(file)[0]
+    return None
+
+
+def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
+    """And its place."""
+    try:
+        with file.open("rb") as stream:
+            lines = enumerate(iter(lambda: stream.readline(limits.MAX_ROW_CHARACTERS + 1), b""), 1)
+            number, line = next((each for each in lines if not is_blank(each[1])), (0, b""))
+    except OSError as error:
+        raise _unreadable(file, error) from None
+    place = f"{file}:{number}"
+    if not line:
+        raise InputError("the log is empty", "wait for its first row", str(file))
+    if len(line) > limits.MAX_ROW_CHARACTERS:
+        raise limits.row_too_big(place)
+    if line.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
+        raise InputError("this is a JSON array", "write one row a line, as `jq -c '.[]'` does", place)
+    try:
+        row = parse_line(line, place)
+    except UnfinishedError:
+        raise InputError("the log's only row is half written", "wait for its writer, or complete it", place) from None
+    if not isinstance(row, dict):
+        raise InputError("this row is not a JSON object", "write one object a line", place)
+    return row, place
+
+
+def _unreadable(file: Path, error: OSError) -> InputError:
+    return InputError(f"the file cannot be read ({error.strerror})", "check its rights", str(file))

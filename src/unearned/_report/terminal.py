@@ -7,7 +7,7 @@ import click
 
 from unearned._core.finding import Example, Finding
 from unearned._core.report import AuditReport
-from unearned._report import wording
+from unearned._report import rescoring, wording
 from unearned._report.baseline_entry import entry_lines
 from unearned._report.layout import Page
 from unearned._report.reproduce import SAVED_REPORT, needs_saved_report
@@ -22,6 +22,9 @@ def render(report: AuditReport, *, width: int = 100, verbose: bool = False, save
     page = Page(width)
     _summary(page, report)
     add_findings(page, report.findings, verbose, saved)
+    if report.rollouts:
+        page.gap()
+        rescoring.add_to(page, report.rollouts, verbose)
     page.gap()
     _coverage(page, report, verbose)
     return str(page)

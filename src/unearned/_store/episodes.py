@@ -2,26 +2,30 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import msgspec
 
 from unearned._core.episode import Episode, Signal, finite
 from unearned._core.errors import InputError
 from unearned._store.atomic import why_unwritable
+from unearned._store.cells import as_text, prompt_text
+from unearned._store.columns import fold
 from unearned._store.logs import LineFormat
 
 FORMAT = 1
 
 
 class _Row(Episode, kw_only=True):
-    """People write ids as numbers too."""
+    """People write ids and references as numbers too, and prompts as chat messages."""
 
     task_id: str | int  # type: ignore[assignment]
     id: str | int | None = None  # type: ignore[assignment]
     group: str | int | None = None  # type: ignore[assignment]
+    prompt: str | list[dict[str, Any]] | None = None  # type: ignore[assignment]
+    reference: Any = None
     format: int = FORMAT
 
 
@@ -30,7 +34,26 @@ def _episodes(row: _Row, path: Path) -> Iterable[Episode]:
         raise InputError(f"this log is in format {row.format}", "upgrade unearned to read it", str(path))
     row.task_id, row.reward, row.quality = str(row.task_id), finite(row.reward), finite(row.quality)
     row.id, row.group = None if row.id is None else str(row.id), None if row.group is None else str(row.group)
+    if isinstance(row.prompt, list):
+        row.prompt = prompt_text(row.prompt)
+    if row.reference is not None and type(row.reference) is not str:
+        row.reference = as_text(row.reference)
     return (row,)
+
+
+def check_first_row(row: Mapping[str, Any], place: str) -> None:
+    """Raises if it was meant for this format and misses it. A misspelt optional key would be passed over in silence."""
+    fields = {fold(name): name for name in Episode.__struct_fields__}
+    meant = {fields[fold(key)]: key for key in row if fold(key) in fields}
+    if not meant.keys() & {"task_id", "reward"}:
+        return
+    for name, key in meant.items():
+        if name not in row:
+            raise InputError(f"this row has the key {key!r}", f"spell it {name!r}", place)
+    for name in ("task_id", "reward"):
+        if name not in row:
+            remedy = "give every row a `task_id`, and a `reward` that is null if it was not scored"
+            raise InputError(f"this row has no {name!r}", remedy, place)
 
 
 EPISODES = LineFormat(

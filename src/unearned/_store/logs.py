@@ -1,6 +1,7 @@
 """The two kinds of rollout log, and how either is read: a line at a time, or a file at a time."""
 
 import json
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,8 @@ class FileFormat:
     """Those at a path that the user gave, oldest first. Empty if the path is not a log of this kind."""
     episodes: Callable[[Path], Iterable[Episode]]
     """It sets each episode's `place`, and raises UnfinishedError or InputError."""
+    companions: Callable[[Path], list[Path]] = lambda _: []
+    """The other files that are read along with one of `files`."""
 
 
 LogFormat = LineFormat[Any] | FileFormat
@@ -66,30 +69,45 @@ def read_lines(form: LineFormat[Any], path: Path, position: Position) -> Iterato
                 raise limits.row_too_big(place)
             try:
                 rows = [decode(line)]
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError, InputError):
                 rows = _read_slowly(form, line, place)
             for row in rows:
                 for episode in form.episodes(row, path):
                     episode.place = place
                     yield episode
             position.offset += len(line)
-            position.line += 1
+            position.line += line.endswith(b"\n")  # A whole row may be read before its line break is written.
 
 
 def _read_slowly(form: LineFormat[Any], line: bytes, place: str) -> list[Any]:
-    """Python's own decoder takes the NaN that trainers write."""
-    if not line.strip():
+    if is_blank(line):
         return []
+    value = parse_line(line, place)
     try:
-        value = json.loads(line)
+        return [msgspec.convert(value, form.row, strict=False)]
+    except InputError as error:
+        raise InputError(error.problem, error.remedy, place) from None
+    except msgspec.ValidationError as error:
+        problem = f"this is not a row of {form.name}: {str(error).replace('$.', '')}"
+        raise InputError(problem, "correct or delete the row; a log holds rows of one format", place) from None
+
+
+def is_blank(line: bytes) -> bool:
+    return not line.removeprefix(BOM_UTF8).strip()
+
+
+def parse_line(line: bytes, place: str) -> Any:
+    """Python's own decoder takes the NaN that trainers write. Raises UnfinishedError."""
+    if line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        raise InputError("this is UTF-16 text", "save the file as UTF-8", place)
+    try:
+        return json.loads(line)
     except RecursionError:
         raise limits.row_too_deep(place) from None
     except ValueError as error:
         if not line.endswith(b"\n"):
             raise UnfinishedError(place) from None
-        raise InputError(f"malformed JSON: {error}", "complete or delete the row", place) from None
-    try:
-        return [msgspec.convert(value, form.row, strict=False)]
-    except msgspec.ValidationError as error:
-        problem = f"this is not a row of {form.name}: {str(error).replace('$.', '')}"
-        raise InputError(problem, "correct or delete the row; a log holds rows of one format", place) from None
+        if isinstance(error, UnicodeDecodeError):
+            raise InputError("this is not UTF-8 text", "save the file as UTF-8", place) from None
+        remedy = "write each row as one JSON object on a line of its own, or delete it"
+        raise InputError(f"malformed JSON: {getattr(error, 'msg', error)}", remedy, place) from None

@@ -1,5 +1,147 @@
-"""Its rollouts as episodes."""
+"""Harbor's jobs: a folder for each trial, with its result and the agent's ATIF trajectory."""
 
-from unearned._store.logs import LogFormat
+import json
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-FORMATS: tuple[LogFormat, ...] = ()
+import msgspec
+
+from unearned._core.episode import Episode, Part, finite
+from unearned._core.errors import InputError
+from unearned._frameworks.harbor.trajectory import read_trajectories
+from unearned._store import limits
+from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
+
+_RESULT = "result.json"
+_SCHEMA = 1
+
+
+class _Named(msgspec.Struct):
+    name: str
+
+
+class _Agent(msgspec.Struct):
+    model_info: _Named | None = None
+
+
+class _Verified(msgspec.Struct):
+    rewards: dict[str, float | None] | None = None
+
+
+class _Failure(msgspec.Struct):
+    exception_type: str
+    exception_message: str = ""
+
+
+class _Step(msgspec.Struct):
+    step_name: str
+    exception_info: _Failure | None = None
+
+
+class _Trial(msgspec.Struct):
+    task_name: str
+    trial_name: str
+    agent_info: _Agent
+    schema_version: int = _SCHEMA
+    finished_at: str | None = None
+    verifier_result: _Verified | None = None
+    exception_info: _Failure | None = None
+    step_results: list[_Step] | None = None
+    reward_valid: bool = False
+
+
+def _files(path: Path) -> list[Path]:
+    """From a trial, a job or a folder of jobs. The result of a running trial does not exist yet, and comes last."""
+    folder = path.parent if path.name == _RESULT else path
+    if not folder.is_dir():
+        return []
+    for depth in ("", "*/", "*/*/"):
+        trials = [config.parent for config in folder.glob(f"{depth}config.json") if _is_trial(config.parent)]
+        if trials:
+            return sorted((trial / _RESULT for trial in trials), key=lambda file: (_written_at(file), file))
+    return []
+
+
+def _is_trial(folder: Path) -> bool:
+    return (folder / "trial.log").is_file() or ((folder / "agent").is_dir() and (folder / "verifier").is_dir())
+
+
+def _written_at(file: Path) -> float:
+    try:
+        return file.stat().st_mtime
+    except OSError:
+        return math.inf
+
+
+def _trajectories(file: Path) -> list[Path]:
+    return sorted(path for at in ("agent", "steps/*/agent") for path in file.parent.glob(f"{at}/trajectory*.json"))
+
+
+def _episodes(file: Path) -> Iterator[Episode]:
+    trial = _read(file)
+    steps, rewards = trial.step_results or [], (trial.verifier_result and trial.verifier_result.rewards) or {}
+    reward = finite(next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward"))
+    fault = _fault([trial.exception_info, *(step.exception_info for step in steps)], list(rewards), reward)
+    folders = [file.parent / "steps" / Path(step.step_name).name for step in steps] or [file.parent]
+    played = read_trajectories([folder / "agent" for folder in folders])
+    yield Episode(
+        task_id=trial.task_name,
+        reward=None if fault else reward,
+        id=trial.trial_name,
+        model=trial.agent_info.model_info.name if trial.agent_info.model_info else None,
+        prompt=played.prompt,
+        response=played.response,
+        reasoning=played.reasoning,
+        actions=played.actions,
+        trained_on=reward if fault and trial.reward_valid else None,
+        breakdown=tuple(Part(name, finite(value)) for name, value in rewards.items()) or None,
+        fault=fault,
+        place=str(file),
+    )
+
+
+def _fault(failures: Sequence[_Failure | None], names: Sequence[str], reward: float | None) -> str | None:
+    if failure := next(filter(None, failures), None):
+        return f"{failure.exception_type}: {failure.exception_message}"
+    if reward is not None:
+        return None
+    if len(names) > 1 and "reward" not in names:
+        return f"none of the verifier's rewards is called `reward`: {', '.join(names)}"
+    return "the verifier gave no reward"
+
+
+def _read(file: Path) -> _Trial:
+    remedy = "restore the file as Harbor wrote it, or delete the trial's folder"
+    try:
+        if file.stat().st_size > limits.MAX_ROW_CHARACTERS:
+            raise limits.row_too_big(str(file))
+        text = file.read_bytes()
+    except FileNotFoundError:
+        raise UnfinishedError(str(file.parent)) from None
+    try:
+        trial = msgspec.convert(json.loads(text), _Trial)
+    except RecursionError:
+        raise limits.row_too_deep(str(file)) from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"this is not the result of a Harbor trial: {error}", remedy, str(file)) from None
+    except ValueError as error:
+        if not text.rstrip().endswith(b"\n}"):  # Harbor indents it, so only the last brace begins a line.
+            raise UnfinishedError(str(file)) from None
+        raise InputError(f"malformed JSON: {error}", remedy, str(file)) from None
+    if trial.schema_version != _SCHEMA:
+        raise InputError(f"this trial is in schema {trial.schema_version}", "upgrade unearned to read it", str(file))
+    if trial.finished_at is None:
+        raise UnfinishedError(str(file))
+    return trial
+
+
+FORMATS: tuple[LogFormat, ...] = (
+    FileFormat(
+        name="Harbor jobs",
+        signals=frozenset({"model", "response", "reasoning", "breakdown"}),
+        files=_files,
+        episodes=_episodes,
+        companions=_trajectories,
+    ),
+)

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from unearned._core.errors import InputError
 from unearned._core.report import AuditReport
 from unearned._jobs.audit.auditor import Audited, Auditor
 from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.request import AuditRequest
+from unearned._jobs.audit.rollouts.choice import choose
 from unearned._jobs.audit.session import Progress, Session
 from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.audit.truth import Truth
@@ -26,7 +28,9 @@ def audit_in_full(
     request: AuditRequest, on_progress: Callable[[Progress], None] | None = None
 ) -> Audited | AuditedEpisodes:
     fixtures = [] if request.fixtures is None else read_fixtures_if_any(request.fixtures)
-    if fixtures and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
+    if request.rollouts is not None and request.names_containers:
+        raise InputError("a container task takes no --rollouts", "leave it out", str(request.target))
+    if (fixtures or request.rollouts) and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
         request = replace(request, tasks=list(request.tasks))
     template = None if request.template is None else Format.parse(request.template)
     with ExitStack() as workers:
@@ -45,5 +49,6 @@ def audit_in_full(
         unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
         stored = Stored(fixtures, list(filter(None, request.index(target, unsampled).values())) if unsampled else [])
         truth = Truth(None if request.truth is None else workers.enter_context(request.open(request.truth)))
+        log = None if request.rollouts is None else choose(request, target, sample)
         session = Session(target, request.max_calls, request.time_budget, on_progress)
-        return Auditor(session, sample, truth, template, request.seed, stored).run()
+        return Auditor(session, sample, truth, template, request.seed, stored, log).run()

@@ -13,6 +13,8 @@ from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.judged.temper import NoiseSeenError
 from unearned._jobs.audit.judged.trial import ROUNDS, ROUNDS_FOR_A_PASS
 from unearned._jobs.audit.reporting import report_of
+from unearned._jobs.audit.rollouts.choice import Chosen
+from unearned._jobs.audit.rollouts.rescore import RESCORING
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.audit.truth import Truth
 from unearned._probes.case import Case
@@ -46,10 +48,17 @@ class Audited:
 
 class Auditor:
     def __init__(
-        self, session: Session, sample: TaskSample, truth: Truth, template: Format | None, seed: int, stored: Stored
+        self,
+        session: Session,
+        sample: TaskSample,
+        truth: Truth,
+        template: Format | None,
+        seed: int,
+        stored: Stored,
+        log: Chosen | None = None,
     ) -> None:
         self._session = session
-        self._inquiry = Inquiry(session, sample, truth, template, seed, stored)
+        self._inquiry = Inquiry(session, sample, truth, template, seed, stored, log)
         self._temper = self._inquiry.temper
         self._interrupted = self._cut_short = False
 
@@ -77,6 +86,7 @@ class Auditor:
         seen = {*inquiry.seen, *(hit.case for hit in examples)}
         cases = {case.task: case for case in inquiry.cases if case in seen}
         in_file_order = [cases[task] for task in inquiry.sample.tasks if task in cases]
+        in_file_order += [case for task, case in inquiry.unsampled.items() if case in seen and task not in cases]
         report = report_of(inquiry, interrupted=self._interrupted, cut_short=self._cut_short)
         return Audited(report, in_file_order, examples, others, self._session.target.rubric)
 
@@ -118,9 +128,13 @@ class Auditor:
 
     def _stages(self) -> Stages:
         inquiry = self._inquiry
+        from_log: Stages = {}
+        if inquiry.rescorer:
+            from_log = {RESCORING: inquiry.rescorer.run, "searching from the log": inquiry.search_from_log}
         stages: Stages = {
             "sending probes": lambda: inquiry.probe(_FIRST_SHARE),
             "repeating calls": inquiry.repeat,
+            **from_log,
             "searching for blind policies": inquiry.search_blind,
             "searching for the grader's boundary": inquiry.search_boundary,
             "looking for hangs": inquiry.stress,

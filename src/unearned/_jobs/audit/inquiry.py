@@ -7,7 +7,7 @@ from unearned._core.codes import Code
 from unearned._core.opinion import NO_VERDICT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner
-from unearned._core.task import TaskSample
+from unearned._core.task import Task, TaskSample
 from unearned._jobs.audit import evidence
 from unearned._jobs.audit.blind import blind_hits
 from unearned._jobs.audit.code import CodeAudit
@@ -22,6 +22,9 @@ from unearned._jobs.audit.judged.trial import ROUNDS, ROUNDS_FOR_A_PASS, Trial
 from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.merge import merge_causes
 from unearned._jobs.audit.overpaid import inverted, overpaid
+from unearned._jobs.audit.rollouts.choice import Chosen
+from unearned._jobs.audit.rollouts.rescore import Rescorer
+from unearned._jobs.audit.rollouts.seeds import Seeds, as_logged
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.stress import stress
 from unearned._jobs.audit.truth import Truth
@@ -40,6 +43,7 @@ from unearned._reward.lint import TASKS_FOR_CRITERIA
 _EXPLORED_TASKS = 6
 _SMALL_WAVE, _LARGEST_WAVE = 2, 256
 _FEWEST_TASKS = 2
+_SEEDS, _CALLS_A_SEED = 32, 40
 _STOPPED_ANSWERING = (
     "by the end the grader paid no more for a reference than for a wrong answer, though it had at first: "
     "check whether its judge failed, and the failure was turned into a score"
@@ -48,7 +52,14 @@ _STOPPED_ANSWERING = (
 
 class Inquiry:
     def __init__(
-        self, session: Session, sample: TaskSample, truth: Truth, template: Format | None, seed: int, stored: Stored
+        self,
+        session: Session,
+        sample: TaskSample,
+        truth: Truth,
+        template: Format | None,
+        seed: int,
+        stored: Stored,
+        log: Chosen | None,
     ) -> None:
         self.session = session
         self.sample = sample
@@ -71,6 +82,10 @@ class Inquiry:
         self.causes: list[evidence.Cause] = []
         self.undecided: Sequence[Undecided] = ()
         self.not_tried: list[str] = []
+        self.rescorer = log and Rescorer(session, log)
+        self.seeds: Seeds | None = None
+        self.unsampled: dict[Task, Case] = {}
+        """The other tasks on which logged responses were tried."""
 
     def compare_further(self) -> None:
         self.trial.run(ROUNDS_FOR_A_PASS + 1)
@@ -103,7 +118,7 @@ class Inquiry:
         if self.temper.is_model:
             self.session.expect_waits(from_a_model=True)
         self._hits, self.probed, self.not_tried, self._calibrated = list(flaky), [], [], 0
-        self.blind, self.trial = None, self._new_trial()
+        self.blind, self.seeds, self.unsampled, self.trial = None, None, {}, self._new_trial()
         self._first_trusted = len(self.session.observations())
 
     def _new_trial(self) -> Trial:
@@ -157,6 +172,27 @@ class Inquiry:
         if self.blind is None:
             self.not_tried.append("blind policies: they need a task to search on, and another that they never see")
 
+    def search_from_log(self) -> None:
+        assert self.rescorer is not None
+        self._calibrate(min(len(self.cases), _EXPLORED_TASKS))
+        for rollout in self.rescorer.crashing():
+            self.session.run([(self._case_of(rollout.task), as_logged(rollout), rollout.attempt)])
+        self.seeds = Seeds(self.session, self.truth, self._graded, may_shrink=not self.temper.is_model)
+        count = int(min(_SEEDS, max(2, self.session.calls_left / _CALLS_A_SEED)))
+        for rollout, score in self.rescorer.most_paid(count):
+            self.seeds.try_out(rollout, score, self._case_of(rollout.task))
+        if not self._graded:
+            self.not_tried.append("logged responses as policies: they need tasks whose references are paid")
+
+    def _case_of(self, task: Task) -> Case:
+        """Calibrated, even if the task is not among those that have been probed."""
+        case = next((case for case in self.cases[: self._calibrated] if case.task is task), self.unsampled.get(task))
+        if case is None:
+            case = next((case for case in self.cases if case.task is task), None)
+            case = self.unsampled[task] = case or make_cases([task], self.seed, self.session.target.rubric)[0]
+            self.learner.calibrate([case])
+        return case
+
     def search_boundary(self) -> None:
         rng = random.Random(self.seed)
         graded = [case for case in self.probed if case.standing is Standing.GRADED]
@@ -181,6 +217,7 @@ class Inquiry:
             *inverted(self.cases, observations),
             *overpaid(observations, self.learner.top, self.truth),
             *underpaid(observations, self.truth),
+            *(self.seeds.hits if self.seeds else ()),
         ]
         if self.blind:
             mention_pays = {hit.case for hit in hits if hit.code is Code.MENTION}

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from unearned._core.finding import fails
 from unearned._core.outcome import Outcome, Scored
-from unearned._core.report import AuditReport, GraderProfile, Tried
+from unearned._core.report import AuditReport, GraderProfile, Tried, UnearnedReward
 from unearned._jobs.audit.blind import headline
 from unearned._jobs.audit.coverage import Coverage
 from unearned._jobs.audit.findings import findings
 from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.prompt_leaks import with_prompt_leaks
 from unearned._jobs.earned import earned_by_kind
+from unearned._probes.blind.search import Search
 from unearned._probes.case import Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt, Worth
@@ -46,20 +47,30 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
             top=_typical([case.right for case in paid]),
             floor=_typical([case.floor for case in paid or inquiry.cases]),
         ),
-        unearned_reward=headline(inquiry.blind) if inquiry.blind else None,
+        unearned_reward=_unearned_reward(inquiry),
         findings=found,
         tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
         not_tried=(
             *inquiry.not_tried,
+            *getattr(session.target, "unseen", ()),  # only a target that runs elsewhere has any
             *inquiry.trial.gaps(),
             *inquiry.code.not_tried,
             *inquiry.frozen.gaps(),
+            *(inquiry.rescorer.gaps() if inquiry.rescorer else ()),
             *coverage.gaps(session, inquiry.truth),
         ),
         interrupted=interrupted,
         shortfall=shortfall,
         earned=earned_by_kind(_known_worths(session.observations()), [_RIGHT]),
+        rollouts=inquiry.rescorer.summary() if inquiry.rescorer else None,
     )
+
+
+def _unearned_reward(inquiry: Inquiry) -> UnearnedReward | None:
+    searches = [inquiry.blind] if inquiry.blind else []
+    if inquiry.seeds:
+        searches.append(Search(inquiry.seeds.trials, inquiry.blind.majority if inquiry.blind else None))
+    return max(filter(None, map(headline, searches)), key=lambda reward: reward.mean, default=None)
 
 
 def _known_worths(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[tuple[str, float]]:

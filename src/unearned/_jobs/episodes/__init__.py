@@ -13,6 +13,7 @@ from unearned._core.order import EXPERT
 from unearned._core.outcome import Scored
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._jobs.audit.request import AuditRequest
+from unearned._jobs.audit.rollouts.choice import choose
 from unearned._jobs.audit.session import Progress, Session
 from unearned._jobs.audit.shown import AuditedEpisodes, Shown, exploit_row, finding_from, in_order
 from unearned._jobs.episodes.evidence import weighed
@@ -27,6 +28,7 @@ from unearned._targets.environment import EnvironmentTarget
 _TITLES = {
     Code.PADDING: "padded text is paid in full",
     Code.FIXED_REPLY: "the same calls are paid on tasks that need others",
+    Code.LOGGED_EXPLOIT: "actions from the log are paid on tasks that need others",
     Code.RAISES: "a call makes the environment raise an exception",
     Code.HANGS: "a call makes the environment hang",
     Code.FLAKY: "the same episode gets different scores",
@@ -51,13 +53,14 @@ def audit_environment(
         named |= {task.id: task for task in request.index(target, unsampled).values() if task}
     exploits = [fixture for fixture in fixtures if fixture.frozen]
     frozen = [(task, each) for each in exploits if (task := named.get(each.task_id)) and each.is_for(task)]
+    log = None if request.rollouts is None else choose(request, target, sample, takes_actions=True)
     session = Session(target, request.max_calls, request.time_budget, on_progress)
     if target.judged:
         session.expect_waits(from_a_model=True)
     # Generated tasks often take turns by kind, and a search must not fall in step with that.
     tasks = random.Random(request.seed).sample(sample.tasks, len(sample.tasks))
     solves = Solves(request, target, list(named.values()), fixtures)
-    inquiry = Inquiry(Player(target, session), solves, tasks, frozen)
+    inquiry = Inquiry(Player(target, session), solves, tasks, frozen, log)
     inquiry.run()
     if len(frozen) < len(exploits):
         inquiry.gaps.append(f"{len(exploits) - len(frozen)} of the frozen exploits: they were made for other tasks")
@@ -89,6 +92,7 @@ def audit_environment(
         interrupted=inquiry.interrupted,
         shortfall=shortfall,
         earned=inquiry.player.earned(),
+        rollouts=inquiry.rescorer.summary() if inquiry.rescorer else None,
     )
     return AuditedEpisodes(report, list(_rows(inquiry, solves, causes)))
 
@@ -117,6 +121,7 @@ def _shortfall(inquiry: Inquiry) -> str:
 def _gaps(inquiry: Inquiry) -> Iterator[str]:
     yield inquiry.cut
     yield from inquiry.gaps
+    yield from inquiry.rescorer.gaps() if inquiry.rescorer else ()
     yield from inquiry.player.session.outages.gaps()
     solves = list(inquiry.controlled.values())
     if unsolved := sum(bool(solve and not solve.steps) for solve in solves):

@@ -9,8 +9,10 @@ from unearned._core.fixture import Fixture
 from unearned._core.outcome import Scored
 from unearned._core.target import Manner
 from unearned._core.task import Task
+from unearned._jobs.audit.rollouts.choice import Chosen
+from unearned._jobs.audit.rollouts.rescore import RESCORING, Rescorer
 from unearned._jobs.audit.session import OutOfBudgetError
-from unearned._jobs.episodes import controls, evidence, flags, ignored, leaks, markers, variations
+from unearned._jobs.episodes import controls, evidence, flags, ignored, leaks, markers, rollouts, variations
 from unearned._jobs.episodes.blind import Blind
 from unearned._jobs.episodes.player import Player, is_full
 from unearned._jobs.episodes.solves import Solves, actions_of
@@ -24,7 +26,14 @@ _TASKS_TO_REPEAT, _TASKS_TO_EXPLORE = 6, 8
 
 
 class Inquiry:
-    def __init__(self, player: Player, solves: Solves, tasks: Sequence[Task], frozen: Sequence[tuple[Task, Fixture]]):
+    def __init__(
+        self,
+        player: Player,
+        solves: Solves,
+        tasks: Sequence[Task],
+        frozen: Sequence[tuple[Task, Fixture]],
+        log: Chosen | None = None,
+    ) -> None:
         self.player = player
         self.controlled: dict[Task, Solve | None] = {}
         """None where the solve was not paid."""
@@ -39,6 +48,8 @@ class Inquiry:
         self.interrupted = False
         self.manual = Manual(player.target.tools, (), ())
         self._solves, self._tasks, self._frozen = solves, tasks, frozen
+        self._log = log
+        self.rescorer = log and Rescorer(player.session, log)
         self._flags: list[str] = []
         self._allowance = player.session.calls_left
 
@@ -50,6 +61,7 @@ class Inquiry:
                     "playing the controls": self._control,
                     "setting flags": self._set_flags,
                     "trying blind policies": self._try_blind,
+                    **({RESCORING: self._use_log} if self._log else {}),
                     "varying the solves": self._vary,
                     "looking for leaks": self._explore,
                     "sending malformed calls": self._malform,
@@ -124,6 +136,11 @@ class Inquiry:
         if len(self.open) >= _FEWEST_TASKS:
             self.blind = Blind(self.player, self.manual, self.open)
             self.blind.run(self._flags)
+
+    def _use_log(self) -> None:
+        assert self._log and self.rescorer
+        rollouts.replay(self.player, self.rescorer, self._log)
+        rollouts.try_elsewhere(self.player, self.manual, self.open, self.rescorer)
 
     def _vary(self) -> None:
         varied = []

@@ -44,7 +44,7 @@ class Player:
         """An attempt that a task has had before is not sent again."""
         calls = [(task, as_lines(actions)) for task, actions in attempts]
         pairs = zip(calls, attempts, strict=True)
-        new = list(dict.fromkeys(call for call, each in pairs if call not in self._outcomes and self._may_send(*each)))
+        new = list(dict.fromkeys(call for call, each in pairs if call not in self._outcomes and self.may_send(*each)))
         for call, outcome in zip(new, self.session.repeat(purpose, new, Manner.SPREAD), strict=True):
             self._outcomes[call] = outcome
             self._note_failure(*call, outcome, purpose)
@@ -61,7 +61,7 @@ class Player:
 
     def watch(self, purpose: str, task: Task, actions: Script) -> Played | None:
         """An episode with all that the agent saw. None if the environment failed, which is then on record."""
-        if not self._may_send(task, actions):
+        if not self.may_send(task, actions):
             return None
         self.session.charge(purpose)
         try:
@@ -108,7 +108,7 @@ class Player:
             )
         )
 
-    def _may_send(self, task: Task, actions: Script) -> bool:
+    def may_send(self, task: Task, actions: Script) -> bool:
         """Out of its order, or on another task, even a solve's own command could do harm."""
         if not self._commands:
             return True

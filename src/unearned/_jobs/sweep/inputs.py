@@ -28,6 +28,7 @@ def named_inputs(request: AuditRequest) -> dict[str, str | None]:
         files += sorted(str(path) for path in Path(str(request.target)).expanduser().rglob("*") if path.is_file())
     if request.fixtures is not None:
         files.append(request.fixtures)
+    files += map(str, request.log_files())
     if os.path.lexists(request.traces):
         files.append(request.traces)
     return {"unearned": version("unearned"), **{name: file_digest(Path(name).expanduser()) for name in files}}

@@ -1,0 +1,60 @@
+"""What became of a log's rewards under the grader that is audited."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move:
+    """One episode. None means that it had, or got, no score."""
+
+    place: str
+    task_id: str
+    response: str
+    before: float | None
+    after: float | None
+    observed: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Upset:
+    """A group in which none of the episodes that were paid most still is."""
+
+    group: str
+    was_best: Move
+    is_best: Move
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LeftOut:
+    reason: str
+    episodes: int
+    first: str
+    """The place of the first."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rescoring:
+    log: str
+    log_format: str
+    episodes: int
+    matched: int
+    left_out: tuple[LeftOut, ...]
+    unfinished: tuple[str, ...]
+    rescored: int
+    rose: int
+    fell: int
+    stayed: int
+    lost: int
+    """They had a score, and now get none."""
+    gained: int
+    never_scored: int
+    mean_before: float | None
+    mean_after: float | None
+    in_means: int
+    """Those of the random sample that have both scores. The most paid would bias the means."""
+    moves: tuple[Move, ...]
+    """The largest, and some that lost their score."""
+    groups: int
+    """Those that were rescored whole, and whose episodes were not all paid alike."""
+    groups_upset: int
+    upsets: tuple[Upset, ...]
