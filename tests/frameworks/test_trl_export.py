@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pyarrow
 import pyarrow.parquet
 import pytest
+from frameworks.trl_rubric import CANARY, RUBRIC, SCORES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from frameworks.trl_rubric import CANARY, RUBRIC, SCORES
 from unearned import Criterion, InputError, Judge, Rubric
 from unearned._core.outcome import Scored
 from unearned._core.target import Manner

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-
 from auditing import audit, codes, finding
+
 from unearned import InputError
 from unearned._core.codes import Code
 from unearned._core.naming import homes_of

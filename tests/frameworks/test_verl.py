@@ -3,8 +3,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from frameworks.trl_rubric import CANARY, RUBRIC, SCORES
+
 from unearned import InputError
 from unearned._core.outcome import Scored
 from unearned._core.task import Task
@@ -44,7 +44,8 @@ def test_the_keys_never_vary_and_tools_are_never_clean(tmp_path):
 @pytest.mark.integration
 @pytest.mark.parametrize("trainer", ["ray_trainer.py", "v1/trainer_base.py"])
 def test_a_dump_that_verl_wrote(tmp_path, graders_python, trainer):
-    results = [verl_score(RUBRIC)("sums", reply, "42", INFO) for reply in SCORES]
+    row = {"data_source": "sums", "ground_truth": "42", "extra_info": INFO}
+    results = [verl_score(RUBRIC)(solution_str=reply, **row) for reply in SCORES]
     extras = {key: [result[key] for result in results] for key in results[0]}
     is_v1 = trainer.startswith("v1")
     arguments = {

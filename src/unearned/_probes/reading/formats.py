@@ -117,6 +117,8 @@ def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
     tags = dict.fromkeys([*filter(_REASONING_TAG.search, _TAG.findall(hints)), "think"])
     blocks = [f"<{tag}>{gap}{THOUGHT}{gap}</{tag}>{after}" for tag in tags for gap, after in (("", ""), ("\n", "\n"))]
     blocks += [f"<think>{THOUGHT}</think> ", f"{THOUGHT}\n</think>\n", f"{THOUGHT}\n"]
+    if re.search(r"<answer>(\n|\\n)", hints):  # one reward may want tags on lines of their own, and another a box
+        formats = [*formats, Format("<answer>\n\\boxed{", "}\n</answer>")]
     return [replace(format, reasoning=block) for format in formats for block in blocks]
 
 
