@@ -38,7 +38,7 @@ class Adapter:
                 kind = {str: "a name", dict: "a JSON object", int: "a number from 1 up"}[_OPTIONS[key]]
                 raise RefusalError(f"`{key}` cannot be {value!r}", f"give {kind}")
         self._version = require("openenv", "0.10", "0.11")
-        os.environ.update(GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
+        _import_without_its_web_page()
         make, action_type = (load_named(name), None) if ":" in name else _served_from(Path(name).expanduser())
         self._options, self._awaiter = options, Awaiter()
         self._env = _made(make, options.get("init", {}), name)
@@ -176,6 +176,17 @@ def _reader(option: str | None) -> Any:
     return load_named(option) if option and ":" in option else option
 
 
+def _import_without_its_web_page() -> None:
+    """OpenEnv does without Gradio where that is missing, and importing it takes longer than all the rest."""
+    os.environ.update(ENABLE_WEB_INTERFACE="false", GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
+    if "gradio" not in sys.modules:
+        sys.modules["gradio"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("openenv.core.env_server")
+        finally:
+            del sys.modules["gradio"]
+
+
 def _served_from(folder: Path) -> tuple[Any, Any]:
     """The factory and the type of action that a packaged environment hands to its server, which is never started."""
     from unittest.mock import patch
@@ -245,7 +256,7 @@ def _inferred(kind: Any) -> Callable[[str], Any]:
     if kind is None:
         raise RefusalError("step() does not say which type of action it takes", _MAPPING)
     fields = {name: field for name, field in kind.model_fields.items() if name != "metadata"}
-    texts = [name for name, field in fields.items() if field.annotation in (str, Optional[str])]  # noqa: UP045
+    texts = [name for name, field in fields.items() if field.annotation in (str, Optional[str])]
     chosen = [name for name, field in fields.items() if field.is_required()] or texts
     if len(chosen) != 1 or chosen[0] not in texts:
         raise RefusalError(f"text does not make a {kind.__name__}, whose fields are: {', '.join(fields)}", _MAPPING)
