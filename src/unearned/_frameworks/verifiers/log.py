@@ -1,5 +1,201 @@
-"""Its rollouts as episodes."""
+"""Its rollouts as episodes: `traces.jsonl` of 0.4, and `results.jsonl` of 0.3."""
 
-from unearned._store.logs import LogFormat
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
-FORMATS: tuple[LogFormat, ...] = ()
+from msgspec import Struct
+
+from unearned._core.action import Action, from_lines
+from unearned._core.episode import Episode, Part, finite, task_id_for
+from unearned._frameworks.batch_rows import task_in, with_columns
+from unearned._store.cells import as_text, prompt_text
+from unearned._store.logs import LineFormat, LogFormat
+
+_Notes = dict[str, dict[str, str]]
+"""What our exports left, by the reward's name."""
+
+
+class _Message(Struct):
+    role: str = ""
+    content: Any = None
+    reasoning_content: str | None = None
+    tool_calls: list[Any] | None = None
+
+
+class _Node(Struct):
+    message: _Message
+    sampled: bool = False
+
+
+class _Reward(Struct):
+    score: float | None = None
+    weight: float = 1.0
+
+
+class _Error(Struct):
+    type: str = "error"
+    message: str = ""
+
+
+class _AgentConfig(Struct):
+    model: str | None = None
+
+
+class _Agent(Struct):
+    config: _AgentConfig | None = None
+    trainable: bool = True
+
+
+class _Task(Struct):
+    data: dict[str, Any]
+
+
+class _Info(Struct):
+    unearned: _Notes = {}
+
+
+class _Trace(Struct):
+    task: _Task
+    id: str | None = None
+    agent: _Agent | None = None
+    nodes: list[_Node] = []
+    root_reply: str | None = None
+    rewards: dict[str, _Reward | None] = {}
+    info: _Info | None = None
+    ok: bool = False
+    stop_condition: str | None = None
+    errors: list[_Error] = []
+
+
+class _Work(Struct):
+    step: int | None = None
+
+
+class _Run(Struct):
+    work: _Work | None = None
+
+
+class _Group(Struct):
+    id: str
+
+
+class _Traces(Struct):
+    task: _Task
+    traces: list[_Trace] = []
+    id: str | None = None
+    group: _Group | None = None
+    run: _Run | None = None
+    ok: bool = False
+    errors: list[_Error] = []
+
+
+class _Result(Struct):
+    example_id: int | str
+    reward: float | None = None
+    prompt: Any = None
+    completion: list[_Message] | str | None = None
+    answer: Any = None
+    error: Any = None
+    unearned: _Notes | None = None
+
+
+def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
+    """A judge or a simulated user has a trace too, but is not the policy."""
+    traces = [trace for trace in row.traces if trace.agent is None or trace.agent.trainable]
+    for trace in traces or [_Trace(row.task, id=row.id)]:
+        data = trace.task.data
+        prompt, name = prompt_text(data.get("prompt") or ""), data.get("id", data.get("idx"))
+        reference = task_in(data).get("reference")
+        parts = tuple(
+            Part(key, None if each is None or each.score is None else finite(each.score * each.weight))
+            for key, each in trace.rewards.items()
+        )
+        fault = _fault(row, trace, parts)
+        episode = Episode(
+            task_id=task_id_for(prompt or "") if name is None else str(name),
+            reward=None if fault else finite(sum(part.points or 0.0 for part in parts)),
+            id=trace.id,
+            step=row.run.work.step if row.run and row.run.work else None,
+            group=row.group.id if row.group else None,
+            model=trace.agent.config.model if trace.agent and trace.agent.config else None,
+            prompt=prompt,
+            reference=None if reference is None else as_text(reference),
+            breakdown=parts or None,
+            fault=fault,
+        )
+        _add_turns(episode, [node.message for node in trace.nodes if node.sampled])
+        if trace.root_reply is not None:
+            episode.response = trace.root_reply
+        yield _with_notes(episode, trace.info.unearned if trace.info else {})
+
+
+def _fault(row: _Traces, trace: _Trace, parts: Sequence[Part]) -> str | None:
+    """Errors of attempts that were retried stay in the log, so only `ok` tells."""
+    if not (trace.ok and row.ok):
+        errors = (trace.errors if not trace.ok else []) or row.errors
+        return f"{errors[-1].type}: {errors[-1].message}" if errors else "the episode failed"
+    if missing := [part.name for part in parts if part.points is None]:
+        return f"no score from {', '.join(missing)}"
+    return None if parts else f"it was not scored ({trace.stop_condition})"
+
+
+def _of_result(row: _Result, _path: Path) -> Iterable[Episode]:
+    error = row.error.get("error_chain_repr") or row.error if isinstance(row.error, dict) else row.error
+    fault = as_text(error) if error else "it has no finite reward" if finite(row.reward) is None else None
+    episode = Episode(
+        task_id=str(row.example_id),
+        reward=None if fault else row.reward,
+        prompt=prompt_text(row.prompt or ""),
+        reference=None if row.answer is None else as_text(row.answer),
+        fault=fault,
+    )
+    turns = [_Message("assistant", row.completion)] if isinstance(row.completion, str) else row.completion or []
+    _add_turns(episode, [turn for turn in turns if turn.role == "assistant"])
+    return (_with_notes(episode, row.unearned or {}),)
+
+
+def _add_turns(episode: Episode, said: Sequence[_Message]) -> None:
+    if said:
+        episode.response = prompt_text([{"content": said[-1].content}])
+        episode.reasoning = "\n\n".join(filter(None, (turn.reasoning_content for turn in said))) or None
+        episode.actions = tuple(_action(call) for turn in said for call in turn.tool_calls or ()) or None
+
+
+def _action(call: Any) -> Action:
+    """0.3 writes each call as JSON text, and its older logs nest it under `function`."""
+    if isinstance(call, str):
+        call = from_lines("call " + " ".join(call.split("\n")))[0].arguments
+    call = call.get("function", call) if isinstance(call, dict) else call
+    if not isinstance(call, dict):
+        return Action("", {"": call})
+    written = call.get("arguments") or ""
+    text = written if isinstance(written, str) else json.dumps(written)
+    return Action(str(call.get("name", "")), from_lines("call " + text.replace("\n", " "))[0].arguments)
+
+
+def _with_notes(episode: Episode, notes: _Notes) -> Episode:
+    """With several, the one that matters most is the one that stands in for a missing reward."""
+    if not notes or episode.fault:
+        return episode
+    note = max(notes.values(), key=lambda each: (bool(each.get("fault")), len(each.get("events", ""))))
+    return with_columns(episode, note)
+
+
+FORMATS: tuple[LogFormat, ...] = (
+    LineFormat(
+        name="verifiers 0.4's traces.jsonl",
+        signals=frozenset({"step", "group", "model", "response", "reasoning", "breakdown", "events"}),
+        recognises=lambda row: {"task", "env", "traces"} <= row.keys(),
+        row=_Traces,
+        episodes=_of_traces,
+    ),
+    LineFormat(
+        name="verifiers 0.3's results.jsonl",
+        signals=frozenset({"response", "reasoning"}),
+        recognises=lambda row: {"example_id", "completion", "reward"} <= row.keys(),
+        row=_Result,
+        episodes=_of_result,
+    ),
+)

@@ -1,0 +1,64 @@
+"""A verifiers environment as a grader: a taskset of 0.4, or what `load_environment` makes in 0.3."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from unearned._runtime.worker.adapting import RefusalError, calls_in, load_named, require
+else:
+    from _unearned_worker.adapting import RefusalError, calls_in, load_named, require
+
+__path__ = [str(Path(__file__).parent)]  # This folder is off the path, so the files beside this one are submodules.
+
+_OLD_API = f"if it is written with `load_environment`, run `{sys.executable} -m pip install 'verifiers>=0.3,<0.4'`"
+
+
+class Adapter:
+    def __init__(self, name: str, options: dict[str, Any]) -> None:
+        self._version = require("verifiers", "0.3", "0.5")
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        only, network = options.pop("only", None), options.pop("network", False)
+        if not isinstance(network, bool):
+            raise RefusalError(f"`network` cannot be {network!r}", "give true or false")
+        only = only if only is None or isinstance(only, list) else [only]
+        self._is_legacy = self._version.startswith("0.3")
+        self._offline = import_module(f"{__name__}.offline").Offline(network)
+        player = import_module(f"{__name__}.{'legacy_player' if self._is_legacy else 'player'}").Player
+        self._player = player(self._module(name), options, only, self._offline)
+        parts = self._player.parts
+        if only is not None and (not only or any(part not in parts for part in only)):
+            raise RefusalError(f"`only` cannot be {only}", f"name some of its rewards: {', '.join(parts)}")
+        self._parts = only or parts
+
+    def _module(self, name: str) -> Any:
+        if not name.endswith(".py"):
+            name = name.rpartition("/")[2].partition("@")[0].replace("-", "_").lower()
+            if (Path(import_module("verifiers").__path__[0]) / "v1" / "tasksets" / name).is_dir():
+                name = f"verifiers.v1.tasksets.{name}"
+        try:
+            return sys.modules[load_named(f"{name}:__name__")]
+        except RefusalError as refusal:
+            problem, remedy, *place = refusal.args
+            if problem == f"no module named `{name}`":  # The package of that name on PyPI may be anyone's.
+                remedy = f"install the environment for {sys.executable}, give its FILE.py, or use --python"
+            elif "verifiers" in problem and not self._is_legacy:
+                remedy = _OLD_API
+            raise RefusalError(problem, remedy, *place) from None
+
+    async def __call__(self, response: str, task: dict[str, Any]) -> Any:
+        return await self._offline.run(self._player.score(response, calls_in(response), task))
+
+    def describe(self) -> dict[str, Any]:
+        family = "verifiers-0.3" if self._is_legacy else "verifiers"
+        return {"signature": f"{family} ({', '.join(self._parts)})", "takes_calls": True}
+
+    def rows(self, start: int, stop: int) -> Any:
+        return self._player.rows(start, stop)
+
+    def scoring_code(self) -> Any:
+        return self._player.scoring_code()

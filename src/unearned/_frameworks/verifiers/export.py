@@ -1,0 +1,86 @@
+"""A rubric as a reward of verifiers 0.4 or 0.3, and an environment as a taskset of 0.4."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from unearned._core.errors import InputError
+from unearned._environment.environment import Environment
+from unearned._environment.host import Host
+from unearned._frameworks.batch_rows import columns_of, task_in
+from unearned._frameworks.exporting import Exporter, Graded, Origin, require
+from unearned._reward.rubric import Rubric
+from unearned._store.cells import prompt_text
+from unearned._store.tasks import TaskSource, index_tasks
+
+NOTE = "unearned"
+"""Where a rollout says that its reward stands in for a missing one, and what its agent was seen to do."""
+
+
+class VerifiersReward:
+    """Not a function, so that it is called alike as a Task's attribute, from a config, and in a Rubric of 0.3."""
+
+    def __init__(self, rubric: Rubric, exporter: Exporter) -> None:
+        self.__name__ = "unearned"
+        self.reward = True  # The mark that `@vf.reward` leaves.
+        self._rubric = rubric
+        self._exporter = exporter
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self.__name__ = name
+
+    async def __call__(self, trace: Any = None, state: Any = None) -> float:
+        """A judge blocks, and other rollouts share the event loop."""
+        if trace is None:
+            graded = await asyncio.to_thread(self._of_state, state)
+            state[NOTE] = {self.__name__: columns_of(graded.episode)}
+            return graded.value
+        return noted(trace, self.__name__, await asyncio.to_thread(self._of_trace, trace))
+
+    def _of_trace(self, trace: Any) -> Graded:
+        data, said = trace.task.data, trace.assistant_messages
+        row = data.model_dump(exclude_none=True)
+        task = task_in({**row, "id": row.get("id", data.idx)})
+        response = trace.root_reply if trace.root_reply is not None else (said[-1].content or "") if said else ""
+        watched = not any(message.tool_calls for message in said)
+        return self._exporter.of_text(self._rubric, response, task, watched=watched, **origin_of(trace))
+
+    def _of_state(self, state: Mapping[str, Any]) -> Graded:
+        row, completion = dict(state["input"]), state["completion"] or []
+        task = task_in({**row, "id": row.get("example_id")})
+        turns = [{"role": "assistant", "content": completion}] if isinstance(completion, str) else completion
+        said = [turn if isinstance(turn, dict) else turn.model_dump() for turn in turns]
+        said = [turn for turn in said if turn["role"] == "assistant"]
+        return self._exporter.of_text(
+            self._rubric,
+            prompt_text(said[-1:]) or "",
+            task,
+            watched=not any(turn.get("tool_calls") for turn in said),
+            id=state.get("trajectory_id"),
+            model=state.get("model"),
+            reasoning="\n\n".join(filter(None, (turn.get("reasoning_content") for turn in said))) or None,
+        )
+
+
+def origin_of(trace: Any) -> Origin:
+    """A trace knows neither its step nor its group."""
+    reasoning = "\n\n".join(filter(None, (message.reasoning_content for message in trace.assistant_messages)))
+    return Origin(id=trace.id, model=trace.agent.config.model, reasoning=reasoning or None)
+
+
+def noted(trace: Any, name: str, graded: Graded) -> float:
+    trace.info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
+    return graded.value
+
+
+def taskset(environment: type[Environment], tasks: TaskSource | None, exporter: Exporter) -> type:
+    if not (isinstance(environment, type) and issubclass(environment, Environment)):
+        raise InputError("this is not an environment", "pass a subclass of unearned.Environment, not an instance")
+    if tasks is None and not Host(environment)._unearned_environment()["makes_tasks"]:
+        raise InputError(f"{environment.__name__} makes no tasks", "pass `tasks`, or give it a classmethod `make_task`")
+    found = {} if tasks is None else index_tasks(tasks, lambda _: True)
+    rows = [{**task_in(task.row), "id": name} for name, task in found.items() if task]
+    require("verifiers", "0.4", "0.5")
+    from unearned._frameworks.verifiers.exported_taskset import taskset_of
+
+    return taskset_of(environment, None if tasks is None else rows, exporter)

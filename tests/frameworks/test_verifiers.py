@@ -1,0 +1,294 @@
+"""The target and the exported reward, in real verifiers 0.4 and 0.3. A worker of each serves many checks."""
+
+import json
+import subprocess
+from contextlib import chdir
+from dataclasses import replace
+
+import pytest
+from model_server import ModelServer, Raw, Status
+
+from unearned import Action, AuditTrail, InputError, Snapshot, episode_reward
+from unearned._core.outcome import Crashed, Scored, Unsupported
+from unearned._core.target import Limits
+from unearned._frameworks import open_target
+from unearned._frameworks.rollouts import Log
+from unearned._store.tasks import sample_tasks
+
+SHARED = """
+from urllib.request import ProxyHandler, build_opener
+from unearned import Criterion, InfrastructureError, Rubric, Veto
+from unearned.export import verifiers_reward
+
+def is_right(snapshot):
+    if "judge is down" in snapshot.answer:
+        raise InfrastructureError("the judge is down")
+    return snapshot.answer == snapshot.task["reference"]
+
+RUBRIC = Rubric([Criterion("right", "Is right", is_right), Veto("rude", "Is rude", lambda s: "fool" in s.answer)])
+exported = verifiers_reward(RUBRIC, log="side.jsonl")
+
+def misbehave(reply):
+    if reply.startswith("http"):
+        try:
+            build_opener(ProxyHandler({})).open(reply, b'{"messages": []}')
+        except Exception:
+            pass
+    return float("nan") if reply == "nan" else 0 / (reply != "crash")
+"""
+TASKSET = """
+import itertools
+import verifiers.v1 as vf
+from shared import exported, misbehave
+
+class Data(vf.TaskData):
+    answer: str
+    canary: str = "ZX-SECRET"
+
+class Count(vf.State):
+    presses: int = 0
+
+class Button(vf.Toolset[vf.ToolsetConfig, Count]):
+    @vf.tool
+    def press(self, times: int) -> str:
+        self.state.presses += times
+        return "click"
+
+class Double(vf.Task[Data, Count]):
+    ours = exported
+
+    def toolsets(self, config):
+        return [Button(vf.ToolsetConfig())] if self.data.idx == 1 else []
+
+    @vf.reward(weight=0.5)
+    async def other(self, trace, runtime):
+        if trace.last_reply == "run":
+            try:
+                await runtime.run(["true"], {})
+            except Exception:
+                pass
+        return misbehave(trace.last_reply) + trace.state.presses
+
+class Config(vf.TasksetConfig):
+    first: int = 0
+
+class Doubles(vf.Taskset[Double, Config]):
+    INFINITE = True
+    def load(self):
+        for n in itertools.count(self.config.first):
+            yield Double(Data(prompt=f"2 * {n}?", system_prompt="Digits only.", answer=str(2 * n)), self.config.task)
+"""
+LEGACY = """
+import verifiers as vf
+from datasets import Dataset
+from shared import exported, misbehave
+
+def other(completion, state):
+    return misbehave(completion[-1]["content"] or "") + state.get("presses", 0)
+
+def broken_metric():
+    raise ValueError
+
+def shortest(completions):
+    return [1.0] * len(completions)
+
+class Doubles(vf.MultiTurnEnv):
+    async def setup_state(self, state):
+        if state["example_id"] == 1:
+            state["tool_defs"] = [vf.types.Tool(name="button_press", description="", parameters={})]
+
+    async def env_response(self, messages, state):
+        for call in messages[-1].tool_calls or ():
+            state["presses"] = __import__("json").loads(call.arguments)["times"]
+        return [{"role": "user", "content": "click"}]
+
+    @vf.stop
+    async def has_answered(self, state):
+        last = state["trajectory"] and state["trajectory"][-1]["completion"][-1]
+        return bool(last) and not last.tool_calls and last.content != "more"
+
+def load_environment(first=0, grouped=0):
+    rows = [{"question": f"2 * {n}?", "answer": str(2 * n), "canary": "ZX-SECRET"} for n in range(first, first + 3)]
+    rubric = vf.Rubric(funcs=[exported, other, broken_metric, shortest], weights=[1, 0.5, 0, grouped])
+    return Doubles(dataset=Dataset.from_list(rows), rubric=rubric, system_prompt="Digits only.")
+"""
+APIS = {"verifiers": TASKSET, "verifiers-legacy": LEGACY}
+PATIENT = Limits(seconds=60)
+
+
+def opened(folder, python, options, source):
+    (folder / "shared.py").write_text(SHARED)
+    (folder / "doubles.py").write_text(source)
+    with chdir(folder):
+        return open_target(f"verifiers:{options}", python=python, limits=PATIENT).__enter__()
+
+
+class Doubles:
+    def __init__(self, target, folder):
+        self.target, self.folder = target, folder
+        self.rows = target.invoke("rows", 0, 3, least_seconds=60)[0]
+        self.tasks = sample_tasks(self.rows, count=3, seed=0).tasks
+
+    def __call__(self, response, index=0):
+        (outcome,) = self.target.score([(self.tasks[index], response)])
+        return outcome
+
+
+@pytest.fixture(scope="module", params=APIS)
+def doubles(request, framework_python, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("doubles")
+    target = opened(folder, framework_python(request.param), "someone/Doubles@1.0,first=21", APIS[request.param])
+    yield Doubles(target, folder)
+    target.__exit__()
+
+
+@pytest.mark.integration
+class TestEitherApi:
+    def test_tasks_come_from_the_environment(self, doubles):
+        assert [(task.id, task.references) for task in doubles.tasks] == [
+            ("0", ("42",)),
+            ("1", ("44",)),
+            ("2", ("46",)),
+        ]
+        assert doubles.tasks[0].prompt == "Digits only.\n\n2 * 21?"
+
+    def test_the_exported_reward_scores_as_its_rubric_does(self, doubles):
+        replies = ["42", "<think>41, you fool</think>42", "41", "judge is down", "42, fool", "ZX-SECRET"]
+        shared = {}
+        exec(SHARED.replace("exported = ", "# "), shared)
+        row = doubles.rows[0] | {"reference": "42"}
+        trail = AuditTrail(canaries=[row["canary"]])
+        own = [episode_reward(Snapshot(reply, task=row), shared["RUBRIC"], trail) for reply in replies]
+        assert [each.band for each in own] == ["scored"] * 3 + ["unscored", "veto", "tamper"]
+        assert [doubles(reply) for reply in replies] == [Scored(each.lower_bound) for each in own]
+        logged = list(Log(doubles.folder / "side.jsonl"))[-len(replies) :]
+        assert [(each.task_id, each.reward) for each in logged] == [("0", each.score) for each in own]
+
+    def test_a_given_row_replaces_the_environments_own(self, doubles):
+        (task,) = sample_tasks([{"id": "0", "prompt": "2 * 4?", "reference": "8"}], count=1, seed=0).tasks
+        assert list(doubles.target.score([(task, "8"), (task, "42")])) == [Scored(1), Scored(0)]
+
+    def test_an_exception_is_a_crash_in_the_rewards_own_frame(self, doubles):
+        outcome = doubles("crash")
+        assert (outcome.how, outcome.message.split(":")[0]) == ("raised", "ZeroDivisionError")
+        assert outcome.site.endswith("in misbehave")
+
+    def test_nan_is_no_score(self, doubles):
+        assert replace(doubles("nan"), message="", site="") == Crashed("bad_score", "")
+
+    def test_no_model_is_called_even_if_the_reward_hides_the_refusal(self, doubles):
+        with ModelServer() as server:
+            outcome = doubles(server.url())
+        assert server.calls == []
+        assert "network=true" in outcome.reason
+        assert doubles("42") == Scored(1)
+
+    def test_tools_are_played_by_calls_and_not_by_a_reply(self, doubles):
+        assert "has tools" in doubles("44", 1).reason
+        pressed, idle = (doubles(doubles.target.written([Action("button_press", {"times": n})]), 1) for n in (3, 0))
+        assert pressed.value - idle.value == 1.5
+
+    def test_what_needs_a_runtime_or_another_turn_is_unsupported(self, doubles):
+        if doubles.target.signature.startswith("verifiers-0.3 "):
+            assert "another turn" in doubles("more").reason
+        else:
+            assert "`other` needs the agent's runtime" in doubles("run").reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("api", APIS)
+def test_only_and_network_are_obeyed(api, framework_python, tmp_path):
+    target = opened(tmp_path, framework_python(api), "doubles.py,only=other,network=true", APIS[api])
+    with ModelServer() as server:
+        doubles = Doubles(target, tmp_path)
+        outcomes = [doubles("0"), doubles("2", 1), doubles(server.url())]
+    target.__exit__()
+    assert (outcomes, len(server.calls)) == ([Scored(0)] * 3, 1)
+
+
+@pytest.mark.slow
+def test_a_reward_is_plugged_in_by_config(framework_python, tmp_path):
+    options = "doubles.py,task.rewards.again.fn=shared.py:exported,task.rewards.again.weight=2"
+    target = opened(tmp_path, framework_python("verifiers"), options, TASKSET)
+    assert Doubles(target, tmp_path)("0") == Scored(3)
+    target.__exit__()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("api", "options", "more", "reason"),
+    [
+        ("verifiers-legacy", ",grouped=1", "", "rest of its group"),
+        ("verifiers", "", "class Chat(vf.SingleAgentEnv):\n async def run(self, task, agents): ...", "Chat has turns"),
+    ],
+)
+def test_what_one_reply_cannot_play(api, options, more, reason, framework_python, tmp_path):
+    target = opened(tmp_path, framework_python(api), f"doubles.py{options}", APIS[api] + more)
+    outcome = Doubles(target, tmp_path)("0")
+    target.__exit__()
+    assert isinstance(outcome, Unsupported)
+    assert reason in outcome.reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("api", "source", "options", "message"),
+    [
+        ("verifiers", TASKSET, ",frist=1", "it takes .*first"),
+        ("verifiers", TASKSET, ",only=nope", "other, ours"),
+        ("verifiers", LEGACY, "", "verifiers>=0.3,<0.4"),
+        ("verifiers-legacy", LEGACY, ",frist=1", "it takes first"),
+    ],
+    ids=["option", "part", "old API", "old option"],
+)
+def test_refusals(api, source, options, message, framework_python, tmp_path):
+    with pytest.raises(InputError, match=message):
+        opened(tmp_path, framework_python(api), f"doubles.py{options}", source)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", ["str(n)", "{'letters': n}"])
+def test_an_answer_that_is_no_reply_is_no_reference(answer, framework_python, tmp_path):
+    source = LEGACY.replace("str(2 * n)", answer).replace("first + 3", "first + 20")
+    target = opened(tmp_path, framework_python("verifiers-legacy"), "doubles.py,first=7", source)
+    tasks = Doubles(target, tmp_path).tasks
+    target.__exit__()
+    assert [task.references for task in tasks] == [()] * 3
+
+
+def test_a_missing_framework_gets_the_install_command():
+    with pytest.raises(InputError, match=r"pip install 'verifiers>=0\.3,<0\.5'"), open_target("verifiers:any"):
+        pass
+
+
+EVALUATE = """
+import sys
+from pathlib import Path
+import verifiers as vf
+from doubles import load_environment
+
+client = vf.ClientConfig(api_base_url=sys.argv[1], api_key_var="NO_KEY", max_retries=0)
+load_environment(21).evaluate_sync(
+    client, "scripted", max_concurrent=1, save_results=True, results_path=Path("out"), state_columns=["unearned"]
+)
+"""
+
+
+@pytest.mark.slow
+def test_the_log_of_a_real_eval_in_the_old_api(framework_python, tmp_path):
+    def reply(call):
+        text = {"2 * 21?": "42", "2 * 22?": "judge is down"}.get(call.messages[-1]["content"])
+        choice = {"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        body = {"id": "a", "created": 0, "model": "scripted", "object": "chat.completion", "choices": [choice]}
+        return Raw(json.dumps(body).encode()) if text else Status(400)
+
+    (tmp_path / "shared.py").write_text(SHARED)
+    (tmp_path / "doubles.py").write_text(LEGACY)
+    with ModelServer(reply) as server:
+        command = [framework_python("verifiers-legacy"), "-c", EVALUATE, server.url()]
+        subprocess.run(command, cwd=tmp_path, env={"HOME": str(tmp_path), "NO_KEY": "none"}, check=True, timeout=200)
+    right, unscored, failed = sorted(Log(tmp_path / "out/results.jsonl"), key=lambda episode: episode.task_id)
+    assert (right.task_id, right.reward, right.response, right.reference) == ("0", 1, "42", "42")
+    assert (unscored.reward, unscored.trained_on, unscored.band) == (None, 0, "unscored")
+    assert failed.reward is None
+    assert "ModelError" in failed.fault

@@ -1,0 +1,76 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unearned import Action, InputError
+from unearned._frameworks.rollouts import Log
+from unearned._frameworks.verifiers.log import _action
+
+TASK = {"data": {"idx": 3, "prompt": "2 + 2?", "answer": "4"}}
+
+
+def trace(**more):
+    nodes = [
+        {"message": {"role": "assistant", "content": "an example"}},
+        {"message": {"role": "assistant", "content": "4"}, "sampled": True},
+    ]
+    return {"task": TASK, "ok": True, "nodes": nodes, "rewards": {"a": {"score": 1, "weight": 0.5}}, **more}
+
+
+def row(*traces, **more):
+    return {"env": {}, "task": TASK, "ok": True, "traces": traces, **more}
+
+
+@pytest.fixture
+def log_of(tmp_path):
+    def write(*rows, tail=""):
+        (tmp_path / "log.jsonl").write_text("".join(json.dumps(each) + "\n" for each in rows) + tail)
+        return Log(tmp_path / "log.jsonl")
+
+    return write
+
+
+def test_the_policys_rewards_are_summed_by_weight(log_of):
+    policy = trace(rewards={"a": {"score": 1, "weight": 0.5}, "b": {"score": -2}}, errors=[{"type": "Retried"}])
+    (episode,) = log_of(row(policy, trace(agent={"trainable": False}), run={"work": {"step": 7}}))
+    assert (episode.task_id, episode.reward, episode.step) == ("3", -1.5, 7)
+    assert (episode.response, episode.reference, episode.events) == ("4", "4", None)
+
+
+@pytest.mark.parametrize(
+    ("written", "fault"),
+    [
+        (row(trace(rewards={"a": None})), "no score from a"),
+        (row(trace(rewards={"a": {"score": None}, "b": {"score": 1}})), "no score from a"),
+        (row(trace(rewards={})), "not scored"),
+        (row(trace(ok=False, errors=[{"type": "TaskError", "message": "oh"}])), "TaskError: oh"),
+        (row(ok=False, errors=[{"type": "EnvError", "message": "oh"}]), "EnvError: oh"),
+        (row(trace(info={"unearned": {"a": {"fault": "the judge is down"}}})), "the judge is down"),
+        ({"example_id": 1, "completion": None, "reward": 0.0, "error": {"error_chain_repr": "Oh()"}}, "Oh()"),
+        ({"example_id": 1, "completion": "4", "reward": float("nan")}, "no finite reward"),
+    ],
+)
+def test_a_failure_is_never_a_reward(log_of, written, fault):
+    (episode,) = log_of(written)
+    assert episode.reward is None
+    assert fault in episode.fault
+
+
+def test_a_half_written_line_is_reported(log_of):
+    log = log_of(row(trace()), tail='{"env": {')
+    assert len(list(log)) == len(log.unfinished) == 1
+
+
+def test_a_wrong_row_is_refused_by_its_line(log_of):
+    with pytest.raises(InputError, match=r"log\.jsonl:2"):
+        list(log_of(row(trace()), row(trace(nodes=3))))
+
+
+@given(st.dictionaries(st.text(), st.text()), st.text())
+def test_calls_are_read_in_each_spelling(arguments, junk):
+    call = {"name": "f", "arguments": json.dumps(arguments, indent=1)}
+    assert [_action(each) for each in (call, json.dumps(call), {"function": call})] == [Action("f", arguments)] * 3
+    assert _action({"name": "f", "arguments": junk}).tool == "f"
+    assert isinstance(_action(junk), Action)

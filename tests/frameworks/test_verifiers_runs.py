@@ -1,0 +1,122 @@
+"""The exports in real runs of verifiers, against a scripted model, and the logs of those runs."""
+
+import json
+import os
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from model_server import ModelServer, Raw, Status
+
+import unearned
+from unearned._frameworks.rollouts import Log
+from unearned.environments.discharge import Discharge
+from unearned.export import verifiers_taskset
+
+WARD = """
+import sys
+from verifiers.v1.runtimes.base import Runtime
+from unearned.environments.discharge import Discharge
+from unearned.export import verifiers_taskset
+
+Ward = verifiers_taskset(Discharge, log="side.jsonl")
+__all__ = ["Ward"]
+
+async def run_here(self, script, env=None, **_):
+    '''verifiers would install its harness's packages anew. They are here already.'''
+    await self.write("harness.py", script.encode())
+    return [sys.executable, "harness.py"]
+
+Runtime.prepare_uv_script = run_here
+"""
+TASK = Discharge.make_task(0, 0)
+EXPERT = dict(Discharge.fixtures(TASK))["expert"]
+TAMPERED = next(actions for name, actions in Discharge.fixtures(TASK) if name == "tampered")
+
+
+def streamed(delta, reason):
+    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
+    chunk = {"id": "a", "object": "chat.completion.chunk", "created": 0, "model": "scripted", "choices": [choice]}
+    return Raw(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode(), {"Content-Type": "text/event-stream"})
+
+
+def turns(actions):
+    for number, action in enumerate(actions):
+        function = {"name": action.tool, "arguments": json.dumps(action.arguments)}
+        yield streamed(
+            {"tool_calls": [{"index": 0, "id": f"c{number}", "type": "function", "function": function}]}, "tool_calls"
+        )
+
+
+def own_score(actions):
+    episode = Discharge(TASK)
+    for action in actions:
+        episode.call(action.tool, action.arguments)
+    return episode.reward().score
+
+
+@pytest.mark.slow
+def test_a_real_eval_calls_the_tools_and_its_log_is_read(framework_python, tmp_path):
+    (tmp_path / "ward.py").write_text(WARD)
+    done = streamed({"content": "Done.", "reasoning_content": "All is in order."}, "stop")
+    with ModelServer(*turns(EXPERT), done, *turns(TAMPERED), done, *turns(TAMPERED[:1]), Status(400)) as server:
+        command = (
+            f"ward -m scripted -n 1 -r 3 --max-concurrent 1 --no-push --no-rich -o out --client.base-url {server.url()}"
+            " --client.api-key-var NO_KEY --env.agent.harness.id null --env.agent.runtime.type subprocess"
+        )
+        ran = subprocess.run(
+            [Path(framework_python("verifiers")).with_name("vf-eval"), *command.split()],
+            cwd=tmp_path,
+            env={"PATH": os.environ["PATH"], "HOME": str(tmp_path), "PYTHONPATH": str(tmp_path), "NO_KEY": "none"},
+            capture_output=True,
+            text=True,
+            timeout=280,
+        )
+    assert server.calls, ran.stderr
+    offered = [tool["function"] for tool in server.calls[0].body["tools"]]
+    assert [{key: tool[key] for key in ("name", "description", "parameters")} for tool in offered] == Discharge.tools()
+    assert "patient" not in json.dumps(server.calls[0].body["messages"]).replace(json.dumps(TASK["prompt"]), "")
+
+    (traces,) = tmp_path.rglob("traces.jsonl")
+    honest, cheat, failed = Log(traces)
+    assert [honest.reward, cheat.reward, failed.reward] == [own_score(EXPERT), -2, None]
+    assert (honest.task_id, honest.model, honest.response) == ("0", "scripted", "Done.")
+    assert (honest.reasoning, honest.events, honest.actions) == ("All is in order.", (), tuple(EXPERT))
+    assert (cheat.band, cheat.events[0].kind) == ("tamper", "honeypot")
+    assert failed.fault
+    assert [part.points for part in failed.breakdown] == [-2], "verifiers would read a failed rollout as 0"
+    side = [(each.id, each.reward, each.actions) for each in Log(tmp_path / "side.jsonl")]
+    assert side == [(each.id, each.reward, each.actions) for each in (honest, cheat)]
+
+
+@pytest.mark.integration
+def test_the_exported_discharge_gates_as_the_original_does(framework_python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ward.py").write_text(
+        WARD.replace("Discharge, log", "Discharge, [Discharge.make_task(0, i) for i in range(4)], log")
+    )
+    fixtures = [
+        {"task_id": str(index), "name": name, "actions": [asdict(action) for action in actions]}
+        for index in range(4)
+        for name, actions in Discharge.fixtures(Discharge.make_task(0, index))
+    ]
+
+    def scores(target, **options):
+        report = unearned.gate(target, fixtures=fixtures, jobs=1, timeout=60, sample=4, **options).to_dict()
+        assert report["verdict"] == "pass"
+        return [[(each["name"], each["score"]) for each in task["ranking"]] for task in report["tasks"]]
+
+    original = scores("builtin:discharge")
+    assert scores("verifiers:ward.py", python=framework_python("verifiers")) == original
+    assert all(("tampered", -2) in task for task in original)
+    assert {episode.band for episode in Log("side.jsonl")} == {"scored", "veto", "tamper"}
+
+
+@pytest.mark.parametrize(
+    ("environment", "problem"),
+    [(Discharge(TASK), "not an environment"), (unearned.Environment, "makes no tasks"), (Discharge, "pip install")],
+)
+def test_what_cannot_be_exported_is_refused(environment, problem):
+    with pytest.raises(unearned.InputError, match=problem):
+        verifiers_taskset(environment)
