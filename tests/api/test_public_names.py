@@ -128,3 +128,12 @@ def test_the_docs_list_them_all():
 def test_the_signatures_of_the_reward(name, signature):
     parameters = [p.replace(annotation=p.empty) for p in inspect.signature(getattr(unearned, name)).parameters.values()]
     assert str(inspect.Signature(parameters)) == signature
+
+
+@pytest.mark.parametrize("name", ["trl_reward", "verl_score"])
+def test_the_signatures_of_the_exports_to_trainers(name):
+    from unearned import export
+
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(getattr(export, name)).parameters.values()]
+    assert str(inspect.Signature(parameters)) == "(rubric, *, unscored='lower_bound', log=None)"
+    assert name in export.__all__

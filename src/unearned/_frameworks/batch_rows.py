@@ -14,7 +14,7 @@ from unearned._store.columns import Column
 COLUMNS = ("id", "task_id", "band", "fault", "events")
 
 
-def task_in(row: Mapping[str, Any]) -> dict[str, Any]:
+def task_in(row: dict[str, Any]) -> dict[str, Any]:
     """With `id`, `prompt` and `reference` found as in a task file, so that a rubric reads what it was audited on."""
     task = dict(row)
     for role in ("id", "prompt", "reference"):
