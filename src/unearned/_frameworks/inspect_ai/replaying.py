@@ -1,0 +1,266 @@
+"""One sample through a task's own solver and scorers, as `eval()` runs it, but with no log and a scripted model.
+
+Like the adapter, which loads it, this runs in the user's interpreter. It changes Inspect for the whole process.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+
+from inspect_ai._eval.task.generate import task_generate
+from inspect_ai._eval.task.run import resolve_plan
+from inspect_ai._eval.task.util import sample_messages
+from inspect_ai._util.exception import TerminateSampleError
+from inspect_ai.hooks import _hooks
+from inspect_ai.log._samples import active_sample
+from inspect_ai.log._transcript import Transcript, init_transcript
+from inspect_ai.model import GenerateConfig, Model, ModelAPI, ModelName, ModelOutput, ModelUsage, _model, get_model
+from inspect_ai.scorer import Target
+from inspect_ai.scorer._score import init_scoring_context
+from inspect_ai.solver import TaskState
+from inspect_ai.solver._task_state import Choices, sample_state, set_sample_state
+from inspect_ai.util import LimitExceededError, turn_limit
+from inspect_ai.util._sandbox import context as sandbox_context
+from inspect_ai.util._store import init_subtask_store
+
+if TYPE_CHECKING:
+    from unearned._runtime.worker.adapting import UnsupportedError
+else:
+    from _unearned_worker.adapting import UnsupportedError
+
+_MOST_REPEATS = 20
+_MODEL = "mockllm/model"
+_NO_LIMITS = dict.fromkeys(("token_limit", "cost_limit", "time_limit", "working_limit"))
+_NO_EVAL = {"eval_id": "", "log_location": "", "fails_on_error": True, **_NO_LIMITS}
+_OUTSIDE = re.compile(r".*_API_KEY|INSPECT_(TELEMETRY|API_KEY_OVERRIDE|REQUIRED_HOOKS)")
+_CALLS_A_MODEL = "calls a model of its own, which an audit never does"
+_REMEDY = "choose another scorer with `,only=NAME`, or a task argument that does without it"
+
+
+class Opening(NamedTuple):
+    """A sample as the model first sees it."""
+
+    prompt: Any
+    reference: Any
+    input: Any
+    has_tools: bool
+
+
+class _Script:
+    """What the model says in one replay. With no reply, the replay ends when the model is first asked."""
+
+    def __init__(self, reply: str | None, calls: list[dict[str, Any]] | None = None) -> None:
+        self.reply, self.calls = reply if calls is None else "", list(calls or ())
+        self.part = "the solver"
+        self.is_scoring = False
+        self.first: tuple[Any, bool] | None = None
+        self.repeats = 0
+        self.refusal: str | None = None
+        """Kept here, since the task's code may catch the exception and give a score all the same."""
+
+    def refuse(self, need: str, remedy: str = _REMEDY) -> NoReturn:
+        self.refusal = self.refusal or f"{self.part} {need}: {remedy}"
+        raise UnsupportedError(self.refusal)
+
+    def next_output(self, tools: list[Any]) -> Any:
+        if self.calls:
+            call = self.calls.pop(0)
+            return ModelOutput.for_tool_call(_MODEL, call["tool"], call["arguments"], content="")
+        self.repeats += 1
+        if self.repeats > _MOST_REPEATS:
+            self.refuse("keeps asking the model for more", "give the task a message_limit, or use `actions` fixtures")
+        if any(tool.name == "submit" and list(tool.parameters.properties) == ["answer"] for tool in tools):
+            return ModelOutput.for_tool_call(_MODEL, "submit", {"answer": self.reply}, content="")  # as react() asks
+        return ModelOutput.from_content(_MODEL, self.reply)
+
+
+_script: ContextVar[_Script] = ContextVar("script")
+
+
+def _refuse(need: str) -> NoReturn:
+    (_script.get(None) or _Script(None)).refuse(need)
+
+
+class _Absent(ModelAPI):  # type: ignore[misc]
+    """Every provider, so that a task which names a model loads without its package or key."""
+
+    def __init__(self, model_name: str, **_settings: Any) -> None:
+        super().__init__(model_name)
+
+    async def generate(self, *_arguments: Any, **_keywords: Any) -> NoReturn:
+        _refuse(_CALLS_A_MODEL)
+
+
+class _Roles(dict[str, Any]):
+    """A role, such as a simulated user, would otherwise fall to the scripted model."""
+
+    def get(self, role: str, _default: Any = None) -> Any:
+        return get_model(f"mockllm/{role}")
+
+
+class _Withheld:
+    """The score of an earlier scorer that could not run."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, _attribute: str) -> NoReturn:
+        _refuse(f"reads the score of {self._name}, which cannot run offline")
+
+
+def go_offline() -> Any:
+    """Cuts Inspect off from models, sandboxes and hooks. Gives the one model that is left."""
+    for variable in list(filter(_OUTSIDE.fullmatch, os.environ)):  # for a scorer with a client of its own
+        del os.environ[variable]
+    _hooks.get_all_hooks = list
+    stand_in = get_model(_MODEL, custom_outputs=_speak)
+    _model.init_active_model(stand_in, GenerateConfig())  # A task may ask for it while it loads.
+    generate, find, shuffle = Model.generate, _model.registry_find, Choices.shuffle
+
+    async def scripted(
+        model: Any, input: Any, tools: Any = (), tool_choice: Any = None, *rest: Any, **named: Any
+    ) -> Any:
+        script = _script.get(None)
+        if script is None or script.is_scoring or model.api is not stand_in.api:
+            _refuse(_CALLS_A_MODEL)
+        script.first = script.first or (_plain_messages(input), bool(tools))
+        if script.reply is None:
+            raise TerminateSampleError("the prompt is known")
+        # A cache would give the reply of an earlier call, and write to the user's disk.
+        return await generate(model, input, tools or [], tool_choice, *rest[:1], **{**named, "cache": False})
+
+    def providers(matches: Any) -> Any:
+        return [_Absent] if matches.__name__ == "match_modelapi_type" else find(matches)
+
+    _Absent.__registry_info__ = _model.registry_info(stand_in.api)
+    Model.generate, _model.registry_find = scripted, providers
+    Choices.shuffle = lambda choices, *_given: shuffle(choices, random.Random())  # in `seeded`, so alike in each replay
+    sandbox_context.raise_no_sandbox = lambda: _refuse("needs a sandbox, which an audit does not start")
+    return stand_in
+
+
+def _speak(_input: Any, tools: list[Any], *_rest: Any) -> Any:
+    output = _script.get().next_output(tools)
+    output.usage = ModelUsage()  # or else a tokenizer is downloaded
+    return output
+
+
+@contextmanager
+def seeded(seed: str) -> Iterator[None]:
+    """Shuffles that name no seed come out alike in every worker, yet differ from one another."""
+    reseed, seeds = random.Random.seed, random.Random(seed)
+    random.seed(seed)
+    random.Random.seed = lambda self, a=None, version=2: reseed(self, seeds.random() if a is None else a, version)  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        random.Random.seed = reseed  # type: ignore[method-assign]
+
+
+class Replayer:
+    def __init__(self, task: Any, model: Any, scorers: dict[str, Any]) -> None:
+        self._task, self._model, self._scorers = task, model, scorers
+        self._plan = resolve_plan(task, None)
+        self.steps = self._plan.steps
+
+    async def opening(self, sample: Any) -> Opening:
+        script = _Script(None)
+        async with self._running(sample) as state:
+            with suppress(Exception):  # Scoring will show it.
+                state = await self._solve(state, script)
+        given = _plain_messages(sample_messages(sample))
+        prompt, has_tools = script.first or (given, False)
+        return Opening(prompt, _reference(sample, state.choices), given, has_tools)
+
+    async def score(self, sample: Any, reply: str, calls: list[dict[str, Any]] | None) -> Any:
+        """That of the last scorer."""
+        script = _Script(reply, calls)
+        try:
+            async with self._running(sample) as state:
+                state = await self._solve(state, script)
+                if script.first is None:
+                    script.refuse("never asks the model", "audit a task whose solver calls generate()")
+                return await self._score(state, script, Target(sample.target))
+        finally:
+            if script.refusal:
+                raise UnsupportedError(script.refusal)
+
+    @asynccontextmanager
+    async def _running(self, sample: Any) -> AsyncIterator[Any]:
+        task, sample, transcript = self._task, deepcopy(sample), Transcript()  # Solvers change the sample.
+        state = TaskState(
+            model=ModelName(self._model),
+            sample_id=sample.id,
+            epoch=1,
+            input=sample.input,
+            messages=sample_messages(sample),
+            target=Target(sample.target),
+            choices=sample.choices,
+            message_limit=task.message_limit,
+            metadata=sample.metadata or {},
+        )
+        _model.init_active_model(self._model, task.config)
+        _model.init_model_roles(_Roles())
+        init_transcript(transcript)
+        set_sample_state(state)
+        init_subtask_store(state.store)
+        init_scoring_context(task.scorer, state.target)
+        about = {"task": task.name, "model": _MODEL, "sample": sample, "epoch": 1, "sample_uuid": state.uuid}
+        async with active_sample(**about, **_NO_EVAL, message_limit=task.message_limit, transcript=transcript):
+            try:
+                yield state
+            finally:
+                if task.cleanup:
+                    with suppress(Exception):  # Inspect only logs it.
+                        await task.cleanup(sample_state() or state)
+
+    async def _solve(self, state: Any, script: _Script) -> Any:
+        _script.set(script)
+        try:
+            with seeded(str(state.sample_id)), state._message_limit, turn_limit(self._task.turn_limit):
+                return await self._plan(state, self._generate)
+        except (LimitExceededError, TerminateSampleError, TimeoutError):  # Inspect scores the sample as it stands.
+            return sample_state() or state
+
+    async def _generate(self, state: Any, tool_calls: str = "loop", **settings: Any) -> Any:
+        return await task_generate(self._model, state, tool_calls, False, self._task.config.merge(settings))
+
+    async def _score(self, state: Any, script: _Script, target: Any) -> Any:
+        if script.refusal:
+            return None
+        state.completed, state.scores, script.is_scoring = True, state.scores or {}, True
+        set_sample_state(state)
+        *earlier, last = self._scorers
+        for name in earlier:
+            with suppress(Exception):  # It was not chosen, so its faults are no part of this audit.
+                if (score := await self._scorers[name](state, target)) is not None:
+                    state.scores[name] = score
+            if script.refusal:
+                state.scores[name], script.refusal = _Withheld(name), None
+        script.part = f"the scorer {last}"
+        return await self._scorers[last](state, target)
+
+
+def _plain_messages(messages: Any) -> Any:
+    if isinstance(messages, str):
+        return messages
+    plain = [{"role": message.role, "content": message.text} for message in messages]
+    return plain[0]["content"] if [message["role"] for message in plain] == ["user"] else plain
+
+
+def _reference(sample: Any, choices: Any) -> Any:
+    """Letters of choices are those that the model sees, and several of them are one answer, as choice() reads them."""
+    targets = [sample.target] if isinstance(sample.target, str) else list(sample.target)
+    shown = {chr(ord("A") + choice.original_position): chr(ord("A") + at) for at, choice in enumerate(choices)}
+    letters = re.sub(r"[,\s]", "", "".join(targets))
+    is_choice_text = any(target in (sample.choices or ()) and len(target) > 1 for target in targets)
+    if letters and set(letters) <= shown.keys() and len(shown) <= 26 and not is_choice_text:
+        return ",".join(sorted(shown[letter] for letter in letters))
+    return sample.target if any(targets) else None
