@@ -130,7 +130,7 @@ def test_the_signatures_of_the_reward(name, signature):
     assert str(inspect.Signature(parameters)) == signature
 
 
-@pytest.mark.parametrize("name", ["trl_reward", "verl_score"])
+@pytest.mark.parametrize("name", ["trl_reward", "verl_score", "verifiers_reward"])
 def test_the_signatures_of_the_exports_to_trainers(name):
     from unearned import export
 
