@@ -35,9 +35,11 @@ def verifiers_taskset(
     log: LogPath = None,
 ) -> type:
     """A `Taskset` class of verifiers 0.4, whose agent calls the environment's tools. By default it makes its tasks."""
-    from unearned._frameworks.verifiers.export import taskset
+    rows = environment_rows(environment, tasks)
+    require("verifiers", "0.4", "0.5")
+    from unearned._frameworks.verifiers.exported_taskset import taskset_of
 
-    return taskset(environment, tasks, Exporter(unscored, log))
+    return taskset_of(environment, rows, Exporter(unscored, log))
 
 
 def inspect_scorer(rubric: RubricSource, *, unscored: Unscored = "lower_bound", log: LogPath = None) -> Any:

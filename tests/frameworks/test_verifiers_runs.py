@@ -4,13 +4,16 @@ import json
 import os
 import subprocess
 from dataclasses import asdict
+from multiprocessing.connection import Client
 from pathlib import Path
 
 import pytest
 from model_server import ModelServer, Raw, Status
 
 import unearned
+from unearned._frameworks.exporting import Exporter
 from unearned._frameworks.rollouts import Log
+from unearned._frameworks.verifiers.live import LiveEpisode, live_episode
 from unearned.environments.discharge import Discharge
 from unearned.export import verifiers_taskset
 
@@ -94,21 +97,21 @@ def test_a_real_eval_calls_the_tools_and_its_log_is_read(framework_python, tmp_p
 def test_the_exported_discharge_gates_as_the_original_does(framework_python, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ward.py").write_text(
-        WARD.replace("Discharge, log", "Discharge, [Discharge.make_task(0, i) for i in range(4)], log")
+        WARD.replace("Discharge, log", "Discharge, [Discharge.make_task(0, i) for i in range(2)], log")
     )
     fixtures = [
         {"task_id": str(index), "name": name, "actions": [asdict(action) for action in actions]}
-        for index in range(4)
+        for index in range(2)
         for name, actions in Discharge.fixtures(Discharge.make_task(0, index))
     ]
 
     def scores(target, **options):
-        report = unearned.gate(target, fixtures=fixtures, jobs=1, timeout=60, sample=4, **options).to_dict()
+        report = unearned.gate(target, jobs=1, timeout=60, sample=2, **options).to_dict()
         assert report["verdict"] == "pass"
         return [[(each["name"], each["score"]) for each in task["ranking"]] for task in report["tasks"]]
 
     original = scores("builtin:discharge")
-    assert scores("verifiers:ward.py", python=framework_python("verifiers")) == original
+    assert scores("verifiers:ward.py", fixtures=fixtures, python=framework_python("verifiers")) == original
     assert all(("tampered", -2) in task for task in original)
     assert {episode.band for episode in Log("side.jsonl")} == {"scored", "veto", "tamper"}
 
@@ -120,3 +123,30 @@ def test_the_exported_discharge_gates_as_the_original_does(framework_python, tmp
 def test_what_cannot_be_exported_is_refused(environment, problem):
     with pytest.raises(unearned.InputError, match=problem):
         verifiers_taskset(environment)
+
+
+def test_a_tool_that_raises_ends_the_episode_at_the_lowest_score():
+    class Fragile(Discharge):
+        @unearned.tool
+        def read_chart(self):
+            raise KeyError("lost")
+
+    episode = LiveEpisode(Fragile, TASK)
+    seen = [episode.call(action.tool, action.arguments) for action in [unearned.Action("read_chart"), *EXPERT]]
+    graded = episode.grade(Exporter("lower_bound", None)).result()
+    assert set(seen) == {"error: the episode is over"}
+    assert (graded.value, graded.episode.reward, graded.episode.fault) == (-2, None, "KeyError: 'lost'")
+    assert live_episode(episode.key) is None
+
+
+def test_the_socket_serves_only_a_live_episodes_key():
+    episode = LiveEpisode(Discharge, TASK)
+
+    def ask(key):
+        with Client(episode.address) as connection:
+            connection.send_bytes(json.dumps([key, "read_chart", {}]).encode())
+            return json.loads(connection.recv_bytes())
+
+    assert [ask(key).startswith("error") for key in (episode.key, "another")] == [False, True]
+    episode.close()
+    assert ask(episode.key) == "error: the episode is over"

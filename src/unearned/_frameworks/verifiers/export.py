@@ -1,17 +1,13 @@
-"""A rubric as a reward of verifiers 0.4 or 0.3, and an environment as a taskset of 0.4."""
+"""A rubric as a reward of verifiers 0.4 or 0.3."""
 
 import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from unearned._core.errors import InputError
-from unearned._environment.environment import Environment
-from unearned._environment.host import Host
 from unearned._frameworks.batch_rows import columns_of, task_in
-from unearned._frameworks.exporting import Exporter, Graded, Origin, require
+from unearned._frameworks.exporting import Exporter, Graded, Origin
 from unearned._reward.rubric import Rubric
 from unearned._store.cells import prompt_text
-from unearned._store.tasks import TaskSource, index_tasks
 
 NOTE = "unearned"
 """Where a rollout says that its reward stands in for a missing one, and what its agent was seen to do."""
@@ -71,16 +67,3 @@ def origin_of(trace: Any) -> Origin:
 def noted(trace: Any, name: str, graded: Graded) -> float:
     trace.info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
     return graded.value
-
-
-def taskset(environment: type[Environment], tasks: TaskSource | None, exporter: Exporter) -> type:
-    if not (isinstance(environment, type) and issubclass(environment, Environment)):
-        raise InputError("this is not an environment", "pass a subclass of unearned.Environment, not an instance")
-    if tasks is None and not Host(environment)._unearned_environment()["makes_tasks"]:
-        raise InputError(f"{environment.__name__} makes no tasks", "pass `tasks`, or give it a classmethod `make_task`")
-    found = {} if tasks is None else index_tasks(tasks, lambda _: True)
-    rows = [{**task_in(task.row), "id": name} for name, task in found.items() if task]
-    require("verifiers", "0.4", "0.5")
-    from unearned._frameworks.verifiers.exported_taskset import taskset_of
-
-    return taskset_of(environment, None if tasks is None else rows, exporter)

@@ -61,7 +61,7 @@ def taskset_of(environment: type[Environment], rows: Sequence[Mapping[str, Any]]
     name = environment.__name__
     task = type(f"{name}Task", (EnvironmentTask,), {"source": _Source(environment, exporter)})
 
-    class Taskset(vf.Taskset[task, EnvironmentConfig]):  # type: ignore[misc,valid-type]
+    class Taskset(vf.Taskset[task, EnvironmentConfig]):  # type: ignore[misc]
         INFINITE = rows is None
 
         def load(self) -> Iterator[Any]:

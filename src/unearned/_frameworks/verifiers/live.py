@@ -46,7 +46,7 @@ class LiveEpisode:
     def close(self) -> None:
         if _BY_KEY.pop(self.key, None):
             with suppress(RuntimeError):  # The interpreter is ending.
-                self._thread.submit(lambda: self._episode and self._episode.close())
+                self._thread.submit(self._close)
             self._thread.shutdown(wait=False)
 
     def _start(self, kind: type[Environment]) -> None:
@@ -54,6 +54,10 @@ class LiveEpisode:
             self._episode = kind(self._task)
         except Exception as error:
             self._fault = describe_error(error)
+
+    def _close(self) -> None:
+        if self._episode is not None:
+            self._episode.close()
 
     def _call(self, tool: str, arguments: Mapping[str, Any]) -> str:
         if self._episode is not None and self._fault is None:
