@@ -130,10 +130,19 @@ def test_the_signatures_of_the_reward(name, signature):
     assert str(inspect.Signature(parameters)) == signature
 
 
-@pytest.mark.parametrize("name", ["trl_reward", "verl_score", "verifiers_reward"])
+@pytest.mark.parametrize("name", ["trl_reward", "verl_score", "verifiers_reward", "inspect_scorer"])
 def test_the_signatures_of_the_exports_to_trainers(name):
     from unearned import export
 
     parameters = [p.replace(annotation=p.empty) for p in inspect.signature(getattr(export, name)).parameters.values()]
     assert str(inspect.Signature(parameters)) == "(rubric, *, unscored='lower_bound', log=None)"
     assert name in export.__all__
+
+
+def test_the_signature_of_the_export_of_an_environment_to_inspect():
+    from unearned.export import inspect_task
+
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(inspect_task).parameters.values()]
+    assert str(inspect.Signature(parameters)) == (
+        "(environment, tasks=None, *, count=100, seed=0, unscored='lower_bound', log=None)"
+    )
