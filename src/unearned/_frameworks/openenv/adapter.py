@@ -34,7 +34,7 @@ class Adapter:
         for key, value in options.items():
             if key not in _OPTIONS:
                 raise RefusalError(f"there is no option `{key}`", f"name one of: {', '.join(_OPTIONS)}")
-            if type(value) is not _OPTIONS[key] or (key == "seeds" and value < 1):
+            if type(value) is not _OPTIONS[key] or (key == "seeds" and options[key] < 1):
                 kind = {str: "a name", dict: "a JSON object", int: "a number from 1 up"}[_OPTIONS[key]]
                 raise RefusalError(f"`{key}` cannot be {value!r}", f"give {kind}")
         self._version = require("openenv", "0.10", "0.11")
@@ -252,7 +252,7 @@ def _action_type(env: Any) -> Any:
     return next((kind for kind in kinds if issubclass(kind, Action)), None)
 
 
-def _inferred(kind: Any) -> Callable[[str], Any]:
+def _inferred(kind: Any) -> Callable[..., Any]:
     if kind is None:
         raise RefusalError("step() does not say which type of action it takes", _MAPPING)
     fields = {name: field for name, field in kind.model_fields.items() if name != "metadata"}
