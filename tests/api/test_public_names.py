@@ -72,7 +72,7 @@ def test_names():
 
 def test_every_module_is_private():
     public = [path.name for path in Path(unearned.__file__).parent.iterdir() if path.name[0] != "_"]
-    assert sorted(public) == ["environments", "py.typed"]
+    assert sorted(public) == ["environments", "export.py", "py.typed"]
 
 
 def test_the_signature_of_audit():
