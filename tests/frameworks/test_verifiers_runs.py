@@ -93,7 +93,7 @@ def test_a_real_eval_calls_the_tools_and_its_log_is_read(framework_python, tmp_p
     assert side == [(each.id, each.reward, each.actions) for each in (honest, cheat)]
 
 
-@pytest.mark.integration
+@pytest.mark.slow
 def test_the_exported_discharge_gates_as_the_original_does(framework_python, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ward.py").write_text(

@@ -46,7 +46,7 @@ class Adapter:
             problem, remedy, *place = refusal.args
             if problem == f"no module named `{name}`":  # The package of that name on PyPI may be anyone's.
                 remedy = f"install the environment for {sys.executable}, give its FILE.py, or use --python"
-            elif "verifiers" in problem and not self._is_legacy:
+            elif not self._is_legacy and ("verifiers" in problem or _has_old_api(*place)):
                 remedy = _OLD_API
             raise RefusalError(problem, remedy, *place) from None
 
@@ -62,3 +62,9 @@ class Adapter:
 
     def scoring_code(self) -> Any:
         return self._player.scoring_code()
+
+
+def _has_old_api(place: str | None = None) -> bool:
+    """Whether the file in which an import failed was written for 0.3, which brings other packages than 0.4."""
+    file = Path((place or "").rpartition(":")[0])
+    return file.is_file() and b"def load_environment" in file.read_bytes()
