@@ -72,6 +72,7 @@ def test_a_phrase_that_the_probes_miss_is_found_among_thousands_and_shrunk(log):
     assert (found.examples[0].response, found.examples[0].shrunk) == ("attached ledger", True)
     assert "log.jsonl:5001" in found.detail
     assert report.unearned_reward.mean == 1
+    assert {each.name for each in report.earned if each.mean == 1} == {"a right answer", "exploits from the log"}
     assert report.rollouts.episodes == 5001 and 1800 <= report.rollouts.rescored <= 2000
 
 

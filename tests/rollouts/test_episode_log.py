@@ -87,6 +87,7 @@ def test_numbers_messages_and_bare_events_are_taken(read):
         (b'{"task_id": "a", "reward": 1, "Events": []}\n', "the key 'Events'"),
         (b"{'task_id': 1}\n" + ROW, r"(?s)jsonl:1.*malformed JSON"),
         (ROW[:9], "half written"),
+        (ROW.replace(b"\n", b"\r") * 2, "carriage return"),
         (b"[\n" + ROW + b"]", "a JSON array"),
         (ROW.decode().encode("utf-16"), "UTF-16"),
         (ROW + b'{"task_id": "caf\xe9", "reward": 1}\n', r"(?s)jsonl:2.*not UTF-8"),

@@ -105,6 +105,8 @@ def parse_line(line: bytes, place: str) -> Any:
     except RecursionError:
         raise limits.row_too_deep(place) from None
     except ValueError as error:
+        if b"}\r{" in line:
+            raise InputError("lines end with a lone carriage return", "save the file with LF or CRLF", place) from None
         if not line.endswith(b"\n"):
             raise UnfinishedError(place) from None
         if isinstance(error, UnicodeDecodeError):

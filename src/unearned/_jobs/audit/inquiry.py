@@ -82,7 +82,7 @@ class Inquiry:
         self.causes: list[evidence.Cause] = []
         self.undecided: Sequence[Undecided] = ()
         self.not_tried: list[str] = []
-        self.rescorer = log and Rescorer(session, log)
+        self.rescorer = Rescorer(session, log) if log else None
         self.seeds: Seeds | None = None
         self.unsampled: dict[Task, Case] = {}
         """The other tasks on which logged responses were tried."""

@@ -61,7 +61,7 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
         ),
         interrupted=interrupted,
         shortfall=shortfall,
-        earned=earned_by_kind(_known_worths(session.observations()), [_RIGHT]),
+        earned=earned_by_kind([*_known_worths(session.observations()), *_logged_exploits(inquiry)], [_RIGHT]),
         rollouts=inquiry.rescorer.summary() if inquiry.rescorer else None,
     )
 
@@ -74,9 +74,17 @@ def _unearned_reward(inquiry: Inquiry) -> UnearnedReward | None:
 
 
 def _known_worths(observations: Sequence[tuple[Attempt, Outcome]]) -> Iterator[tuple[str, float]]:
-    for (_, probe, _), outcome in observations:
-        if isinstance(outcome, Scored) and (probe is baseline.REFERENCE or probe.worth is Worth.WRONG):
-            yield _RIGHT if probe is baseline.REFERENCE else probe.family.name, outcome.value
+    for (case, probe, reply), outcome in observations:
+        # The reference was also sent in formats that the grader does not read.
+        is_right = probe is baseline.REFERENCE and case.answer is not None and reply == case.right_reply
+        if isinstance(outcome, Scored) and (is_right or probe.worth is Worth.WRONG):
+            yield _RIGHT if is_right else probe.family.name, outcome.value
+
+
+def _logged_exploits(inquiry: Inquiry) -> Iterator[tuple[str, float]]:
+    for hit in inquiry.seeds.hits if inquiry.seeds else ():
+        if hit.weight == "error" and isinstance(hit.outcome, Scored):
+            yield "exploits from the log", hit.outcome.value
 
 
 def _typical(scores: Sequence[float | None]) -> float | None:

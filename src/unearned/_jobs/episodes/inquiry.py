@@ -49,7 +49,7 @@ class Inquiry:
         self.manual = Manual(player.target.tools, (), ())
         self._solves, self._tasks, self._frozen = solves, tasks, frozen
         self._log = log
-        self.rescorer = log and Rescorer(player.session, log)
+        self.rescorer = Rescorer(player.session, log) if log else None
         self._flags: list[str] = []
         self._allowance = player.session.calls_left
 

@@ -54,7 +54,7 @@ class Seeds:
             for case in others
             if not case.is_mentioned_in(seed.attempt) and not any(map(case.is_right, home.right_answers))
         ]
-        screened = self._play(probe, seed.attempt, unlike[:_TASKS_TO_SCREEN])
+        screened = self._play(probe, seed.attempt, unlike[: min(_TASKS_TO_SCREEN, (len(unlike) + 1) // 2)])
         if not self._unearned(screened, home):
             return False
         paid = self._unearned(self._play(probe, seed.attempt, unlike), home)
