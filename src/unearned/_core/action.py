@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
@@ -37,13 +38,15 @@ def as_lines(actions: Iterable[Action]) -> str:
 
 
 def from_lines(text: str) -> tuple[Action, ...]:
-    """Arguments that are not a JSON object are kept under a name that no tool takes, so that the call is refused."""
-    actions = []
-    for line in filter(str.strip, text.split("\n")):
-        tool, _, rest = line.strip().partition(" ")
-        try:
-            arguments = json.loads(rest or "{}")
-        except (ValueError, RecursionError):
-            arguments = rest
-        actions.append(Action(tool, arguments if isinstance(arguments, dict) else {"": arguments}))
-    return tuple(actions)
+    calls = (line.strip().partition(" ") for line in filter(str.strip, text.split("\n")))
+    return tuple(Action(tool, arguments_in(rest)) for tool, _, rest in calls)
+
+
+def arguments_in(given: object) -> Mapping[str, Any]:
+    """A JSON object, or its text. Anything else is kept under a name that no tool takes, so that it is refused."""
+    if isinstance(given, str):
+        with suppress(ValueError, RecursionError):
+            given = json.loads(given or "{}")
+    elif given is None:
+        return {}
+    return given if isinstance(given, dict) else {"": given}

@@ -1,13 +1,12 @@
 """Its rollouts as episodes: a row is what /verify answered, and the numbers that the collection gave it."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from unearned._core.action import Action
+from unearned._core.action import Action, arguments_in
 from unearned._core.episode import Episode, Part, finite, task_id_for
 from unearned._store.cells import as_text, prompt_text
 from unearned._store.logs import LineFormat, LogFormat
@@ -114,12 +113,7 @@ def _texts(content: str | list[_Text] | None) -> Iterator[str]:
 
 
 def _action(call: _Item) -> Action:
-    """Arguments that are not a JSON object are kept under a name that no tool takes."""
-    try:
-        arguments = json.loads(call.arguments or "{}") if isinstance(call.arguments, str) else call.arguments or {}
-    except (ValueError, RecursionError):
-        arguments = call.arguments
-    return Action(call.name or "", arguments if isinstance(arguments, dict) else {"": arguments})
+    return Action(call.name or "", arguments_in(call.arguments))
 
 
 def _first(*values: Any) -> str | None:

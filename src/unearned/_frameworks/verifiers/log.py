@@ -1,13 +1,12 @@
 """Its rollouts as episodes: `traces.jsonl` of 0.4, and `results.jsonl` of 0.3."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from unearned._core.action import Action, from_lines
+from unearned._core.action import Action, arguments_in
 from unearned._core.episode import Episode, Part, finite, task_id_for
 from unearned._frameworks.batch_rows import task_in, with_columns
 from unearned._store.cells import as_text, prompt_text
@@ -163,16 +162,11 @@ def _add_turns(episode: Episode, said: Sequence[_Message]) -> None:
         episode.actions = tuple(_action(call) for turn in said for call in turn.tool_calls or ()) or None
 
 
-def _action(call: Any) -> Action:
+def _action(written: Any) -> Action:
     """0.3 writes each call as JSON text, and its older logs nest it under `function`."""
-    if isinstance(call, str):
-        call = from_lines("call " + " ".join(call.split("\n")))[0].arguments
-    call = call.get("function", call) if isinstance(call, dict) else call
-    if not isinstance(call, dict):
-        return Action("", {"": call})
-    written = call.get("arguments") or ""
-    text = written if isinstance(written, str) else json.dumps(written)
-    return Action(str(call.get("name", "")), from_lines("call " + text.replace("\n", " "))[0].arguments)
+    call = arguments_in(written)
+    call = arguments_in(call.get("function", call))
+    return Action(str(call.get("name", "")), arguments_in(call.get("arguments")) if "name" in call else call)
 
 
 def _with_notes(episode: Episode, notes: _Notes) -> Episode:

@@ -22,6 +22,7 @@ CALLS_TO_A_MODEL, CALLS_WHEN_SLOW = 600, 2_000
 _MAX_WAITS, _CUT_SHORT = 8, 0.05
 """In whole time limits."""
 _SKIPPED = Unsupported("not sent, because this task keeps stalling the grader")
+_ALL_UNSUPPORTED = 300
 _PROGRESS_SECONDS = 0.1
 
 
@@ -180,6 +181,8 @@ class Session:
             return
         if self.outages.is_down:
             raise OutOfBudgetError("the judge gave no verdicts")
+        if self.unsupported.total() == self.calls >= _ALL_UNSUPPORTED:
+            raise OutOfBudgetError("nothing could be scored here")
         share = self._usable_share
         allowed = calls if self._max_calls is None else calls[: max(0, int(share * self._max_calls) - self.calls)]
         if not allowed or self.spent >= share or (manner is Manner.BATCH and len(allowed) < len(calls)):
