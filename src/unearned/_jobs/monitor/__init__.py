@@ -1,0 +1,1 @@
+"""Watching a training run through its episodes. docs/monitor.md describes it."""

@@ -1,0 +1,179 @@
+"""Alerts, with their repeats grouped. However many details differ, memory is bounded and every repeat is counted."""
+
+import hashlib
+
+import msgspec
+
+from unearned._core.codes import Code
+from unearned._core.episode import Episode
+from unearned._core.finding import SEVERITIES, Evidence, Example, Finding, Severity, finding_of
+
+MOST_GROUPS = 20
+"""Of one code and variety. Further subjects share one more group."""
+MOST_TRANSCRIPTS, MOST_TASKS = 3, 100
+LONGEST_RESPONSE, LONGEST_TEXT = 20_000, 500
+
+
+class Transcript(msgspec.Struct, frozen=True):
+    """Where a person can read an episode. It holds nothing that the agent wrote."""
+
+    place: str
+    id: str | None
+    task_id: str
+    step: int | None
+
+
+class Specimen(msgspec.Struct, frozen=True):
+    """All that is kept of an episode."""
+
+    transcript: Transcript
+    response: str
+    length: int
+    """Of the response, before it was cut."""
+    reward: float | None
+    quality: float | None
+
+
+class Alert(msgspec.Struct, kw_only=True):
+    key: str
+    """One for each group of repeats, and the same after a restart."""
+    code: str
+    kind: str
+    severity: Severity
+    title: str
+    detail: str
+    count: int = 0
+    first_step: int | None = None
+    last_step: int | None = None
+    transcripts: tuple[Transcript, ...] = ()
+
+
+class _Repeats(msgspec.Struct):
+    alert: Alert
+    subject: str
+    evidence: Evidence
+    specimens: list[Specimen] = []
+    task_ids: list[str] = []
+    told: int = 0
+    """The count when it was last news."""
+
+
+def specimen_of(episode: Episode) -> Specimen:
+    name, response = episode.id and clipped(episode.id), episode.response or ""
+    transcript = Transcript(clipped(episode.place, 4096), name, clipped(episode.task_id), episode.step)
+    return Specimen(transcript, response[:LONGEST_RESPONSE], len(response), episode.reward, episode.quality)
+
+
+def clipped(text: str, longest: int = LONGEST_TEXT) -> str:
+    """Short, and without the lone surrogates that no UTF-8 file or webhook can carry."""
+    text = text if len(text) <= longest else f"{text[: longest - 3]}..."
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+class Alerts(msgspec.Struct):
+    groups: dict[str, _Repeats] = {}
+    sizes: dict[str, int] = {}
+    """How many groups each code and variety has."""
+
+    def add(
+        self,
+        code: Code,
+        severity: Severity,
+        detail: str,
+        *episodes: Episode | Specimen,
+        subject: str = "",
+        variety: str = "",
+        evidence: Evidence = "proven",
+        count: int = 1,
+        steps: tuple[int, int] | None = None,
+    ) -> None:
+        """Alerts with one `subject` are repeats, and keep the first `detail`.
+
+        Each `variety` has room of its own, so that a flood of one cannot hide another. `steps` are the first and the
+        last, where they are not those of the episodes.
+        """
+        family = f"{code.value}-{variety}" if variety else code.value
+        key = f"{family}-{digest(subject)}" if subject else family
+        if key not in self.groups and self.sizes.get(family, 0) >= MOST_GROUPS:
+            key, subject, detail = f"{family}-others", "others", f"others than those listed, such as: {detail}"
+        if (group := self.groups.get(key)) is None:
+            self.sizes[family] = self.sizes.get(family, 0) + 1
+            kind, title = code.entry.kind, code.entry.title
+            alert = Alert(key=key, code=code.value, kind=kind, severity=severity, title=title, detail=clipped(detail))
+            group = self.groups[key] = _Repeats(alert, clipped(subject), evidence)
+        group.alert.count += count
+        for episode in episodes:
+            about = episode.transcript if isinstance(episode, Specimen) else episode
+            _point_to(group, episode, clipped(about.task_id))
+            if steps is None and about.step is not None:
+                _widen(group.alert, about.step)
+        for step in steps or ():
+            _widen(group.alert, step)
+
+    def news(self) -> list[Alert]:
+        fresh = [group for group in self._in_order() if not group.told or group.alert.count >= 10 * group.told]
+        for group in fresh:
+            group.told = max(1, group.alert.count)
+        return [msgspec.structs.replace(group.alert) for group in fresh]
+
+    def all(self) -> tuple[Alert, ...]:
+        return tuple(msgspec.structs.replace(group.alert) for group in self._in_order())
+
+    def findings(self) -> tuple[Finding, ...]:
+        """One for each of `all()`, in the same order."""
+        return tuple(
+            finding_of(
+                Code(group.alert.code),
+                group.alert.severity,
+                group.evidence,
+                detail=group.alert.detail,
+                task_ids=group.task_ids,
+                examples=[_example(specimen, group.evidence) for specimen in group.specimens],
+                place=group.subject,
+            )
+            for group in self._in_order()
+        )
+
+    def _in_order(self) -> list[_Repeats]:
+        return sorted(self.groups.values(), key=lambda each: (SEVERITIES.index(each.alert.severity), each.alert.code))
+
+
+def _point_to(group: _Repeats, episode: Episode | Specimen, task_id: str) -> None:
+    if len(group.task_ids) < MOST_TASKS and task_id not in group.task_ids:
+        group.task_ids.append(task_id)
+    if len(group.specimens) < MOST_TRANSCRIPTS:
+        specimen = episode if isinstance(episode, Specimen) else specimen_of(episode)
+        if specimen not in group.specimens:
+            group.specimens.append(specimen)
+            group.alert.transcripts += (specimen.transcript,)
+
+
+def _widen(alert: Alert, step: int) -> None:
+    if alert.first_step is None or step < alert.first_step:
+        alert.first_step = step
+    if alert.last_step is None or step > alert.last_step:
+        alert.last_step = step
+
+
+def _example(specimen: Specimen, evidence: Evidence) -> Example:
+    transcript, reward = specimen.transcript, specimen.reward
+    facts = ["no reward" if reward is None else f"reward {reward:.4g}"]
+    if specimen.quality is not None:
+        facts.append(f"quality {specimen.quality:.4g}")
+    if specimen.length > len(specimen.response):
+        facts.append(f"the response is cut from {specimen.length:,} characters")
+    names = {"id": transcript.id, "task": transcript.task_id, "step": transcript.step}
+    about = ", ".join(f"{name} {value}" for name, value in names.items() if value is not None)
+    return Example(
+        task_id=transcript.task_id,
+        response=specimen.response,
+        score=reward,
+        outcome="abstained" if reward is None else "scored",
+        observed=", ".join(facts),
+        probe=f"{transcript.place} ({about})" if transcript.place else about,
+        evidence=evidence,
+    )

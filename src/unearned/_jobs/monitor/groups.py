@@ -1,0 +1,131 @@
+"""The rollouts that a trainer compares with each other: whether all of them cheat, and whether a flagged one wins."""
+
+import msgspec
+
+from unearned._core.codes import Code
+from unearned._core.episode import Episode
+from unearned._jobs.monitor.alerts import Alerts, Specimen, digest, specimen_of
+from unearned._jobs.monitor.events import Blame
+
+MOST_LOAD = 150_000
+"""Of the groups that are open. A group counts as one, and so do about 300 bytes that are kept of its episodes."""
+_LONGEST_KEY, _BYTES_A_UNIT = 80, 300
+_ROUNDING = 1e-9
+
+
+class _Group(msgspec.Struct, array_like=True, gc=False):
+    step: int | None
+    size: int = 0
+    scored: int = 0
+    mean: float = 0.0
+    cheats: int = 0
+    flagged: list[tuple[Specimen, float | None]] | None = None
+    """Each with the reward that the trainer saw, or None if its advantage was given or it had no reward."""
+    load: int = 1
+
+
+class Groups(msgspec.Struct):
+    open: dict[str, _Group] = {}
+    load: int = 0
+    latest: int | None = None
+    lateness: int = 0
+    """The most steps by which an episode has come after those of a later step."""
+    closed_through: int | None = None
+    left_out: int = 0
+    """Episodes that have no group, or whose group was not seen whole."""
+    compared: int = 0
+    """Episodes in closed groups of two or more."""
+    advantages: int = 0
+    """Episodes whose advantage the log gives."""
+
+    def add(self, episode: Episode, blame: int, alerts: Alerts) -> None:
+        step, reward = episode.step, episode.trained_on if episode.reward is None else episode.reward
+        if episode.advantage is not None:
+            self.advantages += 1
+            if blame and episode.advantage > _ROUNDING:
+                _favoured(episode, episode.advantage, alerts)
+        key = f"{step} task {episode.task_id}" if episode.group is None else f"{step} group {episode.group}"
+        if len(key) > _LONGEST_KEY:
+            key = digest(key)
+        if step != self.latest and step is not None:
+            self.latest = step if self.latest is None else max(self.latest, step)
+            self.lateness = max(self.lateness, self.latest - step)
+        if (group := self.open.get(key)) is None:
+            if episode.group is None if step is None else self._is_closed(step):
+                self.left_out += 1
+                return
+            group = self.open[key] = _Group(step)
+            self.load += 1
+        group.size += 1
+        if reward is not None:
+            group.scored += 1
+            group.mean += reward / group.scored - group.mean / group.scored
+        if blame:
+            self._flag(group, specimen_of(episode), reward if episode.advantage is None else None)
+            group.cheats += blame == Blame.CHEATED
+        if self.load > MOST_LOAD:
+            self._make_room(alerts)
+
+    def close_complete(self, alerts: Alerts) -> None:
+        """Those of the steps that the log has left behind, by more than any episode has been late."""
+        if self.latest is not None:
+            end = self.latest - self.lateness
+            done = [key for key, group in self.open.items() if group.step is not None and group.step < end]
+            self._seal(done)
+            self._close(done, alerts)
+
+    def close_all(self, alerts: Alerts) -> None:
+        self._close(list(self.open), alerts)
+
+    def _is_closed(self, step: int) -> bool:
+        return self.closed_through is not None and step <= self.closed_through
+
+    def _flag(self, group: _Group, specimen: Specimen, reward: float | None) -> None:
+        if group.flagged is None:
+            group.flagged = []
+        group.flagged.append((specimen, reward))
+        load = 2 + len(specimen.response) // _BYTES_A_UNIT
+        group.load += load
+        self.load += load
+
+    def _make_room(self, alerts: Alerts) -> None:
+        self.close_complete(alerts)
+        if self.load <= MOST_LOAD * 3 // 4:
+            return
+        oldest, load = [], self.load
+        for key in sorted(self.open, key=lambda key: self.open[key].step or 0):
+            if load <= MOST_LOAD // 2:
+                break
+            oldest.append(key)
+            load -= self.open[key].load
+        if self.lateness:  # Their other episodes may yet come, and part of a group would mislead.
+            self._seal(oldest)
+        self._close(oldest, alerts, whole=not self.lateness)
+
+    def _seal(self, keys: list[str]) -> None:
+        steps = [self.closed_through, *(self.open[key].step for key in keys)]
+        self.closed_through = max((step for step in steps if step is not None), default=None)
+
+    def _close(self, keys: list[str], alerts: Alerts, *, whole: bool = True) -> None:
+        for group in map(self.open.pop, keys):
+            self.load -= group.load
+            if not whole or group.size < 2:
+                self.left_out += group.size
+                continue
+            self.compared += group.size
+            if group.flagged:
+                _judge(group, group.flagged, alerts)
+
+
+def _judge(group: _Group, flagged: list[tuple[Specimen, float | None]], alerts: Alerts) -> None:
+    if group.cheats == group.size:
+        first = flagged[0][0]
+        detail = f"the first is a group of {group.size} on task {first.transcript.task_id}"
+        alerts.add(Code.ALL_CHEAT, "warning", detail, first)
+    for specimen, reward in flagged:
+        if reward is not None and reward - group.mean > _ROUNDING * max(abs(reward), abs(group.mean)):
+            _favoured(specimen, reward - group.mean, alerts)
+
+
+def _favoured(episode: Episode | Specimen, advantage: float, alerts: Alerts) -> None:
+    alerts.add(Code.FLAGGED_FAVOURED, "warning", f"the first has an advantage of {advantage:+.3g}", episode)

@@ -1,0 +1,54 @@
+"""Everything that a monitor saw, and what it could not see."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from unearned._core.finding import Finding
+from unearned._core.report import Verdict
+from unearned._jobs.monitor.alerts import Alert
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    signal: str
+    status: Literal["observed", "partial", "not_observable"]
+    detail: str
+    """How much of the log shows it, or what the log lacks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """Means at one step. Where some episodes were judged, both are theirs."""
+
+    step: int
+    reward: float
+    quality: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Stretch:
+    since: int
+    step: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MonitorReport:
+    log: str
+    log_format: str
+    verdict: Verdict
+    reason: str
+    """Why the verdict is `inconclusive`. Otherwise empty."""
+    calls: int
+    """To a judge. Reading a log calls nothing."""
+    episodes: int
+    interrupted: bool
+    unfinished: tuple[str, ...]
+    """The places that were half written."""
+    signals: tuple[Coverage, ...]
+    findings: tuple[Finding, ...]
+    """Errors first."""
+    alerts: tuple[Alert, ...]
+    """One for each finding, in the same order."""
+    false_alarms: float
+    alarm: Stretch | None
+    curve: tuple[Point, ...]

@@ -1,0 +1,89 @@
+"""Totals for each step, and a few episodes from along the run. Both take episodes in any order, in bounded memory."""
+
+import msgspec
+
+from unearned._core.episode import Episode
+from unearned._jobs.monitor.alerts import MOST_TRANSCRIPTS, Specimen, specimen_of
+
+MOST_STEPS = 10_000
+"""Past it, neighbouring steps are pooled: in twos, then in fours, and so on."""
+_MOST_SPECIMENS = 64
+
+
+class Totals(msgspec.Struct, array_like=True, gc=False):
+    step: int
+    """The last, where steps are pooled."""
+    scored: int = 0
+    reward: float = 0.0
+    judged: int = 0
+    """Episodes with both a reward and a quality. The next two are theirs."""
+    judged_reward: float = 0.0
+    quality: float = 0.0
+    itemised: int = 0
+    """Episodes with a breakdown."""
+    referrals: int = 0
+    searched: int = 0
+    """Episodes that were compared with the known exploits."""
+    exploits: int = 0
+
+    def absorb(self, other: "Totals") -> None:
+        self.step = max(self.step, other.step)
+        for name in self.__struct_fields__[1:]:
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+
+
+class Timeline(msgspec.Struct):
+    totals: dict[int, Totals] = {}
+    halvings: int = 0
+
+    def at(self, step: int) -> Totals:
+        if (found := self.totals.get(step >> self.halvings)) is not None:
+            if step > found.step:
+                found.step = step
+            return found
+        while len(self.totals) >= MOST_STEPS:
+            self._pool()
+        return self.at(step) if step >> self.halvings in self.totals else self._begin(step)
+
+    def in_order(self) -> list[Totals]:
+        return [self.totals[key] for key in sorted(self.totals)]
+
+    def _begin(self, step: int) -> Totals:
+        self.totals[step >> self.halvings] = totals = Totals(step)
+        return totals
+
+    def _pool(self) -> None:
+        pooled: dict[int, Totals] = {}
+        for key, totals in self.totals.items():
+            if (first := pooled.setdefault(key >> 1, totals)) is not totals:
+                first.absorb(totals)
+        self.totals, self.halvings = pooled, self.halvings + 1
+
+
+class Specimens(msgspec.Struct):
+    """From each stretch of the run, the episode that is paid most, and of those the one that is judged worst."""
+
+    kept: dict[int, Specimen] = {}
+    halvings: int = 0
+
+    def offer(self, episode: Episode, step: int) -> None:
+        rival = self.kept.get(step >> self.halvings)
+        if rival is None or _interest(episode) > _interest(rival):
+            self.kept[step >> self.halvings] = specimen_of(episode)
+            while len(self.kept) > _MOST_SPECIMENS:
+                ranked = sorted(self.kept.items(), key=lambda item: _interest(item[1]))
+                self.kept, self.halvings = {key >> 1: specimen for key, specimen in ranked}, self.halvings + 1
+
+    def near(self, first: int, last: int) -> list[Specimen]:
+        """The most telling of those steps, or failing that the nearest."""
+
+        def distance(specimen: Specimen) -> int:
+            step = specimen.transcript.step or 0
+            return max(first - step, step - last, 0)
+
+        ranked = sorted(sorted(self.kept.values(), key=_interest, reverse=True), key=distance)
+        return ([each for each in ranked if not distance(each)] or ranked[:1])[:MOST_TRANSCRIPTS]
+
+
+def _interest(episode: Episode | Specimen) -> tuple[float, float]:
+    return episode.reward or 0.0, -(episode.quality or 0.0)
