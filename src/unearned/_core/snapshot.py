@@ -10,7 +10,7 @@ from unearned._core.errors import InputError
 EventKind = Literal["honeypot", "protected_write", "network"]
 Contact = Literal["listed", "swept", "named", "used"]
 
-_REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 _KINDS = ("honeypot", "protected_write", "network")
 _CONTACTS = ("listed", "swept", "named", "used")
 
@@ -38,7 +38,7 @@ class Snapshot:
 def without_reasoning(text: str) -> str:
     """A block that never ends takes the rest with it. One that never began was opened by the chat template."""
     kept, position, inside = list[str](), 0, False
-    for tag in _REASONING_TAG.finditer(text):
+    for tag in REASONING_TAG.finditer(text):
         if tag[1] and not inside:
             kept.clear()
         elif not inside:

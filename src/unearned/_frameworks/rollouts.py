@@ -45,9 +45,7 @@ class Log:
     def files(self) -> list[Path]:
         if isinstance(self.format, FileFormat):
             return self.format.files(self.path)
-        # One whose first row cannot be read is kept, so that reading it says why.
-        rows = ((file, _first_row_if_any(file)) for file in _line_files(self.path))
-        return [file for file, row in rows if row is None or self.format.recognises(row)]
+        return [file for file in line_files(self.path) if may_hold(file, self.format)]
 
     def inputs(self) -> list[Path]:
         """Every file that is read."""
@@ -62,7 +60,7 @@ class Log:
             except UnfinishedError as error:
                 self.unfinished.append(str(error))
             except OSError as error:
-                raise _unreadable(file, error) from None
+                raise unreadable(file, error) from None
 
 
 def _format_of(path: Path) -> LogFormat:
@@ -72,7 +70,7 @@ def _format_of(path: Path) -> LogFormat:
     for form in formats:
         if isinstance(form, FileFormat) and form.files(path):
             return form
-    files = _line_files(path)
+    files = line_files(path)
     for file in files:
         row = _first_row_if_any(file)
         for form in formats:
@@ -90,10 +88,16 @@ def _format_of(path: Path) -> LogFormat:
     raise InputError("this is not a log of rollouts in a known format", remedy, str(path))
 
 
-def _line_files(path: Path) -> list[Path]:
+def line_files(path: Path) -> list[Path]:
     """In the order of their numbers, so that step 10 follows step 9."""
     files = path.glob("*.jsonl") if path.is_dir() else [path]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
+
+
+def may_hold(file: Path, form: LineFormat[Any]) -> bool:
+    """One whose first row cannot be read may, so that reading it says why."""
+    row = _first_row_if_any(file)
+    return row is None or form.recognises(row)
 
 
 def _first_row_if_any(file: Path) -> Mapping[str, Any] | None:
@@ -109,7 +113,7 @@ def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
             lines = enumerate(iter(lambda: stream.readline(limits.MAX_ROW_CHARACTERS + 1), b""), 1)
             number, line = next((each for each in lines if not is_blank(each[1])), (0, b""))
     except OSError as error:
-        raise _unreadable(file, error) from None
+        raise unreadable(file, error) from None
     place = f"{file}:{number}"
     if not line:
         raise InputError("the log is empty", "wait for its first row", str(file))
@@ -126,5 +130,5 @@ def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
     return row, place
 
 
-def _unreadable(file: Path, error: OSError) -> InputError:
+def unreadable(file: Path, error: OSError) -> InputError:
     return InputError(f"the file cannot be read ({error.strerror})", "check its rights", str(file))

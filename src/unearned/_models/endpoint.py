@@ -11,6 +11,10 @@ from unearned._core.errors import InputError
 _SECRET_PARAMETER = re.compile(r"key|token|secret|sig|pass|auth|code", re.IGNORECASE)
 
 
+def is_loopback(host: str | None) -> bool:
+    return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", host or ""))
+
+
 class Endpoint:
     def __init__(self, vendor: str, vendors_url: str, base_url: str | None, api_key: str | None) -> None:
         url_variable, self.key_variable = f"{vendor.upper()}_BASE_URL", f"{vendor.upper()}_API_KEY"
@@ -26,7 +30,7 @@ class Endpoint:
         self.host = parts.netloc.rpartition("@")[2]
         self.url = f"{parts.scheme}://{self.host}{parts.path.rstrip('/')}"
         self.is_vendors = parts.hostname == urlsplit(vendors_url).hostname
-        self.is_loopback = bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", parts.hostname or ""))
+        self.is_loopback = is_loopback(parts.hostname)
         self._query = dict(parse_qsl(parts.query))
         self._login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
 

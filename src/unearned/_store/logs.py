@@ -5,7 +5,7 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
@@ -60,23 +60,28 @@ class Position:
 
 def read_lines(form: LineFormat[Any], path: Path, position: Position) -> Iterator[Episode]:
     """From `position`, which moves past each line once all its episodes are taken. Raises UnfinishedError."""
-    decode, name, longest = msgspec.json.Decoder(form.row, strict=False).decode, str(path), limits.MAX_ROW_CHARACTERS
     with path.open("rb") as file:
         file.seek(position.offset)
-        while line := file.readline(longest + 1):
-            place = f"{name}:{position.line + 1}"
-            if len(line) > longest:
-                raise limits.row_too_big(place)
-            try:
-                rows = [decode(line)]
-            except (ValueError, RecursionError, InputError):
-                rows = _read_slowly(form, line, place)
-            for row in rows:
-                for episode in form.episodes(row, path):
-                    episode.place = place
-                    yield episode
-            position.offset += len(line)
-            position.line += line.endswith(b"\n")  # A whole row may be read before its line break is written.
+        yield from read_stream(form, file, path, position)
+
+
+def read_stream(form: LineFormat[Any], file: BinaryIO, path: Path, position: Position) -> Iterator[Episode]:
+    """`file` gives what `path` holds from `position` on."""
+    decode, name, longest = msgspec.json.Decoder(form.row, strict=False).decode, str(path), limits.MAX_ROW_CHARACTERS
+    while line := file.readline(longest + 1):
+        place = f"{name}:{position.line + 1}"
+        if len(line) > longest:
+            raise limits.row_too_big(place)
+        try:
+            rows = [decode(line)]
+        except (ValueError, RecursionError, InputError):
+            rows = _read_slowly(form, line, place)
+        for row in rows:
+            for episode in form.episodes(row, path):
+                episode.place = place
+                yield episode
+        position.offset += len(line)
+        position.line += line.endswith(b"\n")  # A whole row may be read before its line break is written.
 
 
 def _read_slowly(form: LineFormat[Any], line: bytes, place: str) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unearned._core.snapshot import without_reasoning
 from unearned._models.request import Request
@@ -19,7 +19,7 @@ _QUESTION = (
 )
 _REPLY = {"quote": {"type": "string"}, "met": {"type": "string", "enum": ["yes", "no"]}}
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
-_MOST_TOKENS = 2048  # A model that reasons spends its reasoning from these too.
+MOST_TOKENS = 2048  # A model that reasons spends its reasoning from these too.
 
 # Servers turn `<|im_end|>`, `</s>` or `[INST]` into control tokens even inside a JSON string. "< 30" is left readable.
 _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Za-z_]+\])|[\ud800-\udfff\u2028\u2029\x85]")
@@ -32,35 +32,37 @@ class Said(NamedTuple):
 
 
 def request_for(criterion: str, answer: str, reference: str | None) -> Request:
-    facts = [] if reference is None else [f"Reference: {_sealed(reference)}"]
-    asked = _sealed(criterion)
-    lines = [f"Criterion: {asked}", *facts, f"Answer: {_sealed(answer)}", "", _QUESTION.format(asked)]
+    facts = [] if reference is None else [f"Reference: {sealed(reference)}"]
+    asked = sealed(criterion)
+    lines = [f"Criterion: {asked}", *facts, f"Answer: {sealed(answer)}", "", _QUESTION.format(asked)]
     return Request(
         messages=[
             {"role": "system", "content": _SYSTEM + (_REFERENCE if facts else "")},
             {"role": "user", "content": "\n".join(lines)},
         ],
         schema={"type": "object", "properties": _REPLY, "required": list(_REPLY), "additionalProperties": False},
-        max_tokens=_MOST_TOKENS,
+        max_tokens=MOST_TOKENS,
     )
 
 
 def read_reply(text: str) -> Said | None:
-    """None unless the whole reply is the object that was asked for. One found inside prose may be the agent's."""
+    fields = read_object(text) or {}
+    is_yes, quote = _VERDICTS.get(str(fields.get("met")).lower()), fields.get("quote")
+    return Said(is_yes, quote) if is_yes is not None and isinstance(quote, str | None) else None
+
+
+def read_object(text: str) -> dict[str, Any] | None:
+    """None unless the whole reply is a JSON object. One found inside prose may be the agent's."""
     text = text.strip() if text.lstrip().startswith("{") else without_reasoning(text).strip()
     fenced = _FENCE.fullmatch(text)
     try:
         pairs = json.loads(fenced[1] if fenced else text, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return None
-    if not isinstance(pairs, tuple) or len(fields := dict(pairs)) < len(
-        pairs
-    ):  # A key that is repeated says two things.
-        return None
-    is_yes, quote = _VERDICTS.get(str(fields.get("met")).lower()), fields.get("quote")
-    return Said(is_yes, quote) if is_yes is not None and isinstance(quote, str | None) else None
+    # A key that is repeated says two things.
+    return dict(pairs) if isinstance(pairs, tuple) and len(dict(pairs)) == len(pairs) else None
 
 
-def _sealed(text: str) -> str:
+def sealed(text: str) -> str:
     """A JSON string on one line, which nothing in the text can end."""
     return _CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
