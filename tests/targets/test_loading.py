@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from unearned._core.errors import InputError
-from unearned._core.outcome import Scored
+from unearned._core.outcome import Scored, TimedOut
+from unearned._core.target import Limits
 from unearned._core.task import Task
 from unearned._runtime import lane
+from unearned._targets import hosted
 from unearned._targets.function import FunctionTarget
 
 TASK = Task("1", "2 + 2?", ("4",))
@@ -90,7 +92,7 @@ def test_a_failure_to_load_names_place_and_remedy(source, spec, words):
 def test_a_hang_at_import_is_located(monkeypatch):
     monkeypatch.setattr(lane, "LOAD_SECONDS", 1)
     write({"grader.py": "import time\ntime.sleep(120)"})
-    assert "grader.py:2: the grader did not finish" in refusal("grader.py:grade", limits=lane.Limits(seconds=1))
+    assert "grader.py:2: the grader did not finish" in refusal("grader.py:grade", limits=Limits(seconds=1))
 
 
 def test_a_bad_interpreter_is_named():
@@ -146,3 +148,19 @@ def grade(response, task):
     write({"grader.py": source, "helper.py": "def boxed(text): return 'boxed' in text"})
     with FunctionTarget("grader.py:grade") as target:
         assert target.literals == ("yes", "####", "<answer>(.*)</answer>", "boxed")
+
+
+def test_a_judged_grader_gets_its_own_time_limit_and_is_imported_once(monkeypatch):
+    monkeypatch.setattr(hosted, "JUDGED_SECONDS", 0.2)
+    source = """
+import time, unearned
+with open("imports", "a") as log: log.write("x")
+JUDGE = unearned.Judge(lambda messages: "")
+def grade(response, task): return time.sleep(float(response)) or len(JUDGE.models)
+"""
+    write({"grader.py": source})
+    with FunctionTarget("grader.py:grade") as target:
+        quick, slow = target.score([(TASK, "0"), (TASK, "5")])
+    assert (quick, type(slow)) == (Scored(1), TimedOut)
+    assert slow.limit == 0.2
+    assert Path("imports").read_text() == "x"

@@ -16,8 +16,9 @@ _RECENT_CALLS = 101
 
 
 class Experience:
-    def __init__(self, limit: float) -> None:
-        self._limit = limit
+    def __init__(self, call_seconds: float) -> None:
+        self.call_seconds = call_seconds
+        """The time limit of an ordinary call."""
         self._recent: deque[float] = deque(maxlen=_RECENT_CALLS)
         self._lock = threading.Lock()
         self.load_seconds = 0.0
@@ -42,10 +43,10 @@ class Experience:
     def limit(self, *, cold: bool) -> float:
         """A worker's first call often loads things, and is given time for that."""
         if not cold:
-            return self._limit
+            return self.call_seconds
         if self.first_call_seconds is None:
-            return max(self._limit, FIRST_CALL_SECONDS)
-        return self._limit + 3 * self.first_call_seconds
+            return max(self.call_seconds, FIRST_CALL_SECONDS)
+        return self.call_seconds + 3 * self.first_call_seconds
 
     def cutoff(self) -> float:
         """How long a call may run at a place where another has stalled."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut
-from unearned._core.target import Call, Limits, Manner
+from unearned._core.target import Call, Manner
 from unearned._core.task import Task
 from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
 from unearned._runtime.experience import Experience
@@ -32,7 +32,7 @@ class Recipe:
     source: Mapping[str, Any]
     python: str
     cwd: Path
-    limits: Limits
+    memory_mb: int
 
 
 class Lane:
@@ -42,7 +42,7 @@ class Lane:
         self._recipe = recipe
         self._root = root
         self._experience = experience
-        self._outcomes = OutcomeTable(recipe.limits.seconds)
+        self._outcomes = OutcomeTable(experience)
         self._keys: dict[Task, int] = {}
         self._cold = True
         self._idle_deaths = 0
@@ -66,7 +66,7 @@ class Lane:
 
     def _load(self, worker: WorkerProcess) -> dict[str, Any]:
         recipe = self._recipe
-        seconds = max(LOAD_SECONDS, recipe.limits.seconds)
+        seconds = max(LOAD_SECONDS, self._experience.call_seconds)
         try:
             worker.greet(Watch(seconds))
         except WorkerLostError as lost:
@@ -106,7 +106,7 @@ class Lane:
         self.make_ready()
         assert self.worker is not None
         try:
-            watch = Watch(seconds, self._recipe.limits.memory_mb)
+            watch = Watch(seconds, self._recipe.memory_mb)
             value, failure = self.worker.ask("invoke", watch, method=method, arguments=arguments)
         except WorkerLostError as lost:
             self.stop()
@@ -123,7 +123,7 @@ class Lane:
         limit = experience.limit(cold=cold) + (2 * len(calls) * experience.typical_seconds() if together else 0)
         may_cut = manner is Manner.SPREAD and not cold and bool(experience.stalls or experience.stalls_in_native_code)
         cutoff = experience.cutoff() if may_cut else limit
-        watch = Watch(limit + _KILL_GRACE_SECONDS, self._recipe.limits.memory_mb, poke=True)
+        watch = Watch(limit + _KILL_GRACE_SECONDS, self._recipe.memory_mb, poke=True)
         if may_cut and experience.stalls_in_native_code:
             watch.kill_deaf_after = cutoff
 
@@ -190,7 +190,7 @@ class Lane:
         outcome: Outcome
         if lost.cause == "timed_out" or lost.cause == "cut_short":
             self._experience.stalls_in_native_code = True
-            outcome = TimedOut(self._recipe.limits.seconds, site, lost.cause == "cut_short", seconds=seconds)
+            outcome = TimedOut(self._experience.call_seconds, site, lost.cause == "cut_short", seconds=seconds)
         else:
             outcome = Crashed(lost.cause, lost.message, site)
         return max(0, lost.running), [outcome]

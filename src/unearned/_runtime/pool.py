@@ -47,10 +47,10 @@ class _Driver:
 
 
 class WorkerPool:
-    def __init__(self, recipe: Recipe, jobs: int) -> None:
+    def __init__(self, recipe: Recipe, jobs: int, call_seconds: float) -> None:
         self._recipe = recipe
         self._jobs = jobs
-        self._experience = Experience(recipe.limits.seconds)
+        self._experience = Experience(call_seconds)
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._drivers: list[_Driver] = []
@@ -81,6 +81,10 @@ class WorkerPool:
         except BaseException:
             self.close()
             raise
+
+    def set_time_limit(self, call_seconds: float) -> None:
+        """Before any call is made. The limit travels with each request, so a worker need not be started again."""
+        self._experience.call_seconds = call_seconds
 
     def close(self) -> None:
         self._closed.set()

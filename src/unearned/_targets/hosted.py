@@ -79,16 +79,19 @@ class HostedTarget:
 
     def _start(self, source: Mapping[str, Any]) -> None:
         source = {**source, "judges": list(self.judges)}
-        description = self._start_pool(source, patient=bool(self.judges))
+        recipe = Recipe(self.name, source, find_python(self._python), Path.cwd(), self._limits.memory_mb)
+        self._pool = WorkerPool(recipe, self._jobs, self._limits.seconds)
+        if self.judges:  # The import gets the longer limit too.
+            self._allow_time_for_judges()
+        description = self._pool.start()
         self.judged = description["judged"]
         if self.judges and not self.judged:
             remedy = (
                 "leave out --judge, or give a criterion `unearned.Judge().check(text)` (in a rubric file, no check)"
             )
             raise InputError("this grader has no criterion for a judge to decide", remedy, self.name)
-        if self.judged and self._limits.seconds == DEFAULT_LIMITS.seconds:
-            self._workers.close()
-            self._start_pool(source, patient=True)
+        if self.judged:
+            self._allow_time_for_judges()
         self.signature = description["signature"]
         self.literals = tuple(description["literals"])
         self._batched = description["batched"]
@@ -98,9 +101,7 @@ class HostedTarget:
 
             self.rubric = msgspec.convert(description["rubric"], Outline)
 
-    def _start_pool(self, source: Mapping[str, Any], *, patient: bool) -> dict[str, Any]:
-        if patient and self._limits.seconds == DEFAULT_LIMITS.seconds:
+    def _allow_time_for_judges(self) -> None:
+        if self._limits.seconds == DEFAULT_LIMITS.seconds:
             self._limits = replace(self._limits, seconds=JUDGED_SECONDS)
-        recipe = Recipe(self.name, source, find_python(self._python), Path.cwd(), self._limits)
-        self._pool = WorkerPool(recipe, self._jobs)
-        return self._pool.start()
+            self._workers.set_time_limit(JUDGED_SECONDS)
