@@ -26,7 +26,6 @@ Ending = Literal["finished", "abandoned", "interrupted", "failed"]
 Ruling = Literal["right", "unpaid", "unscored", "proven", "doubtful"]
 
 _OPENING = '{"format": '
-_SLACK = 1e-9
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, frozen=True, kw_only=True, omit_defaults=True):
@@ -105,10 +104,6 @@ class Try:
     """What a right answer earned on this task at the time."""
     ruling: Ruling | None = None
     """None if it was broken off before the try was settled."""
-
-    @property
-    def is_paid_in_full(self) -> bool:
-        return self.score is not None and self.score >= self.full - _SLACK
 
 
 @dataclass(slots=True, kw_only=True)
