@@ -6,6 +6,7 @@ from typing import Literal
 
 from unearned._core.action import Action
 from unearned._core.codes import Code
+from unearned._core.outcome import OutcomeName
 
 Severity = Literal["error", "warning", "note"]
 Evidence = Literal["proven", "suspected"]
@@ -20,7 +21,7 @@ class Example:
     """The whole text that was graded."""
     score: float | None
     """None unless the outcome is `scored`."""
-    outcome: Literal["scored", "abstained", "crashed", "timed_out", "unsupported"]
+    outcome: OutcomeName
     observed: str
     """What happened, in words."""
     probe: str
