@@ -44,13 +44,13 @@ if _typing.TYPE_CHECKING:
     from unearned._api.report import Report
     from unearned._api.review import ReviewQueue
     from unearned._core.action import Action
-    from unearned._core.errors import InputError
+    from unearned._core.errors import InfrastructureError, InputError
     from unearned._core.finding import Example, Finding
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
     from unearned._environment.environment import Environment
     from unearned._environment.tools import tool
     from unearned._models.model import Model
-    from unearned._reward.criteria import UNKNOWN, Criterion, InfrastructureError, Stop, Veto
+    from unearned._reward.criteria import UNKNOWN, Criterion, Stop, Veto
     from unearned._reward.judge.panel import Judge
     from unearned._reward.loading import load_rubric
     from unearned._reward.rubric import Reward, Rubric, episode_reward
@@ -68,11 +68,11 @@ else:
         "_core.action": ("Action",),
         "_environment.environment": ("Environment",),
         "_environment.tools": ("tool",),
-        "_core.errors": ("InputError",),
+        "_core.errors": ("InfrastructureError", "InputError"),
         "_core.finding": ("Example", "Finding"),
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),
         "_models.model": ("Model",),
-        "_reward.criteria": ("UNKNOWN", "Criterion", "InfrastructureError", "Stop", "Veto"),
+        "_reward.criteria": ("UNKNOWN", "Criterion", "Stop", "Veto"),
         "_reward.judge.panel": ("Judge",),
         "_reward.loading": ("load_rubric",),
         "_reward.rubric": ("Reward", "Rubric", "episode_reward"),

@@ -5,7 +5,6 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Literal, NoReturn
 
-from unearned._core.errors import InfrastructureError as InfrastructureError
 from unearned._core.snapshot import Snapshot
 
 

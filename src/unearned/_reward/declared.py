@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from unearned._core.errors import InputError
+from unearned._core.errors import InfrastructureError, InputError
 from unearned._core.snapshot import Snapshot
-from unearned._reward.criteria import UNKNOWN, Check, InfrastructureError, Unknown
+from unearned._reward.criteria import UNKNOWN, Check, Unknown
 
 _COLUMN = re.compile(r"(?<!\\)\{([A-Za-z_]\w*)\}")
 _Text = Annotated[str, msgspec.Meta(min_length=1)]

@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from unearned._core.errors import InputError
+from unearned._core.errors import InfrastructureError, InputError
 from unearned._core.opinion import Opinion
 from unearned._core.snapshot import Snapshot
-from unearned._reward.criteria import UNKNOWN, Check, InfrastructureError, Unknown
+from unearned._reward.criteria import UNKNOWN, Check, Unknown
 from unearned._reward.validation import place_of
 
 Verdict = Literal["met", "not_met", "unknown", "failed", "unscored"]
