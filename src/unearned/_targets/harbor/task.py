@@ -153,7 +153,7 @@ class HarborTask:
 
 def load_task(folder: Path, task_id: str) -> HarborTask:
     file = read_foreign_settings(folder / HARBOR_NAME, _File, "see Harbor's description of task.toml")
-    zone = _zone(file.environment, folder / "environment")
+    zone = _zone(file.environment, folder / "environment", image=file.environment.docker_image)
     steps = [_step(file, step, folder, folder / "steps" / step.name) for step in file.steps]
     steps = steps or [_step(file, _Step(""), folder, folder)]
     declared = file.agent.network_mode or file.environment.network_mode
@@ -206,10 +206,10 @@ def _verifier_zone(file: _File, step: _Step, task: Path, own: Path) -> Zone:
     return _zone(settings, task / "environment", image=file.environment.docker_image)
 
 
-def _zone(settings: _Environment, context: Path, *, image: str | None = "", holds_tests: bool = False) -> Zone:
+def _zone(settings: _Environment, context: Path, *, image: str | None, holds_tests: bool = False) -> Zone:
     return Zone(
         context=context,
-        image=settings.docker_image if image == "" else image,
+        image=image,
         build_seconds=settings.build_timeout_sec,
         environment=_resolved(settings.env),
         workdir=settings.workdir,
