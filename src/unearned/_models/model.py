@@ -22,6 +22,7 @@ from unearned._models.per_process import PerProcess
 from unearned._models.redaction import keys_in_environment, redact
 from unearned._models.request import NoReplyError, Reply, Request
 from unearned._models.truncation import TruncationCheck
+from unearned._runtime.named import name_of_function
 from unearned._runtime.worker.frames import printable
 
 _SERVERS: dict[str, Callable[[str, str | None, str | None], Backend]] = {
@@ -179,8 +180,7 @@ def _open(source: object, base_url: str | None, api_key: str | None) -> tuple[st
             raise InputError("this does not name a model", _FORMS, source or None)
         name = source
     elif callable(source):
-        function = source.func if isinstance(source, partial) else source
-        name = getattr(function, "__name__", type(function).__name__)
+        name = name_of_function(source)
     else:
         raise InputError(f"a model is a name or a function, not {type(source).__name__}", _FORMS)
     if base_url or api_key:

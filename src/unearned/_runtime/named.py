@@ -1,8 +1,9 @@
-"""Reads `file.py:name` and `module:name` into what the loader takes, without importing anything."""
+"""Names of functions. `file.py:name` and `module:name` are read without importing anything."""
 
 import re
 import symtable
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,3 +52,13 @@ def anchored(spec: str) -> str:
     """The same name, in a form that holds in any working folder. Only `FILE.py:NAME` changes."""
     where, _, name = spec.rpartition(":")
     return f"{Path(where).expanduser().absolute()}:{name}" if where.endswith(".py") else spec
+
+
+def name_of_function(function: object) -> str:
+    """What to call one that was handed over as an object."""
+    inner = unwrapped(function)
+    return str(getattr(inner, "__name__", type(inner).__name__))
+
+
+def unwrapped(function: object) -> object:
+    return unwrapped(function.func) if isinstance(function, partial) else function

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -11,7 +10,7 @@ import cloudpickle
 from unearned._core.errors import InputError
 from unearned._core.target import Limits
 from unearned._runtime.interpreter import find_python, import_path
-from unearned._runtime.named import named_source
+from unearned._runtime.named import name_of_function, named_source, unwrapped
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
 
@@ -25,7 +24,7 @@ class FunctionTarget(HostedTarget):
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
         super().__init__(
-            grader if isinstance(grader, str) else _name_of(grader), python=python, jobs=jobs, limits=limits
+            grader if isinstance(grader, str) else name_of_function(grader), python=python, jobs=jobs, limits=limits
         )
         self._grader = grader
 
@@ -41,7 +40,7 @@ class FunctionTarget(HostedTarget):
             self._start(source)
         except InputError as error:
             # A function travels as its module's name, but a worker cannot import a module that was loaded by path.
-            module = sys.modules.get(getattr(_unwrapped(self._grader), "__module__", ""))
+            module = sys.modules.get(getattr(unwrapped(self._grader), "__module__", ""))
             if module is None or not error.problem.startswith("no module named"):
                 raise
             self._start(self._pickled_source(by_value=module))
@@ -57,12 +56,3 @@ class FunctionTarget(HostedTarget):
         finally:
             if by_value is not None:
                 cloudpickle.unregister_pickle_by_value(by_value)
-
-
-def _unwrapped(grader: object) -> object:
-    return _unwrapped(grader.func) if isinstance(grader, partial) else grader
-
-
-def _name_of(grader: object) -> str:
-    function = _unwrapped(grader)
-    return str(getattr(function, "__name__", type(function).__name__))
