@@ -1,12 +1,12 @@
 """What stands for a function in the cache's key. Two functions that may answer differently must not share one."""
 
 import hashlib
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path, PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 
 from unearned._runtime.worker.frames import is_graders
+from unearned._runtime.worker.literals import with_nested
 
 _PLAIN = (str, bytes, int, float, complex, PurePath, type(None), type(...))
 _DATA = (*_PLAIN, list, tuple, set, frozenset, dict)
@@ -78,7 +78,8 @@ class _Walk:
         file = _digest(code.co_filename)
         parts = [file, self.describe((code, function.__defaults__, function.__kwdefaults__, cells))]
         if is_graders(code.co_filename) or file is None:
-            for name in sorted(set(_names(code)) & function.__globals__.keys()):
+            names = {name for each in with_nested(code) for name in each.co_names}
+            for name in sorted(names & function.__globals__.keys()):
                 try:
                     parts.append([name, self.describe(function.__globals__[name])])
                 except _OpaqueError:
@@ -92,13 +93,6 @@ def _users_methods(kind: type) -> list[FunctionType]:
     return [
         member for member in members if isinstance(member, FunctionType) and is_graders(member.__code__.co_filename)
     ]
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
 
 
 def _digest(file: str | None) -> str | None:

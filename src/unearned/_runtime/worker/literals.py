@@ -100,7 +100,7 @@ def _parts_of_function(function: FunctionType) -> Iterator[object]:
     if not is_graders(file) and file != "<string>":
         return
     names: list[str] = []
-    for code in _with_nested(function.__code__):
+    for code in with_nested(function.__code__):
         names += code.co_names
         for constant in code.co_consts:
             is_name = isinstance(constant, str) and "<locals>" in constant
@@ -116,8 +116,8 @@ def _parts_of_function(function: FunctionType) -> Iterator[object]:
     yield from (cell.cell_contents for cell in function.__closure__ or ())
 
 
-def _with_nested(code: CodeType) -> Iterator[CodeType]:
+def with_nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _with_nested(constant)
+            yield from with_nested(constant)
