@@ -33,6 +33,7 @@ def nothing_starts(monkeypatch):
         ({"routes": {"Not a name": "http://127.0.0.1"}}, "route's name"),
         ({"routes": {"a": "127.0.0.1:80"}}, "http or https URL"),
         ({"routes": {"a": "http://127.0.0.1:port"}}, "http or https URL"),
+        ({"routes": {"a": "http://:secret@127.0.0.1"}}, "no password"),
         ({"env": {"A": 1}}, "cannot be set"),
         ({"timeout": float("nan")}, "timeout cannot be"),
         ({"memory_mb": 1}, "memory_mb cannot be"),

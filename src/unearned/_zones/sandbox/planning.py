@@ -124,7 +124,7 @@ def _is_plain_url(url: str) -> bool:
         is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
-    return is_whole and not (parts.username or parts.query)
+    return is_whole and "@" not in parts.netloc and not parts.query
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
