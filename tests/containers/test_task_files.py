@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from click.testing import CliRunner
 from harbor_tasks import SEPARATE, make_task
@@ -59,6 +61,19 @@ def test_a_task_cannot_take_a_variable_that_was_not_meant_for_it(tmp_path, monke
 def test_a_broken_task_is_refused_with_its_place(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
         loaded(tmp_path, changes)
+
+
+def test_an_instruction_that_cannot_be_read_is_refused(tmp_path, monkeypatch):
+    folder, opens = make_task(tmp_path, {}), Path.open
+
+    def open_unless_instruction(path, *arguments, **options):  # Root can read a file of any mode.
+        if path.name == "instruction.md":
+            raise PermissionError(13, "Permission denied")
+        return opens(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_unless_instruction)
+    with pytest.raises(InputError, match=r"instruction.md: the file cannot be read"):
+        load_task(folder, "t")
 
 
 def test_a_compose_file_is_never_run(tmp_path):

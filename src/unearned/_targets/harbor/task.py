@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, field
 from unearned._core.errors import InputError
 from unearned._store.config import HARBOR_NAME
 from unearned._store.settings_file import read_foreign_settings
-from unearned._store.text_file import open_text
+from unearned._store.text_file import read_text
 
 _Seconds = Annotated[float, Meta(gt=0, le=10**7, description="give seconds above 0, without quotes")]
 _Variables = dict[str, str | int | float | bool]
@@ -233,8 +233,7 @@ def _obstacle(file: _File, zones: Sequence[Zone]) -> str:
 def _instruction(path: Path) -> str:
     if not path.is_file():
         raise InputError("the task has no instruction", "write what the agent is to do in this file", str(path))
-    with open_text(path) as file:
-        return file.read()
+    return read_text(path)
 
 
 def _user(*choices: str | int | None) -> str | None:
