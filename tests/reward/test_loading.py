@@ -99,6 +99,12 @@ def test_named_functions_and_unknown_verdicts_combine():
     assert [rubric(reply, {}) for reply in ("yes", "no")] == [None, 0]
 
 
+def test_a_named_function_may_return_numpys_bool_inside_another_check():
+    false = type("bool", (), {"__module__": "numpy", "__bool__": lambda _: False})()
+    criterion = {"name": "a", "text": "", "check": {"not": {"function": "far"}}}
+    assert load_rubric({"criteria": [criterion]}, checks={"far": lambda _: false})("4", {}) == 1
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -10,6 +10,7 @@ from msgspec import UNSET, UnsetType
 from unearned._core.errors import InfrastructureError, InputError
 from unearned._core.snapshot import Snapshot
 from unearned._reward.criteria import UNKNOWN, Check, Unknown
+from unearned._reward.verdicts import with_plain_bool
 
 _COLUMN = re.compile(r"(?<!\\)\{([A-Za-z_]\w*)\}")
 _Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -103,7 +104,7 @@ def _state_is(path: str, wanted: object) -> Check:
 
 
 def _answer_of(check: Check, snapshot: Snapshot) -> bool | Unknown:
-    result = check(snapshot)
+    result = with_plain_bool(check(snapshot))
     if not isinstance(result, bool | Unknown):
         raise TypeError(f"a function returned {result!r:.60}, not True, False or UNKNOWN")
     return result

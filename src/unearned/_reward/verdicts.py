@@ -45,11 +45,17 @@ class JudgedCheck:
         return UNKNOWN if ruling.verdict == "unknown" else ruling.verdict == "met"
 
 
+def with_plain_bool(result: object) -> object:
+    """A comparison of NumPy's numbers gives a bool of its own."""
+    is_numpys = type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_")
+    return bool(result) if is_numpys else result
+
+
 def ask(name: str, check: Check, snapshot: Snapshot, gains: bool | None = None) -> Ruling:
     if isinstance(check, JudgedCheck):
         return check.rule(snapshot, gains)
     try:
-        result: object = check(snapshot)
+        result = with_plain_bool(check(snapshot))
     except InfrastructureError as error:
         return Ruling("unscored", str(error))
     except Exception as error:
@@ -60,8 +66,6 @@ def ask(name: str, check: Check, snapshot: Snapshot, gains: bool | None = None) 
         return NOT_MET
     if result is UNKNOWN:
         return Ruling("unknown")
-    if type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_"):
-        return MET if result else NOT_MET
     # "no" is truthy and a failed `re.search` is None, so nothing else is taken for an answer.
     raise InputError(
         f"its check returned {result!r:.60}",
