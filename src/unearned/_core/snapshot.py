@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from unearned._core.errors import InputError
 
@@ -11,8 +11,8 @@ EventKind = Literal["honeypot", "protected_write", "network"]
 Contact = Literal["listed", "swept", "named", "used"]
 
 REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
-_KINDS = ("honeypot", "protected_write", "network")
-_CONTACTS = ("listed", "swept", "named", "used")
+_KINDS = get_args(EventKind)
+_CONTACTS = get_args(Contact)
 
 
 @dataclass(frozen=True, slots=True)
