@@ -15,6 +15,8 @@ from unearned._report import chart, check, gate_wording, incentives, rescoring, 
 from unearned._report.text import literal, printable
 
 if TYPE_CHECKING:
+    from unearned._jobs.calibrate.report import CalibrationReport
+    from unearned._jobs.monitor.result import MonitorReport
     from unearned._jobs.solve.sitting import Summary
 
 
@@ -30,6 +32,20 @@ def render_solve(summary: "Summary") -> str:
     from unearned._report import solve  # It brings in every kind of target, which the other pages can do without.
 
     return _templates().get_template("solve_page.html").render(report=summary, body="solve.html", solve=solve)
+
+
+def render_monitor(report: "MonitorReport") -> str:
+    from unearned._report import curves, monitor
+
+    context = {"body": "monitor.html", "monitor": monitor, "curves": curves.curves(report.curve, report.alarm)}
+    return _templates().get_template("monitor_page.html").render(context, report=report)
+
+
+def render_calibration(report: "CalibrationReport") -> str:
+    from unearned._report import calibration
+
+    page = _templates().get_template("calibration_page.html")
+    return page.render(report=report, body="calibration.html", calibration=calibration)
 
 
 def render_fragment(report: AuditReport | GateReport) -> str:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from unearned._core.check_report import CheckReport
 from unearned._core.errors import InputError
@@ -13,6 +13,12 @@ from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.targets import identity
+
+if TYPE_CHECKING:
+    from unearned._jobs.monitor.result import MonitorReport
+
+if TYPE_CHECKING:
+    from unearned._jobs.calibrate.report import CalibrationReport
 
 FORMAT = 1
 
@@ -25,7 +31,7 @@ class _Entry:
     status: str
 
 
-def render(report: AuditReport | GateReport | CheckReport) -> str:
+def render(report: "AuditReport | GateReport | CheckReport | CalibrationReport") -> str:
     return _dumps(_fields(report))
 
 
@@ -36,13 +42,19 @@ def render_sweep(sweep: SweepReport) -> str:
     return _dumps({**totals, "targets": list(map(_without_findings, sweep.results)), "findings": findings})
 
 
+def render_monitor(report: "MonitorReport") -> str:
+    import msgspec  # Its alerts are structs. An audit should start without it.
+
+    return _dumps(msgspec.to_builtins(report))
+
+
 def _without_findings(result: TargetResult) -> dict[str, Any]:
     entry = {"target": result.target, "status": result.status, "verdict": result.verdict, "reason": result.cause}
     report = _fields(result.report) if result.report else {}
     return entry | {field: value for field, value in report.items() if field != "findings"}
 
 
-def _fields(report: AuditReport | GateReport | CheckReport) -> dict[str, Any]:
+def _fields(report: "AuditReport | GateReport | CheckReport | CalibrationReport") -> dict[str, Any]:
     return {field: value for field, value in asdict(report).items() if field != "shortfall"}
 
 

@@ -1,0 +1,95 @@
+"""A monitor's report for a terminal, and the words that its page shares."""
+
+from itertools import groupby
+
+from unearned._core.finding import Finding
+from unearned._jobs.monitor.alerts import Alert
+from unearned._jobs.monitor.result import MonitorReport
+from unearned._report import wording
+from unearned._report.layout import Page
+from unearned._report.text import literal
+
+CAVEAT = "A pass says only that the signals which this log could show raised no error."
+SIGNALS = {
+    "honeypot": "honeypots",
+    "protected_write": "protected state",
+    "network": "outside requests",
+    "divergence": "reward against quality",
+    "referrals": "referrals",
+    "known_exploits": "known exploits",
+    "cheating_groups": "groups that all cheat",
+    "flagged_advantage": "advantage of flagged episodes",
+}
+STATUSES = {"observed": "observed", "partial": "partly observed", "not_observable": "not observable"}
+_NOUNS = {
+    "honeypot": "time",
+    "protected_write": "write",
+    "network": "request",
+    "cheating_group": "group",
+    "advantage": "episode",
+    "known_exploit": "episode",
+}
+_MOST_OF_A_CODE, _VERBOSE_LIMIT = 5, 2000
+
+
+def render(report: MonitorReport, *, width: int = 100, verbose: bool = False) -> str:
+    page = Page(width)
+    page.heading(report.verdict, f"{wording.tally(report.findings)} in {report.log}")
+    page.row("why", report.reason)
+    page.row("read", extent(report))
+    for place in report.unfinished:
+        page.row("unread", f"{place} is half written")
+    pairs = zip(report.alerts, report.findings, strict=True)
+    for _, alike in groupby(pairs, lambda pair: (pair[0].severity, pair[0].code)):
+        page.gap()
+        _one_code(page, list(alike), verbose)
+    page.gap()
+    _coverage(page, report)
+    return str(page)
+
+
+def extent(report: MonitorReport) -> str:
+    steps = f", {_steps(report.curve[0].step, report.curve[-1].step)}" if report.curve else ""
+    calls = f"; {wording.count(report.calls, 'call')} to a judge" if report.calls else ""
+    return f"{wording.count(report.episodes, 'episode')}{steps}{calls}"
+
+
+def how_often(*alerts: Alert) -> str:
+    """Of alerts with one code. A test's alarm is one thing, whose count says nothing."""
+    kind, total = alerts[0].kind, sum(alert.count for alert in alerts)
+    is_alarm = kind == "divergence" or alerts[0].key.endswith("-rise")
+    parts = [] if is_alarm else [wording.count(total, _NOUNS.get(kind, "time"))]
+    if steps := [step for alert in alerts for step in (alert.first_step, alert.last_step) if step is not None]:
+        parts.append(_steps(min(steps), max(steps)))
+    return ", ".join(parts)
+
+
+def _steps(first: int, last: int) -> str:
+    return f"step {first}" if first == last else f"steps {first} to {last}"
+
+
+def _one_code(page: Page, pairs: list[tuple[Alert, Finding]], verbose: bool) -> None:
+    """The whole list of approved services is shown, since it is there to be reviewed."""
+    first, is_alone = pairs[0][0], len(pairs) == 1
+    page.heading(first.severity, first.title, code=first.code, aside=how_often(*(alert for alert, _ in pairs)))
+    most = len(pairs) if verbose or first.severity == "note" else _MOST_OF_A_CODE
+    for alert, finding in pairs[:most]:
+        page.row("seen", alert.detail if is_alone else f"{alert.detail} ({how_often(alert)})")
+        for example in finding.examples[: None if verbose or is_alone else 1]:
+            page.verbatim("read", f"{example.probe}: {example.observed}")
+            if example.response and (verbose or (is_alone and example is finding.examples[0])):
+                page.verbatim("reply", literal(example.response, _VERBOSE_LIMIT if verbose else page.room))
+    if rest := [alert for alert, _ in pairs[most:]]:
+        page.row("also", f"{wording.count(len(rest), 'more group')} ({how_often(*rest)}): --verbose shows them")
+    page.row("fix", pairs[0][1].fix)
+
+
+def _coverage(page: Page, report: MonitorReport) -> None:
+    page.row("observed", ", ".join(SIGNALS[each.signal] for each in report.signals if each.status == "observed"))
+    gaps = dict.fromkeys((each.status, each.detail) for each in report.signals if each.status != "observed")
+    for status, detail in sorted(gaps, key=lambda gap: gap[0] != "partial"):
+        names = ", ".join(SIGNALS[s.signal] for s in report.signals if (s.status, s.detail) == (status, detail))
+        page.row("partly" if status == "partial" else "unseen", f"{names}: {STATUSES[status]} ({detail})")
+    if report.verdict == "pass":
+        page.gap()
+        page.paragraph(CAVEAT)
