@@ -65,10 +65,10 @@ def _render(form: Literal["junit", "sarif"], runs: Sequence[Run]) -> str:
 
 
 def _files_read_by(request: TargetRequest) -> list[Path]:
-    files = [Path(name) for name in (request.tasks, request.python) if isinstance(name, str)]
-    if isinstance(request, AuditRequest) and request.fixtures:
-        files.append(Path(request.fixtures))
+    named = [request.target, request.tasks, request.python, request.traces]  # A rubric file is its own target.
+    files = [Path(name) for name in named if isinstance(name, str)]
     if isinstance(request, AuditRequest):
+        files += [Path(request.fixtures)] if request.fixtures else []
         files += request.log_files()
     for function in (request.target, request.truth if isinstance(request, AuditRequest) else None):
         if isinstance(function, str):

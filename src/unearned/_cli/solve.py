@@ -92,9 +92,7 @@ def solve(
     named = [options["report"], model and model.rpartition(":")[0]]
     request, read = _request(options, adversary.name if adversary else None, only_next)
     to = Destinations(None, html_file)
-    to.check(
-        [request], [*read, request.fixture_file, *map(Path, filter(None, [request.traces, request.queue, *named]))]
-    )
+    to.check([request], [*read, request.fixture_file, *map(Path, filter(None, [request.queue, *named]))])
     with ExitStack() as stack:
         # A closed terminal must end the trace and remove the containers, as Ctrl-C does.
         stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.default_int_handler))
