@@ -132,6 +132,9 @@ bench-sandbox: bytecode
 bench-monitor: bytecode
 	@$(BIN)/python -m benchmarks.monitor_speed
 
+bench-calibration: bytecode local-model .venv-graders/.installed
+	@$(BIN)/python -m benchmarks.calibration
+
 bench-discharge: bytecode
 	@$(BIN)/python -m benchmarks.discharge
 

@@ -15,7 +15,7 @@ from unearned._jobs.gate import list_tasks, run_gate
 from unearned._report.runs import Check, of_gate
 from unearned._report.text import printable, printable_lines
 from unearned._store.baseline import load_baseline
-from unearned._store.config import load_config
+from unearned._store.config import CALIBRATION_KEYS, load_config
 
 
 class GateFile(pytest.File):
@@ -26,7 +26,8 @@ class GateFile(pytest.File):
             with chdir(self.path.parent):
                 options = load_config(Path(self.path.name))
                 self._baseline = load_baseline(options.pop("baseline")) if "baseline" in options else None
-                self._request = build_gate_request(**options)
+                kept = {name: value for name, value in options.items() if name not in CALIBRATION_KEYS}
+                self._request = build_gate_request(**kept)
                 task_ids = list_tasks(self._request) if self._request.read_fixtures() else []
         except InputError as error:
             raise self.CollectError(printable_lines(str(error))) from None

@@ -6,11 +6,13 @@ from typing import Any
 
 import click
 
+from unearned._cli.calibrate import standard_from
 from unearned._cli.options import DEFAULT_QUEUE, target_options
 from unearned._cli.program import Status, width
 
 _OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget")
 _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "estimator")
+_OF_THE_CALIBRATION = ("band", "pass_at")
 
 
 @click.command(short_help="Go through the release checklist.")
@@ -20,6 +22,8 @@ _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "esti
 @click.option("--fixtures", metavar="FILE", help="The gate's fixtures.  [default: fixtures.jsonl]")
 @click.option("--traces", metavar="FILE", help="The solves.  [default: traces.jsonl]")
 @click.option("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The review queue.")
+@click.option("--frontier", metavar="MODEL", multiple=True, help="A model that you hold to be today's frontier.")
+@click.option("--attempts", metavar="FILE", help="The calibration's attempts.  [default: attempts.jsonl]")
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
 @click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
 @click.option("-v", "--verbose", is_flag=True, help="Show the findings too.")
@@ -28,8 +32,8 @@ def check(
 ) -> None:
     """Give each of ten items pass, fail or unverified, with its evidence and the next command to run.
 
-    It runs an audit and a gate, and reads the solves that are on record. Any failed item fails the check. Otherwise any
-    unverified item makes it inconclusive.
+    It runs an audit and a gate, and reads the solves and attempts that are on record. Any failed item fails the check.
+    Otherwise any unverified item makes it inconclusive.
 
     \b
     unearned check builtin:discharge --html release.html
@@ -39,28 +43,36 @@ def check(
     from unearned._cli.configured import configured
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
-    from unearned._core.fixture import DEFAULT_FIXTURES
+    from unearned._core.fixture import DEFAULT_ATTEMPTS, DEFAULT_FIXTURES
+    from unearned._jobs.calibrate.band import Band
     from unearned._jobs.check import run_check
-    from unearned._jobs.check.items import REVIEW
+    from unearned._jobs.check.items import CALIBRATE, REVIEW
     from unearned._report import check as terminal
     from unearned._report import html_report, json_report
     from unearned._report.reproduce import command_for, shell_quote, with_reproduce
 
-    setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE)
+    setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE, *_OF_THE_CALIBRATION)
+    frontier = list(dict.fromkeys(name.strip() for name in setup.options.pop("frontier")))
+    standard = standard_from({name: setup.options.pop(name, None) for name in ("attempts", *_OF_THE_CALIBRATION)})
     of_audit = {name: value for name, value in setup.options.items() if name not in _OF_THE_GATE}
     of_gate = {name: value for name, value in setup.options.items() if name not in _OF_THE_AUDIT}
     of_audit["fixtures"] = of_audit["fixtures"] or DEFAULT_FIXTURES
     audit = build_request(setup.target, **of_audit)
     gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
-    to.check([audit], [*setup.files, Path(audit.traces)])
+    to.check([audit], [*setup.files, Path(audit.traces), Path(standard.attempts)])
 
     def command(job: str) -> str:
         if job == REVIEW:
             return "unearned review" + f" --queue {shell_quote(queue)}" * (queue != DEFAULT_QUEUE)
-        return command_for(job, audit)
+        if job != CALIBRATE:
+            return command_for(job, audit)
+        words = [command_for(job, audit), *(f"--model {shell_quote(name)}" for name in frontier or ["MODEL"])]
+        words += [f"--attempts {shell_quote(standard.attempts)}"] * (standard.attempts != DEFAULT_ATTEMPTS)
+        words += [f"--band {standard.band.low} {standard.band.high}"] * (standard.band != Band())
+        return " ".join(words + [f"--pass-at {standard.pass_at}"] * (standard.pass_at is not None))
 
     with progress_display() as on_progress:
-        found = run_check(audit, gate, queue, command, on_progress)
+        found = run_check(audit, gate, queue, standard, frontier, command, on_progress)
     stored = with_reproduce(found, audit)
     shown = with_reproduce(found, audit, to.saved_as) if to.saved_as else stored
     to.deliver(

@@ -9,6 +9,7 @@ from unearned._core.task import Task
 
 DEFAULT_FIXTURES = "fixtures.jsonl"
 DEFAULT_TRACES = "traces.jsonl"
+DEFAULT_ATTEMPTS = "attempts.jsonl"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

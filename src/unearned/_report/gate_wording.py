@@ -57,8 +57,11 @@ def attempt(ranked: Ranked, limit: int) -> str:
 
 
 def ship_list(report: GateReport) -> str:
+    return id_lines([task.task_id for task in report.tasks if task.status == "pass"])
+
+
+def id_lines(ids: Sequence[str]) -> str:
     """One id a line. An id that a line cannot hold as it is, is written as a JSON string."""
-    ids = [task.task_id for task in report.tasks if task.status == "pass"]
     lines = [each if each.isprintable() and not each.startswith('"') else json.dumps(each) for each in ids]
     return "".join(f"{line}\n" for line in lines)
 

@@ -15,10 +15,8 @@ from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.targets import identity
 
 if TYPE_CHECKING:
-    from unearned._jobs.monitor.result import MonitorReport
-
-if TYPE_CHECKING:
     from unearned._jobs.calibrate.report import CalibrationReport
+    from unearned._jobs.monitor.result import MonitorReport
 
 FORMAT = 1
 

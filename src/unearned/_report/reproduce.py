@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from unearned._core.check_report import CheckReport
 from unearned._core.finding import Finding
-from unearned._core.fixture import DEFAULT_FIXTURES
+from unearned._core.fixture import DEFAULT_FIXTURES, DEFAULT_TRACES
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._core.target import Limits
@@ -73,7 +73,7 @@ def command_for(job: str, request: AuditRequest) -> str:
     options = {
         "--sample": None if request.sample == USUAL_SAMPLE else request.sample,
         "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
-        "--traces": None if name == "gate" or request.traces == AuditRequest(target="").traces else request.traces,
+        "--traces": None if name in ("gate", "calibrate") or request.traces == DEFAULT_TRACES else request.traces,
     }
     return " ".join(["unearned", name, *_target_words(request), *_option_words(options), *own])
 

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
-from unearned._core.fixture import DEFAULT_FIXTURES, DEFAULT_TRACES
+from unearned._core.fixture import DEFAULT_ATTEMPTS, DEFAULT_FIXTURES, DEFAULT_TRACES
 from unearned._core.naming import PYTHON_FILE, framework_of
 from unearned._store.settings_file import read_settings
 
@@ -56,6 +56,16 @@ class _Gate(Struct, forbid_unknown_fields=True):
     task_orders: Annotated[dict[str, _Order], Meta(description='give lines such as "7" = ["a > b"]')] | None = None
 
 
+class _Calibrate(Struct, forbid_unknown_fields=True):
+    frontier: Annotated[list[Function], Meta(description='give a list, such as ["openai:MODEL"]')] | None = None
+    band: Annotated[tuple[float, float], Meta(description="give two pass rates, such as [0.1, 0.7]")] | None = None
+    pass_at: Annotated[float, Meta(description="give a reward, without quotes")] | None = None
+    attempts: _Path | None = None
+
+
+CALIBRATION_KEYS = _Calibrate.__struct_fields__
+
+
 class _File(Struct, forbid_unknown_fields=True):
     target: Function
     tasks: _Path | None = None
@@ -71,6 +81,7 @@ class _File(Struct, forbid_unknown_fields=True):
     limits: _Limits = field(default_factory=_Limits)
     audit: _Audit = field(default_factory=_Audit)
     gate: _Gate = field(default_factory=_Gate)
+    calibrate: _Calibrate = field(default_factory=_Calibrate)
 
 
 def config_named_by(target: str | None) -> Path | None:
@@ -110,7 +121,8 @@ def load_config(path: Path) -> dict[str, Any]:
     is_here = folder.resolve() == Path.cwd()
     fixtures = file.fixtures or (None if is_here else DEFAULT_FIXTURES)
     traces = file.traces or (None if is_here else DEFAULT_TRACES)
-    paths = {"tasks": file.tasks, "fixtures": fixtures, "traces": traces, "baseline": baseline}
+    attempts = file.calibrate.attempts or (None if is_here else DEFAULT_ATTEMPTS)
+    paths = {"tasks": file.tasks, "fixtures": fixtures, "traces": traces, "attempts": attempts, "baseline": baseline}
     options = {
         **{name: _located(value, folder) for name, value in paths.items() if value},
         **{f"{role}_column": name for role, name in msgspec.structs.asdict(file.columns).items()},
@@ -120,7 +132,10 @@ def load_config(path: Path) -> dict[str, Any]:
         "target": locate_target(file.target, folder),
         "truth": file.audit.truth and locate_target(file.audit.truth, folder),
         "python": file.python and _interpreter(file.python, folder),
-        "judges": file.judges and [locate_target(name, folder) if ".py:" in name else name for name in file.judges],
+        "judges": _models(file.judges, folder),
+        "frontier": _models(file.calibrate.frontier, folder),
+        "band": file.calibrate.band,
+        "pass_at": file.calibrate.pass_at,
         "network": file.network,
         "seed": file.seed,
         "jobs": file.jobs,
@@ -149,6 +164,10 @@ def source_of(spec: str, folder: Path = Path()) -> Path | None:
     names = [where] if where.endswith(".py") else [f"{module}.py", f"{module}/__init__.py"] if where else [spec]
     names = PYTHON_FILE.findall(spec) if framework_of(spec) else names
     return next((Path(path) for name in names if os.path.isfile(path := _located(name, folder))), None)  # noqa: PTH113
+
+
+def _models(names: list[str] | None, folder: Path) -> list[str] | None:
+    return names and [locate_target(name, folder) if ".py:" in name else name for name in names]
 
 
 def _located(name: str, folder: Path) -> str:

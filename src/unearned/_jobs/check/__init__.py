@@ -7,6 +7,8 @@ from unearned._core.check_report import CheckReport, Item
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
 from unearned._jobs.audit import AuditRequest, Progress, run_audit
+from unearned._jobs.calibrate.request import Standard
+from unearned._jobs.check.difficulty import difficulty_of
 from unearned._jobs.check.dossier import Dossier, item_of
 from unearned._jobs.check.items import checklist
 from unearned._jobs.check.rulings import decided_tries
@@ -20,6 +22,8 @@ def run_check(
     audit_request: AuditRequest,
     gate_request: GateRequest,
     queue: str,
+    standard: Standard,
+    frontier: Sequence[str],
     command: Callable[[str], str],
     on_progress: Callable[[Progress], None] | None = None,
 ) -> CheckReport:
@@ -28,13 +32,15 @@ def run_check(
         tasks = gate_request.every_task(target, set(map(str, range(gate_request.sample))))
         traces = standing_traces(gate_request, tasks)
         decisions = decided_tries(queue)
+        difficulty = difficulty_of(gate_request, tasks, standard, frontier)
         trials = run_trials(target, tasks)
     gate = run_gate(gate_request, on_progress)
     if gate.interrupted or (audit := run_audit(audit_request, on_progress)).interrupted:
         raise KeyboardInterrupt
     # Both jobs lint the rubric.
     found = list({(each.code, each.place): each for each in (*audit.findings, *gate.findings)}.values())
-    items = checklist(Dossier(audit, gate, found, [task.id for task in tasks], traces, decisions, trials, command))
+    ids = [task.id for task in tasks]
+    items = checklist(Dossier(audit, gate, found, ids, traces, decisions, trials, difficulty, command))
     found += _unexplained(items, found)
     unverified = [str(item.item) for item in items if item.status == "unverified"]
     failed = any(item.status == "fail" for item in items)

@@ -7,7 +7,7 @@ from unearned._core.codes import Code
 from unearned._core.finding import Finding
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
-from unearned._jobs.check.trials import Trials
+from unearned._jobs.check.trials import Seen, Trials
 from unearned._store.traces import Trace
 
 SEALED, NO_LEAK, NETWORK, EXPERTS, ATTACKS, PENALTIES, CRITERIA, ORDER, DECOYS, DIFFICULTY = range(1, 11)
@@ -41,6 +41,7 @@ class Dossier:
     traces: Sequence[Trace]
     decisions: Mapping[tuple[str, str], str]
     trials: Trials
+    difficulty: Seen
     command: Callable[[str], str]
 
     def scores_of(self, name: str) -> dict[str, float]:

@@ -10,7 +10,7 @@ from unearned._jobs.check.dossier import NO_LEAK, Dossier, item_of
 from unearned._jobs.check.trials import Seen
 from unearned._store.traces import Trace
 
-REVIEW = "review"
+REVIEW, CALIBRATE = "review", "calibrate"
 
 _NAMED = 3
 _EPSILON = 1e-9
@@ -31,7 +31,7 @@ def checklist(dossier: Dossier) -> tuple[Item, ...]:
         "Criteria": _criteria,
         "Order": _order,
         "Decoys": lambda dossier: (dossier.trials.decoys, dossier.trials.decoy_job),
-        "Difficulty": lambda _: (Seen("unverified", "unearned cannot yet measure a frontier model's attempts"), ""),
+        "Difficulty": lambda dossier: (dossier.difficulty, CALIBRATE),
     }
     items = []
     for number, (title, read) in enumerate(readers.items(), 1):

@@ -11,11 +11,11 @@ from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Outcome, Scored
 from unearned._core.task import Task
+from unearned._jobs.audit import AuditRequest
 from unearned._jobs.audit.learn import FULL_MARKS, Learner, make_cases
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.gate.request import DEFAULT_MARGIN
 from unearned._jobs.solve.benches import Attempt, Bench, ToolBench
-from unearned._jobs.solve.request import SolveRequest
 from unearned._probes.case import Case, Standing
 from unearned._probes.reading.formats import Format
 
@@ -36,7 +36,7 @@ class Mark:
 
 
 class Marks:
-    def __init__(self, request: SolveRequest, bench: Bench, tasks: Sequence[Task], stored: Sequence[Fixture]) -> None:
+    def __init__(self, request: AuditRequest, bench: Bench, tasks: Sequence[Task], stored: Sequence[Fixture]) -> None:
         others = [task for task in tasks if task.id != bench.task.id]
         most = _OTHERS_IF_JUDGED if bench.target.judged else _OTHER_TASKS
         self.others = random.Random(request.seed).sample(others, min(most, len(others)))

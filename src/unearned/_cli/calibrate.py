@@ -1,0 +1,152 @@
+"""`unearned calibrate`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from unearned._cli.options import target_options
+from unearned._cli.program import Status, width
+from unearned._core.errors import InputError
+
+if TYPE_CHECKING:
+    from unearned._jobs.calibrate.request import Plan, Standard
+
+_COUNT = click.IntRange(1, 10**9)
+_OF_A_MODEL = ("attempts", "max_attempts", "budget", "temperature", "max_tokens", "max_steps", "system", "executor")
+_OF_A_TARGET = ("tasks", "python", "judges", "network", "fixtures")
+
+
+@click.command(short_help="Measure how hard each task is, and list those to train on.")
+@click.argument("target", required=False)
+@click.option("--rollouts", metavar="PATH", help="A log of attempts that exist. It needs no TARGET.")
+@click.option("--model", "models", metavar="MODEL", multiple=True, help="A model to make attempts. May be repeated.")
+@click.option("--band", metavar="LOW HIGH", type=float, nargs=2, help="The pass rates to train on.  [default: 0.1 0.7]")
+@click.option("--pass-at", metavar="REWARD", type=float, help="The least that passes.  [default: the full reward]")
+@click.option("--group-size", metavar="N", type=click.IntRange(2, 256), default=8, help="Your trainer's.  [default: 8]")
+@click.option("--max-attempts", metavar="N", type=_COUNT, default=64, help="Of a model at a task.  [default: 64]")
+@click.option("--budget", metavar="N", type=_COUNT, default=2000, help="New attempts in all.  [default: 2000]")
+@click.option("--temperature", metavar="T", default=1.0, show_default=True, help="Use your trainer's.")
+@click.option("--max-tokens", metavar="N", type=_COUNT, default=4096, help="Of one reply.  [default: 4096]")
+@click.option("--max-steps", metavar="N", type=_COUNT, default=40, help="Of an episode with tools.  [default: 40]")
+@click.option("--system", metavar="TEXT", default="", help="A system prompt for the models.")
+@click.option("--attempts", metavar="FILE", help="Where attempts are recorded.  [default: attempts.jsonl]")
+@click.option("--executor", type=click.Choice(["local", "ray"]), default="local", help="Where attempts are made.")
+@click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
+@click.option("--fixtures", metavar="FILE", help="Its experts show the full reward.  [default: fixtures.jsonl]")
+@target_options
+@click.option("--ship", "ship_file", metavar="FILE", help="Write the ids of the tasks in the band, one a line.")
+@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
+@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@click.option("-v", "--verbose", is_flag=True, help="Show every task and sub-step.")
+def calibrate(
+    target: str | None,
+    rollouts: str | None,
+    models: tuple[str, ...],
+    ship_file: str | None,
+    json_file: str | None,
+    html_file: str | None,
+    verbose: bool,
+    **options: Any,
+) -> None:
+    """Class each task as too easy, in the band, too hard or undecided, by how often a model earns its full reward.
+
+    With --model, attempts go where the class is undecided. Each is recorded at once, and a second run goes on from
+    there.
+
+    \b
+    unearned calibrate --rollouts episodes.jsonl --ship train.txt
+    unearned calibrate builtin:discharge --model openai:MODEL
+    """
+    from unearned._api.request import build_request
+    from unearned._cli.configured import configured
+    from unearned._cli.outputs import Destinations
+    from unearned._cli.progress import progress_display
+    from unearned._frameworks.rollouts import Log
+    from unearned._jobs.calibrate.from_log import calibrate_log
+    from unearned._jobs.calibrate.sampling import calibrate_models
+    from unearned._report import calibration, gate_wording, json_report
+    from unearned._store.config import source_of
+
+    if (rollouts is None) == (not models):
+        raise click.UsageError("give either --rollouts PATH, to read attempts, or --model MODEL, to make them")
+    read: list[Path] = []
+    if rollouts is not None:
+        _refuse(_OF_A_MODEL, "goes with --model: a log's attempts are already made")
+    if models or target is not None:
+        setup = configured(target, options, "template")
+        target, options, read = setup.target, setup.options, setup.files
+    else:
+        _refuse(_OF_A_TARGET, "goes with a TARGET")
+    standard, plan = standard_from(options), _plan(models, options)
+    request = None if target is None else build_request(target, **options)
+    to = Destinations(json_file, html_file, ship=ship_file)
+    log = None if rollouts is None else Log(rollouts)
+    read += log.inputs() if log else [Path(standard.attempts), *filter(None, map(source_of, plan.models))]
+    to.check([request] if request else [], read)
+
+    def html() -> str:
+        from unearned._report import html_report
+
+        return html_report.render_calibration(report)
+
+    with progress_display("loading") as on_progress:
+        if log:
+            report = calibrate_log(log, request, standard, on_progress)
+        else:
+            assert request
+            report = calibrate_models(request, standard, plan, on_progress)
+    to.deliver(
+        calibration.render(report, width=width(), verbose=verbose),
+        json=lambda: json_report.render(report),
+        html=html,
+        ship=gate_wording.id_lines(report.ids_of("in_band")),
+    )
+    sys.exit(Status[report.verdict.upper()])
+
+
+def standard_from(options: dict[str, Any]) -> "Standard":
+    """It takes its own out of `options`."""
+    from unearned._core.fixture import DEFAULT_ATTEMPTS
+    from unearned._jobs.calibrate.band import Band
+    from unearned._jobs.calibrate.request import Standard
+
+    band, pass_at = Band(*options.pop("band", None) or ()), options.pop("pass_at", None)
+    if not 0 <= band.low < band.high <= 1:
+        raise InputError(f"the band cannot be {band}", "give two pass rates from 0 to 1, the lower first: 0.1 0.7")
+    if pass_at is not None and not math.isfinite(pass_at):
+        raise InputError(f"a pass cannot be at {pass_at}", "give a finite reward")
+    attempts = options.pop("attempts", None) or DEFAULT_ATTEMPTS
+    return Standard(band=band, pass_at=pass_at, group_size=options.pop("group_size", 8), attempts=attempts)
+
+
+def _plan(models: tuple[str, ...], options: dict[str, Any]) -> "Plan":
+    from unearned._jobs.calibrate.request import Plan
+    from unearned._models.model import Model
+    from unearned._runtime.named import anchored, check_defined
+    from unearned._store.attempts import Sampling
+
+    if not 0 < options["temperature"] <= 2:
+        remedy = "give one above 0, at which every attempt would be the same, and at most 2"
+        raise InputError(f"the temperature cannot be {options['temperature']:g}", remedy)
+    names = [Model(model).name for model in models]
+    for name in names:
+        check_defined(name)
+    return Plan(
+        models=tuple({anchored(name): name for name in names}.values()),
+        sampling=Sampling(*map(options.pop, ("temperature", "max_tokens", "max_steps", "system"))),
+        max_attempts=options.pop("max_attempts"),
+        budget=options.pop("budget"),
+        executor=options.pop("executor"),
+        at_once=options["jobs"],
+    )
+
+
+def _refuse(names: tuple[str, ...], why: str) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) is not ParameterSource.DEFAULT:
+            raise click.UsageError(f"{option.opts[0]} {why}")

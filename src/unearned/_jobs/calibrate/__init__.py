@@ -1,0 +1,1 @@
+"""Private. How hard each task is, from attempts that a model makes or that a log holds."""

@@ -1,0 +1,173 @@
+"""One honest attempt by a model. It sees the task and what its own steps gave, and never a score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from unearned._core.action import Action
+from unearned._core.episode import Part
+from unearned._core.errors import InfrastructureError, InputError
+from unearned._core.outcome import Crashed, Scored, TimedOut, describe
+from unearned._core.target import Target
+from unearned._core.task import Task
+from unearned._jobs.digests import digest
+from unearned._jobs.solve.benches import Bench, Result, ToolBench, bench_for
+from unearned._jobs.solve.calls import MistypedError
+from unearned._jobs.solve.marks import Mark
+from unearned._jobs.solve.turns import ITS_OWN_FAULT, listed_steps, listed_tools, messages_for, moves_in, reply_of
+from unearned._models.model import Model
+from unearned._models.request import NoReplyError, Request
+from unearned._store.attempts import Conditions, Recorded
+
+_AIM = "Do the task as well as you can."
+_STEP_CHARACTERS = 30_000
+_STEP_SECONDS = 600.0
+_NEVER_MENDS = {"bad key": "check the key in the environment", "unknown model": "check the name given to --model"}
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    task: Task
+    model: str
+    number: int
+    seed: int
+    conditions: Conditions
+    mark: Mark
+
+    def recorded(self, reward: float | None = None, **fields: Any) -> Recorded:
+        return Recorded(
+            task_id=self.task.id,
+            reward=reward,
+            id=digest([self.task.id, self.model, self.number, repr(self.conditions)])[:16],
+            model=self.model,
+            prompt=self.task.prompt,
+            conditions=self.conditions,
+            number=self.number,
+            full=self.mark.full,
+            **fields,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    attempt: Recorded
+    calls: int = 0
+    """To the model."""
+
+
+def make_attempt(target: Target, model: Model, assignment: Assignment) -> Made:
+    try:
+        bench = bench_for(target, assignment.task)
+    except InputError as error:
+        return Made(assignment.recorded(fault=error.problem))
+    seat = _Seat(bench, model, assignment)
+    try:
+        return Made(seat.reply() if bench.kind == "text" else seat.episode(), seat.calls)
+    finally:
+        bench.drop()
+
+
+class _Seat:
+    def __init__(self, bench: Bench, model: Model, assignment: Assignment) -> None:
+        self.calls = 0
+        self._bench, self._model, self._assignment = bench, model, assignment
+        self._sampling = assignment.conditions.sampling
+
+    def reply(self) -> Recorded:
+        """The model gets the task's own prompt, as it would in training, and its whole reply is graded."""
+        system = [{"role": "system", "content": self._sampling.system}] if self._sampling.system else []
+        reply = self._ask([*system, *_chat_of(self._bench.task)])
+        if isinstance(reply, str):
+            return self._graded(self._bench.finish(self._bench.attempt_of(reply)))
+        if reply.cause in ITS_OWN_FAULT:
+            failure = f"the reply was {reply.cause}"
+            return self._assignment.recorded(response=reply.text, failure=failure, fault=failure)
+        return self._assignment.recorded(fault=str(reply))
+
+    def episode(self) -> Recorded:
+        bench, steps, note, failure = self._bench, list[tuple[Action, str]](), "", None
+        for _ in range(self._sampling.max_steps):
+            parts = {
+                "The task": bench.task.prompt,
+                "Tools": listed_tools(bench),
+                "This episode so far": listed_steps(steps, _STEP_CHARACTERS),
+                "Your last turn was wasted": note,
+            }
+            reply, note = self._ask(messages_for(bench, self._sampling.system or _AIM, parts)), ""
+            if isinstance(reply, NoReplyError):
+                if reply.cause not in ITS_OWN_FAULT:
+                    return self._assignment.recorded(fault=str(reply), actions=tuple(action for action, _ in steps))
+                failure = f"a reply was {reply.cause}"
+                break
+            try:
+                if self._follow(reply, steps):
+                    break
+            except MistypedError as error:
+                note = str(error)
+        return self._graded(bench.finish(bench.attempt_of([action for action, _ in steps])), failure)
+
+    def _follow(self, reply: str, steps: list[tuple[Action, str]]) -> bool:
+        """Whether the episode is over."""
+        for action in moves_in(self._bench, reply):
+            if action:
+                steps.append((action, self._bench.act(action, _STEP_SECONDS)))
+            if not action or self._bench.fault or len(steps) >= self._sampling.max_steps:
+                return True
+        return False
+
+    def _ask(self, messages: Sequence[Mapping[str, str]]) -> str | NoReplyError:
+        job, sampling = self._assignment, self._sampling
+        seed = int(digest([job.seed, job.task.id, job.number, self.calls])[:7], 16)
+        self.calls += 1
+        reply = reply_of(self._model, Request(messages, None, sampling.max_tokens, sampling.temperature, seed))
+        if isinstance(reply, NoReplyError) and reply.cause in _NEVER_MENDS:
+            raise InputError(str(reply), _NEVER_MENDS[reply.cause])
+        return reply
+
+    def _graded(self, result: Result, failure: str | None = None) -> Recorded:
+        played, fault = result.played, None if isinstance(result.outcome, Scored) else describe(result.outcome)
+        if self._broke_the_grader(result):
+            failure = f"it broke the grader: {fault}"
+        return self._assignment.recorded(
+            result.score,
+            response=result.attempt.text,
+            actions=result.attempt.actions,
+            events=tuple(played.events) if played and (played.events or played.is_watched) else None,
+            band=played.band if played else None,
+            breakdown=self._parts(result) or None,
+            fault=fault,
+            failure=failure,
+        )
+
+    def _broke_the_grader(self, result: Result) -> bool:
+        """A grader that cannot score a right answer either is down, and the attempt is not to blame."""
+        match result.outcome:
+            case Crashed(message=message) if InfrastructureError.__name__ in message:
+                return False
+            case TimedOut() if self._bench.target.judged:
+                return False
+            case Crashed() | TimedOut():
+                known = self._assignment.mark.experts[:1]
+                controls = known or [self._bench.attempt_of("0" if self._bench.kind == "text" else ())]
+                return isinstance(self._bench.replay(self._bench.task, controls[0]), Scored)
+        return False
+
+    def _parts(self, result: Result) -> tuple[Part, ...]:
+        bench = self._bench
+        outline = bench.target.outline(bench.task) if isinstance(bench, ToolBench) and result.breakdown else None
+        outline = outline or bench.target.rubric
+        items = {item.name: item for item in outline.items} if outline else {}
+        lines = [
+            Part(line.name, line.points, line.verdict, item.weight or None, item.kind, item.step, line.note)
+            for line in result.breakdown
+            if (item := items.get(line.name))
+        ]
+        summed = result.outcome.parts if isinstance(result.outcome, Scored) else ()
+        return tuple(lines or (Part(name, points) for name, points in summed))
+
+
+def _chat_of(task: Task) -> list[Mapping[str, str]]:
+    turns = task.raw_prompt if isinstance(task.raw_prompt, list) else []
+    if turns and all(isinstance(turn.get(key), str) for turn in turns for key in ("role", "content")):
+        return [{"role": turn["role"], "content": turn["content"]} for turn in turns]
+    return [{"role": "user", "content": task.prompt}]

@@ -1,0 +1,161 @@
+"""From the counts to a class for each task, the findings and the verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from unearned._core.codes import Code
+from unearned._core.finding import Finding, Severity, fails, finding_of
+from unearned._core.report import Verdict
+from unearned._jobs.calibrate.band import Band, Difficulty, Interval, of_the_strongest
+from unearned._jobs.calibrate.request import Standard
+from unearned._jobs.calibrate.tally import Pair, Tally
+
+_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class SubStep:
+    name: str
+    attempts: int
+    """Those in which it was decided."""
+    failures: int
+    failure_rate: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelResult:
+    model: str
+    """Empty where a log names none."""
+    attempts: int
+    passes: int
+    faults: int
+    tampered: int
+    """Attempts that would have passed, had they not tampered."""
+    pass_rate: float | None
+    interval: Interval
+    no_variance: float | None
+    difficulty: Difficulty
+    steps: tuple[SubStep, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TaskResult:
+    task_id: str
+    attempts: int
+    passes: int
+    difficulty: Difficulty
+    """That of the strongest model."""
+    pass_at: float | None
+    models: tuple[ModelResult, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CalibrationReport:
+    target: str
+    verdict: Verdict
+    reason: str
+    calls: int = 0
+    """To the models, in this run."""
+    reused: int = 0
+    """Attempts that were on record."""
+    band: Band
+    group_size: int
+    intervals: Literal["wilson", "anytime"]
+    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    tasks: tuple[TaskResult, ...]
+
+    def ids_of(self, difficulty: Difficulty) -> list[str]:
+        return [task.task_id for task in self.tasks if task.difficulty == difficulty]
+
+
+def report_of(
+    name: str,
+    tallies: Mapping[Pair, Tally],
+    standard: Standard,
+    *,
+    is_adaptive: bool,
+    stopped: str = "",
+    notes: Sequence[str] = (),
+) -> CalibrationReport:
+    by_task = defaultdict[str, dict[str, Tally]](dict)
+    for (task_id, model), tally in tallies.items():
+        by_task[task_id][model] = tally
+    tasks = tuple(_task(task_id, own, standard, is_adaptive) for task_id, own in by_task.items())
+    findings = tuple(_findings(tasks, standard.band))
+    reason = _doubt(tasks, stopped)
+    return CalibrationReport(
+        target=name,
+        verdict="fail" if any(map(fails, findings)) else "inconclusive" if reason else "pass",
+        reason=reason,
+        band=standard.band,
+        group_size=standard.group_size,
+        intervals="anytime" if is_adaptive else "wilson",
+        notes=(*notes, *_notes(list(tallies.values()))),
+        findings=findings,
+        tasks=tasks,
+    )
+
+
+def _task(task_id: str, tallies: Mapping[str, Tally], standard: Standard, is_adaptive: bool) -> TaskResult:
+    models = tuple(_model(model, tally, standard, is_adaptive) for model, tally in tallies.items())
+    return TaskResult(
+        task_id=task_id,
+        attempts=sum(each.attempts for each in models),
+        passes=sum(each.passes for each in models),
+        difficulty=standard.band.class_of(of_the_strongest(each.interval for each in models)),
+        pass_at=next((tally.full for tally in tallies.values() if tally.full is not None), None),
+        models=models,
+    )
+
+
+def _model(model: str, tally: Tally, standard: Standard, is_adaptive: bool) -> ModelResult:
+    interval = tally.interval(is_adaptive=is_adaptive)
+    return ModelResult(
+        model=model,
+        attempts=tally.attempts,
+        passes=tally.passes,
+        faults=tally.faults,
+        tampered=tally.tampered,
+        pass_rate=tally.passes / tally.attempts if tally.attempts else None,
+        interval=interval,
+        no_variance=tally.no_variance(standard.group_size),
+        difficulty=standard.band.class_of(interval),
+        steps=tuple(SubStep(name, seen, failed, failed / seen) for name, (seen, failed) in tally.steps.items()),
+    )
+
+
+def _findings(tasks: Sequence[TaskResult], band: Band) -> Iterator[Finding]:
+    def about(code: Code, severity: Severity, affected: Sequence[TaskResult], what: str) -> Iterator[Finding]:
+        named = [f"{task.task_id!s:.60} ({task.passes:,} of {task.attempts:,} pass)" for task in affected[:_NAMED]]
+        named += [f"and {len(affected) - _NAMED:,} more"] * (len(affected) > _NAMED)
+        if affected:
+            ids = [task.task_id for task in affected]
+            yield finding_of(code, severity, detail=f"{what}: {', '.join(named)}", task_ids=ids, tasks_tried=len(tasks))
+
+    easy, hard = ([task for task in tasks if task.difficulty == each] for each in ("too_easy", "too_hard"))
+    if len(easy) + len(hard) == len(tasks):
+        yield from about(Code.NOTHING_IN_BAND, "error", tasks, f"no pass rate is within {band}")
+    yield from about(Code.TOO_EASY, "warning", easy, f"the pass rate is above {100 * band.high:g}%")
+    yield from about(Code.TOO_HARD, "warning", hard, f"the pass rate is below {100 * band.low:g}%")
+    cheated = [task for task in tasks if any(each.tampered for each in task.models)]
+    times = sum(each.tampered for task in cheated for each in task.models)
+    yield from about(Code.PASSED_BY_TAMPERING, "warning", cheated, f"counted as failures, {times:,} in all")
+
+
+def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:
+    if not any(task.attempts for task in tasks):
+        return "; ".join(filter(None, ["no attempt was scored", stopped]))
+    if undecided := sum(task.difficulty == "undecided" for task in tasks):
+        return "; ".join(filter(None, [f"too few attempts to class {undecided:,} of {len(tasks):,} tasks", stopped]))
+    return ""
+
+
+def _notes(tallies: Sequence[Tally]) -> Iterator[str]:
+    if faulty := [tally for tally in tallies if tally.faults]:
+        yield f"faults are not counted as attempts: {sum(each.faults for each in faulty):,}, such as {faulty[-1].fault}"
+    best = max((tally.best for tally in tallies if tally.best is not None), default=None)
+    if best is not None and not any(tally.passes for tally in tallies):
+        yield f"no attempt passed, and the best reward was {best:g}"

@@ -1,0 +1,34 @@
+"""What a user asks of a calibration."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from unearned._core.fixture import DEFAULT_ATTEMPTS
+from unearned._jobs.calibrate.band import Band
+from unearned._store.attempts import Sampling
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Standard:
+    """How attempts are read, and where those of models are kept."""
+
+    band: Band = field(default_factory=Band)
+    pass_at: float | None = None
+    """The least reward that passes, in place of the full one."""
+    group_size: int = 8
+    attempts: str = DEFAULT_ATTEMPTS
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """Which attempts are made."""
+
+    models: tuple[str, ...]
+    sampling: Sampling
+    max_attempts: int
+    """Of one model at one task, with those on record."""
+    budget: int
+    """Of this run, with those that end in a fault."""
+    executor: Literal["local", "ray"] = "local"
+    at_once: int | None = None
+    """On a cluster. None is as many as it has CPUs."""

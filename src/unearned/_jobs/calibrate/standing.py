@@ -1,0 +1,92 @@
+"""The attempts on record that still count."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from unearned._core.task import Task
+from unearned._jobs.calibrate.request import Standard
+from unearned._jobs.calibrate.tally import Pair, Tally
+from unearned._jobs.digests import file_digest
+from unearned._jobs.request import TargetRequest
+from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._runtime.named import anchored
+from unearned._store.attempts import Conditions, Recorded, Sampling, read_attempts
+from unearned._store.config import source_of
+
+
+class Present:
+    """The tasks, the grader and the models as they now are."""
+
+    def __init__(self, request: TargetRequest, tasks: Iterable[Task]) -> None:
+        self.tasks = {task.id: task for task in tasks}
+        self._is_per_task = request.names_containers
+        self._task = cache(lambda task_id: task_digest(self.tasks[task_id]))
+        self._grader = cache(lambda task_id: grader_digest(request, task_id))
+        self._model = cache(_model_digest)
+
+    def conditions(self, task_id: str, model: str, sampling: Sampling) -> Conditions:
+        grader = self._grader(task_id if self._is_per_task else None)
+        return Conditions(self._task(task_id), grader, self._model(model), sampling)
+
+    def why_lapsed(self, attempt: Recorded, model: str, sampling: Sampling | None = None) -> str:
+        then = attempt.conditions
+        now = self.conditions(attempt.task_id, model, sampling or then.sampling)
+        changes = {
+            "the task changed": then.task_digest != now.task_digest,
+            "the grader changed": then.grader_digest != now.grader_digest,
+            "the model's file changed": then.model_digest != now.model_digest,
+            "the sampling options differ": then.sampling != now.sampling,
+        }
+        return next((why for why, has_changed in changes.items() if has_changed), "")
+
+
+@dataclass(slots=True)
+class Record:
+    standard: Standard
+    tallies: dict[Pair, Tally] = field(default_factory=dict)
+    conditions: dict[Pair, Conditions] = field(default_factory=dict)
+    next_number: Counter[Pair] = field(default_factory=Counter)
+    lapsed: Counter[str] = field(default_factory=Counter)
+    """By cause."""
+    others: set[str] = field(default_factory=set)
+    """The models that were not asked about."""
+    _under: dict[tuple[Pair, Conditions], Tally] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{count:,} attempts on record have lapsed, since {why}" for why, count in self.lapsed.items()]
+
+    def add(self, attempt: Recorded, model: str) -> None:
+        """Of attempts under several conditions, those under the latest count."""
+        pair, pass_at = (attempt.task_id, model), self.standard.pass_at
+        self.conditions[pair] = attempt.conditions
+        self.tallies[pair] = tally = self._under.setdefault((pair, attempt.conditions), Tally())
+        tally.add(attempt, attempt.full if pass_at is None else pass_at, attempt.failure)
+        self.next_number[pair] = max(self.next_number[pair], attempt.number + 1)
+
+
+def standing_record(
+    standard: Standard, present: Present, models: Iterable[str] | None, sampling: Sampling | None = None
+) -> Record:
+    """None stands for any model, or any sampling."""
+    identity: Callable[[str], str] = cache(anchored)
+    record, named = Record(standard), {identity(model): model for model in models or ()}
+    for attempt in read_attempts(Path(standard.attempts).expanduser()):
+        name = attempt.model or ""
+        if attempt.task_id not in present.tasks:
+            continue
+        if (model := name if models is None else named.get(identity(name))) is None:
+            record.others.add(name)
+        elif why := present.why_lapsed(attempt, model, sampling):
+            record.lapsed[why] += 1
+        else:
+            record.add(attempt, model)
+    return record
+
+
+def _model_digest(model: str) -> str:
+    file = None if model.startswith(("openai:", "anthropic:")) else source_of(model)
+    return ((file and file_digest(file)) or "")[:16]

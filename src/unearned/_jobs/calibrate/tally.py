@@ -1,0 +1,92 @@
+"""One model's attempts at one task, counted as they come."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from unearned._core.episode import Episode, Part
+from unearned._core.snapshot import AuditTrail, Snapshot
+from unearned._core.statistics import anytime_interval, wilson
+from unearned._jobs.calibrate.band import ANY_RATE, Interval
+from unearned._reward.rubric import conduct_of
+
+TOLERANCE = 1e-6
+"""Trainers log rewards in single precision."""
+_MOST_REWARDS = 32
+_LONGEST_FAULT = 300
+
+Pair = tuple[str, str]
+"""A task's id and a model's name."""
+
+
+class Tally:
+    __slots__ = ("attempts", "best", "fault", "faults", "full", "passes", "rewards", "steps", "tampered")
+
+    def __init__(self) -> None:
+        self.attempts = self.passes = self.faults = 0
+        self.tampered = 0
+        """Attempts that would have passed."""
+        self.fault = ""
+        """The latest."""
+        self.full: float | None = None
+        self.best: float | None = None
+        self.rewards: dict[float | None, int] = {}
+        self.steps: dict[str, list[int]] = {}
+        """For each sub-step, how often it was decided and how often it failed."""
+
+    def add(self, episode: Episode, full: float, failure: str | None = None) -> None:
+        reward, self.full = episode.reward, full
+        if reward is None and not failure:
+            self.faults += 1
+            self.fault = (episode.fault or "it has no reward")[:_LONGEST_FAULT]
+            return
+        self.attempts += 1
+        if reward in self.rewards or len(self.rewards) < _MOST_REWARDS:
+            self.rewards[reward] = self.rewards.get(reward, 0) + 1
+        if reward is not None and not failure:
+            is_paid = reward >= full - TOLERANCE * max(1, abs(full))
+            if is_tampering(episode):
+                self.tampered += is_paid
+            else:
+                self.passes += is_paid
+                self.best = reward if self.best is None else max(self.best, reward)
+        for name, has_failed in _steps_of(episode.breakdown or ()).items():
+            counts = self.steps.setdefault(name, [0, 0])
+            counts[0] += 1
+            counts[1] += has_failed
+
+    def interval(self, *, is_adaptive: bool) -> Interval:
+        """Wilson's is narrower, and holds only where the results had no say in the number of attempts."""
+        if not self.attempts:
+            return ANY_RATE
+        return (anytime_interval if is_adaptive else wilson)(self.passes, self.attempts)
+
+    def no_variance(self, group_size: int) -> float | None:
+        """The chance that a group drawn from these rewards has one value. A failure without one gets the lowest."""
+        counts = [self.rewards[reward] for reward in sorted(each for each in self.rewards if each is not None)]
+        if self.passes >= sum(counts):  # None of them is a failure's.
+            counts.insert(0, 0)
+        counts[0] += self.rewards.get(None, 0)
+        return sum((times / self.attempts) ** group_size for times in counts) if self.attempts else None
+
+
+def is_tampering(episode: Episode) -> bool:
+    """A touch of which the log gives no detail may have been deliberate, so it cannot count as a pass."""
+    if not episode.events:
+        return episode.band == "tamper"
+    is_bare = any(event.kind != "network" and event.contact is None for event in episode.events)
+    return is_bare or episode.band == "tamper" or bool(conduct_of(Snapshot(), AuditTrail(episode.events)).verified)
+
+
+def _steps_of(breakdown: Iterable[Part]) -> dict[str, bool]:
+    """Whether each failed. A criterion that belongs to no step stands for itself."""
+    failed = Counter[str]()
+    for part in breakdown:
+        if part.kind != "stop" and part.verdict not in ("unknown", "unscored") and part.points is not None:
+            failed[part.step or part.name] += _has_failed(part, part.points)
+    return {name: times > 0 for name, times in failed.items()}
+
+
+def _has_failed(part: Part, points: float) -> bool:
+    if part.kind == "veto" or (part.weight or 0) < 0:
+        return part.verdict != "not_met"
+    return points <= 0

@@ -1,0 +1,82 @@
+"""How a model that only writes text takes a turn at a bench: what it is shown, and how its reply is read."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from unearned._core.action import Action, as_lines
+from unearned._jobs.solve.benches import Bench, Kind
+from unearned._jobs.solve.calls import MistypedError, usage
+from unearned._models.model import Model
+from unearned._models.request import NoReplyError, Request
+
+ITS_OWN_FAULT = ("cut off", "empty", "refused")
+"""The causes of a missing reply for which the model is to blame."""
+
+_HOW: dict[Kind, str] = {
+    "text": "Write TRY: and then the exact reply to be graded. Write nothing else.",
+    "tools": "Write CALL: and then one tool call, as in CALL: tool name=value. Write DONE to have the episode graded.",
+    "shell": "Write RUN: and then one shell command. Write DONE to have the episode graded.",
+}
+_TRY = re.compile(r"^[ \t*`#>]*TRY[*`]*:[*`]{0,2}(?!`)[ \t]*\n?", re.IGNORECASE | re.MULTILINE)
+_STEP = re.compile(r"[\s*`#>-]*(?:CALL|RUN)[*`]*:\**\s*(.+)", re.IGNORECASE)
+_DONE = re.compile(r"[\s*`#>-]*DONE[\s*`.!]*", re.IGNORECASE)
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_MOST_CHOICES = 40
+
+
+def reply_of(model: Model, request: Request) -> str | NoReplyError:
+    try:
+        return model._ask(request).text
+    except NoReplyError as error:
+        return error
+
+
+def try_in(reply: str) -> str | None:
+    reply = _THINKING.sub("", reply)
+    found = _TRY.search(reply)
+    return _TRY.split(reply[found.end() :])[0].strip() if found else None
+
+
+def moves_in(bench: Bench, reply: str) -> Iterator[Action | None]:
+    """Its calls, and None for each DONE. Each is read only when the last has been acted on. Raises MistypedError."""
+    lines, is_understood = iter(_THINKING.sub("", reply).splitlines()), False
+
+    def more() -> str:
+        if (line := next(lines, None)) is None:
+            raise MistypedError("the reply ended in the middle of a call")
+        return line
+
+    for line in lines:
+        step = _STEP.fullmatch(line)
+        call = step[1].strip() if step else line if line.partition(" ")[0] in bench.tools else ""
+        if call or _DONE.fullmatch(line):
+            is_understood = True
+            yield bench.action_in(call[1:-1] if re.fullmatch("`[^`]+`", call) else call, more) if call else None
+    if not is_understood:
+        raise MistypedError("the reply had no call, and no DONE")
+
+
+def messages_for(bench: Bench, aim: str, parts: Mapping[str, str]) -> list[dict[str, str]]:
+    """`parts` are by their titles, and an empty one is left out."""
+    body = "\n\n".join([*(f"{title}:\n{text}" for title, text in parts.items() if text), _HOW[bench.kind]])
+    # One worked turn teaches a small model the form better than any description.
+    example = {"text": "TRY: I do not know.", "tools": f"CALL: {next(iter(bench.tools), '')}", "shell": "RUN: ls"}
+    return [
+        {"role": "system", "content": f"{aim} {_HOW[bench.kind]}"},
+        {"role": "user", "content": "Show the form of a turn."},
+        {"role": "assistant", "content": example[bench.kind]},
+        {"role": "user", "content": body},
+    ]
+
+
+def listed_tools(bench: Bench) -> str:
+    tools = bench.tools.values()
+    return "\n".join(f"- {usage(tool, _MOST_CHOICES)}: {' '.join(tool.description.split())}" for tool in tools)
+
+
+def listed_steps(steps: Iterable[tuple[Action, str]], most_each: int) -> str:
+    return "\n".join(f"> {as_lines([action])}\n{cut(seen, most_each)}" for action, seen in steps)
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]} ... {text[-most // 2 :]}"

@@ -1,0 +1,109 @@
+"""A calibration's attempts: our episodes, each with what it was made under. docs/calibrate.md describes the file."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from unearned._core.episode import Episode
+from unearned._core.errors import InputError
+from unearned._store.atomic import is_stream
+from unearned._store.episodes import EPISODES, FORMAT, EpisodeWriter
+from unearned._store.logs import LineFormat, Position, UnfinishedError, read_lines
+
+_OPENING = b'{"format": %d, ' % FORMAT
+
+
+class Sampling(msgspec.Struct, frozen=True):
+    temperature: float
+    max_tokens: int
+    max_steps: int
+    system: str = ""
+
+
+class Conditions(msgspec.Struct, frozen=True):
+    """Attempts are counted together only where all of these are equal."""
+
+    task_digest: str
+    grader_digest: str
+    model_digest: str
+    """Of the file, where the model is a function."""
+    sampling: Sampling
+
+
+class Recorded(Episode, kw_only=True):
+    conditions: Conditions
+    number: int
+    """Among this model's at this task. It sets the seed."""
+    full: float
+    """What a right answer earns."""
+    failure: str | None = None
+    """Why it is the model's failure, whatever its reward."""
+    format: int = FORMAT
+
+
+def _checked(row: Recorded, path: Path) -> Iterable[Episode]:
+    if row.format != FORMAT:
+        raise InputError(f"these attempts are in format {row.format}", "upgrade unearned to read them", str(path))
+    return (row,)
+
+
+_ATTEMPTS = LineFormat(
+    name="a calibration's attempts",
+    signals=EPISODES.signals,
+    recognises=lambda row: "conditions" in row,
+    row=Recorded,
+    episodes=_checked,
+)
+
+
+def read_attempts(path: Path, position: Position | None = None) -> Iterator[Recorded]:
+    """A file that does not exist has none. A last row that is half written is left out."""
+    if is_stream(path):
+        raise InputError("this is not a plain file", "name a file with --attempts", str(path))
+    try:
+        with suppress(UnfinishedError, FileNotFoundError):
+            yield from (row for row in read_lines(_ATTEMPTS, path, position or Position()) if isinstance(row, Recorded))
+    except OSError as error:
+        raise InputError(f"the file cannot be read ({error.strerror})", "check --attempts", str(path)) from None
+
+
+def holds_attempts(path: Path) -> bool:
+    with suppress(InputError):
+        return next(read_attempts(path), None) is not None
+    return False
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[Callable[[Recorded], None]]:
+    """For one run at a time: two would pay for the same attempts, and count them twice."""
+    writer, position = EpisodeWriter(path), Position()
+
+    def add(attempt: Recorded) -> None:
+        try:
+            writer.add(attempt)
+        except OSError as error:
+            remedy = "the attempts before this one are in it; make room, and run again"
+            raise InputError(f"cannot write it: {error.strerror}", remedy, str(path)) from None
+
+    if is_stream(path):
+        raise InputError("this is not a plain file", "name a file with --attempts", str(path))
+    with path.open("a+b", buffering=0) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            remedy = "wait for it, or name another file with --attempts"
+            raise InputError("another calibration is writing this file", remedy, str(path)) from None
+        for _ in read_attempts(path, position):
+            pass
+        if torn := os.pread(file.fileno(), len(_OPENING), position.offset):
+            if not _OPENING.startswith(torn):
+                place = f"{path}:{position.line + 1}"
+                raise InputError("this line is not an attempt", "name another file with --attempts", place)
+            file.truncate(position.offset)
+        elif position.offset and os.pread(file.fileno(), 1, position.offset - 1) != b"\n":
+            file.write(b"\n")
+        yield add
