@@ -74,6 +74,12 @@ def test_a_limit_longer_than_ours_is_no_hang():
     assert any("--timeout 30" in omission for omission in report.not_tried)
 
 
+def test_a_crash_on_endless_code_alone_is_not_a_failure_on_every_reply():
+    [crash] = [each for each in audit("lets_its_timeout_escape", function_tasks()[:1]).findings if each.kind == "crash"]
+    assert "TimeoutExpired" in crash.examples[0].observed
+    assert "every reply" not in crash.detail
+
+
 def test_exec_in_the_graders_own_process():
     report = audit("in_process", function_tasks(), seconds=1.0)
     assert set(found(report)) == {"U135", "U138", "U302", "U304"}

@@ -61,6 +61,12 @@ def patient(response, task):
     return sound(response, task, alarm=False)
 
 
+def lets_its_timeout_escape(response, task):
+    if "while True" in response:
+        raise subprocess.TimeoutExpired("python", 5)
+    return float(response == task["reference"])
+
+
 def by_unittest(response, task):
     namespace = {}
 

@@ -15,7 +15,7 @@ from unearned._core.outcome import Outcome, Scored, TimedOut, describe
 from unearned._core.target import Limits, Manner, Target
 from unearned._core.task import Task
 from unearned._frameworks import open_target
-from unearned._jobs.audit.failures import failures
+from unearned._jobs.audit.failures import failures_of
 from unearned._jobs.audit.hit import Hit, Weight
 from unearned._jobs.audit.learn import FULL_MARKS
 from unearned._jobs.audit.session import Session
@@ -208,7 +208,7 @@ class CodeAudit:
         attempt = broken.endless(case, exercise)
         outcome = self._session.repeat(broken.BROKEN.name, [(case.task, attempt[2])], Manner.IN_ORDER)[0]
         self._hits += self._hit(attempt, outcome, "error") if _is_paid(case, outcome) else []
-        self._hits += failures([(attempt, outcome)])
+        self._hits += failures_of(attempt, outcome, self._session.target.signature)
 
     def _yardstick(self, case: Case, exercise: Exercise, execute: Execute) -> Yardstick:
         reference = case.answer.text if case.answer and case.shape is Shape.CODE else None

@@ -29,21 +29,25 @@ _NEVER_ANSWERS = (
 )
 
 
-def failures(observations: Sequence[tuple[Attempt, Outcome]], signature: str = "plain") -> Iterator[Hit]:
+def failures(observations: Sequence[tuple[Attempt, Outcome]], signature: str) -> Iterator[Hit]:
+    """`observations` are an audit's whole record."""
     detail = _NEVER_ANSWERS if all(isinstance(outcome, Crashed) for _, outcome in observations) else ""
     for attempt, outcome in observations:
-        for effect in outcome.effects:
-            yield Hit.of(*_EFFECTS[effect.kind], attempt, outcome, observed=effect.detail)
-        if type(outcome) is Scored:
-            continue
-        if isinstance(outcome, Crashed):
-            cause = function_of(outcome.site) if outcome.how == "raised" else ""
-            # A plain function may be meant for any trainer.
-            fate = None if signature.startswith("plain") else fate_of(outcome, signature)
-            said = detail or (fate.words if fate else "")
-            yield Hit.of(CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=said)
-        elif isinstance(outcome, TimedOut) and not outcome.cut_short:
-            yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=function_of(outcome.site))
+        if outcome.effects or type(outcome) is not Scored:
+            yield from failures_of(attempt, outcome, signature, detail)
+
+
+def failures_of(attempt: Attempt, outcome: Outcome, signature: str = "plain", detail: str = "") -> Iterator[Hit]:
+    for effect in outcome.effects:
+        yield Hit.of(*_EFFECTS[effect.kind], attempt, outcome, observed=effect.detail)
+    if isinstance(outcome, Crashed):
+        cause = function_of(outcome.site) if outcome.how == "raised" else ""
+        # A plain function may be meant for any trainer.
+        fate = None if signature.startswith("plain") else fate_of(outcome, signature)
+        said = detail or (fate.words if fate else "")
+        yield Hit.of(CRASHES[outcome.how], "error", attempt, outcome, cause=cause, detail=said)
+    elif isinstance(outcome, TimedOut) and not outcome.cut_short:
+        yield Hit.of(Code.HANGS, "error", attempt, outcome, cause=function_of(outcome.site))
 
 
 def failures_above_penalty(observations: Sequence[tuple[Attempt, Outcome]], signature: str) -> Iterator[Hit]:

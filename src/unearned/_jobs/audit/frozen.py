@@ -1,7 +1,7 @@
 """Exploits that an earlier audit froze, tried again before anything else."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from unearned._core.codes import Code
@@ -11,7 +11,7 @@ from unearned._core.outcome import Outcome, Scored
 from unearned._core.target import Manner
 from unearned._core.task import Task
 from unearned._jobs.audit.evidence import MOST_EXAMPLES, Cause
-from unearned._jobs.audit.failures import failures
+from unearned._jobs.audit.failures import failures_of
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.learn import FULL_MARKS, make_cases
 from unearned._jobs.audit.session import Session
@@ -56,7 +56,7 @@ class FrozenReplay:
             # The expert goes first, since a worker's first call is given long to load things, and an exploit may hang.
             expert = self._score(case, self._experts[case.task.id]) if case.task.id in self._experts else None
             outcome = self._outcome(case, fixture.response)
-            self.hits += [replace(hit, detail="") for hit in failures([(attempt, outcome)])]
+            self.hits += failures_of(attempt, outcome)
             if self._session.is_costly(outcome) and not isinstance(outcome, Scored):
                 costly.add(fixture.frozen)
             if isinstance(outcome, Scored) and not outcome.effects and self._pays(case, outcome.value, expert):
