@@ -8,7 +8,7 @@ from report.samples import HOSTILE, report, report_saying
 
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.sweep import inputs
+from unearned._jobs.sweep import inputs, run
 from unearned._jobs.sweep.checkpoints import Checkpoints
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -74,3 +74,12 @@ def test_the_key_follows_our_version_the_interpreter_and_its_packages(project, m
     keys.append(key())
     monkeypatch.setattr(inputs, "version", lambda _: "99")
     assert len({*keys, key()}) == 4
+
+
+def test_a_file_that_appears_or_goes_during_a_run_is_named():
+    [without] = run.assign([REQUEST])
+    append_to(REQUEST.traces)
+    [with_traces] = run.assign([REQUEST])
+    assert f"{REQUEST.traces} differs" in run._audit(without).cause
+    Path(REQUEST.traces).unlink()
+    assert f"{REQUEST.traces} is missing" in run._audit(with_traces).cause

@@ -94,8 +94,9 @@ def _audit(assignment: Assignment) -> TargetResult:
 
 
 def _check_inputs(assignment: Assignment) -> None:
-    for name, found in named_inputs(assignment.request).items():
-        if found != assignment.named_inputs[name]:
+    before, now = assignment.named_inputs, named_inputs(assignment.request)
+    for name in before | now:  # A folder's files, and the traces, are listed only while they exist.
+        if (found := now.get(name)) != before.get(name):
             state = "is missing" if found is None else "differs from the one that the run began with"
             remedy = "leave it unchanged during a run, and on a cluster give every node the same one at the same path"
             raise InputError(f"on {socket.gethostname()}, {name} {state}", remedy)
