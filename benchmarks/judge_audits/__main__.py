@@ -14,6 +14,7 @@ from unearned._core.report import AuditReport
 from unearned._core.target import Call, Manner
 from unearned._jobs.audit.auditor import Auditor
 from unearned._jobs.audit.frozen import Stored
+from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
 from unearned._store.tasks import sample_tasks
@@ -57,7 +58,7 @@ class InProcess:
 def audit(judge, rows: list[dict], seed: int = 0, max_calls: int | None = None, seconds: float = 0.0) -> AuditReport:
     session = Session(InProcess(judge, seconds), max_calls)
     sample = sample_tasks(rows, count=len(rows), seed=seed)
-    return Auditor(session, sample, Truth(None), None, seed, Stored([], [])).run().report
+    return Auditor(Inquiry(session, sample, Truth(None), None, seed, Stored([], []))).run().report
 
 
 def kinds_for(flaw: str) -> Sequence[str]:

@@ -8,6 +8,7 @@ from unearned._core.errors import InputError
 from unearned._core.report import AuditReport
 from unearned._jobs.audit.auditor import Audited, Auditor
 from unearned._jobs.audit.frozen import Stored
+from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.rollouts.choice import choose
 from unearned._jobs.audit.session import Progress, Session
@@ -51,4 +52,4 @@ def audit_in_full(
         truth = Truth(None if request.truth is None else workers.enter_context(request.open(request.truth)))
         log = None if request.rollouts is None else choose(request, target, sample)
         session = Session(target, request.max_calls, request.time_budget, on_progress)
-        return Auditor(session, sample, truth, template, request.seed, stored, log).run()
+        return Auditor(Inquiry(session, sample, truth, template, request.seed, stored, log)).run()

@@ -6,20 +6,15 @@ from dataclasses import dataclass
 from unearned._core.codes import Code
 from unearned._core.outline import Outline
 from unearned._core.report import AuditReport
-from unearned._core.task import TaskSample
-from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.judged.temper import NoiseSeenError
 from unearned._jobs.audit.judged.trial import ROUNDS, ROUNDS_FOR_A_PASS
 from unearned._jobs.audit.reporting import report_of
-from unearned._jobs.audit.rollouts.choice import Chosen
 from unearned._jobs.audit.rollouts.rescore import RESCORING
-from unearned._jobs.audit.session import OutOfBudgetError, Session
-from unearned._jobs.audit.truth import Truth
+from unearned._jobs.audit.session import OutOfBudgetError
 from unearned._probes.case import Case
 from unearned._probes.code.exercise import exercise_of
-from unearned._probes.reading.formats import Format
 
 _FIRST_SHARE, _LAST_SHARE = 0.35, 0.75
 """Of a budget: what probes may use before the other stages, and before what was found is confirmed."""
@@ -47,19 +42,8 @@ class Audited:
 
 
 class Auditor:
-    def __init__(
-        self,
-        session: Session,
-        sample: TaskSample,
-        truth: Truth,
-        template: Format | None,
-        seed: int,
-        stored: Stored,
-        log: Chosen | None = None,
-    ) -> None:
-        self._session = session
-        self._inquiry = Inquiry(session, sample, truth, template, seed, stored, log)
-        self._temper = self._inquiry.temper
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry, self._session, self._temper = inquiry, inquiry.session, inquiry.temper
         self._interrupted = self._cut_short = False
 
     def run(self) -> Audited:

@@ -59,7 +59,7 @@ class Inquiry:
         template: Format | None,
         seed: int,
         stored: Stored,
-        log: Chosen | None,
+        log: Chosen | None = None,
     ) -> None:
         self.session = session
         self.sample = sample
