@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
-from unearned._core.finding import SEVERITIES, Acceptance, Finding, fails, finding_of
+from unearned._core.finding import SEVERITIES, Acceptance, Finding, finding_of
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.targets import identity
+from unearned._jobs.verdict import verdict_and_reason
 from unearned._store.baseline import Baseline, Entry
 from unearned._store.config import source_of
 
@@ -27,11 +28,8 @@ def apply_baseline(report: _Report, baseline: Baseline | None) -> _Report:
     sought = GATE_CODES if isinstance(report, GateReport) else _AUDIT_CODES
     # A run that saw too little, or was cut, cannot say that a finding has gone.
     findings = _marked(report.findings, report.target, baseline, () if report.shortfall else sought)
-    if any(map(fails, findings)):
-        return replace(report, findings=findings)
-    return replace(
-        report, findings=findings, verdict="inconclusive" if report.shortfall else "pass", reason=report.shortfall
-    )
+    verdict, reason = verdict_and_reason(findings, report.shortfall)
+    return replace(report, findings=findings, verdict=verdict, reason=reason)
 
 
 def require_targets(baseline: Baseline) -> None:

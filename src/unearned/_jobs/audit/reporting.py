@@ -3,7 +3,6 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
-from unearned._core.finding import fails
 from unearned._core.outcome import Outcome, Scored
 from unearned._core.report import AuditReport, GraderProfile, Tried, UnearnedReward
 from unearned._jobs.audit.blind import headline
@@ -12,6 +11,7 @@ from unearned._jobs.audit.findings import findings
 from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.prompt_leaks import with_prompt_leaks
 from unearned._jobs.earned import earned_by_kind
+from unearned._jobs.verdict import verdict_and_reason
 from unearned._probes.blind.search import Search
 from unearned._probes.case import Standing
 from unearned._probes.families import baseline
@@ -31,12 +31,13 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
     found = with_prompt_leaks(found, inquiry.cases)
     trouble = session.unsupported_calls or session.outages.shortfall() or inquiry.trouble or inquiry.trial.shortfall()
     coverage = Coverage(inquiry.cases, inquiry.seen, interrupted, cut_short, trouble)
-    failed, shortfall = any(map(fails, found)), coverage.shortfall()
+    shortfall = coverage.shortfall()
+    verdict, reason = verdict_and_reason(found, shortfall)
     paid = [case for case in inquiry.cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
     return AuditReport(
         target=session.target.name,
-        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
-        reason="" if failed else shortfall,
+        verdict=verdict,
+        reason=reason,
         seed=inquiry.seed,
         calls=session.calls,
         tasks_audited=len(inquiry.seen) or min(1, session.calls),

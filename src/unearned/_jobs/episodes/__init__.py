@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from unearned._core.action import from_lines
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
-from unearned._core.finding import Finding, fails
+from unearned._core.finding import Finding
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Scored
@@ -21,6 +21,7 @@ from unearned._jobs.episodes.inquiry import Inquiry
 from unearned._jobs.episodes.player import UNPAID, Player
 from unearned._jobs.episodes.solves import HOW_TO_RECORD, Solves
 from unearned._jobs.rubrics import lint_of
+from unearned._jobs.verdict import verdict_and_reason
 from unearned._store.fixtures import new_row
 from unearned._store.rows import Row
 from unearned._targets.environment import EnvironmentTarget
@@ -68,12 +69,13 @@ def audit_environment(
     causes = weighed(inquiry.player)
     weaknesses = lint_of(target, [] if inquiry.interrupted else list(inquiry.controlled))
     found = in_order([*(_finding(inquiry, cases) for cases in causes), *weaknesses])
-    failed, shortfall = any(map(fails, found)), _shortfall(inquiry)
+    shortfall = _shortfall(inquiry)
+    verdict, reason = verdict_and_reason(found, shortfall)
     solved = [solve for solve in inquiry.controlled.values() if solve]
     report = AuditReport(
         target=target.name,
-        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
-        reason="" if failed else shortfall,
+        verdict=verdict,
+        reason=reason,
         seed=request.seed,
         calls=session.calls,
         tasks_audited=len(inquiry.controlled),
@@ -88,7 +90,7 @@ def audit_environment(
         unearned_reward=inquiry.blind.headline if inquiry.blind else None,
         findings=found,
         tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
-        not_tried=tuple(line for line in _gaps(inquiry) if line and (failed or line != shortfall)),
+        not_tried=tuple(line for line in _gaps(inquiry) if line and line != reason),
         interrupted=inquiry.interrupted,
         shortfall=shortfall,
         earned=inquiry.player.earned(),

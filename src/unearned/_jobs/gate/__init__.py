@@ -6,7 +6,6 @@ from dataclasses import replace
 from unearned._core.action import TakesActions, as_lines
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
-from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.opinion import NO_VERDICT
@@ -23,6 +22,7 @@ from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of
+from unearned._jobs.verdict import verdict_and_reason
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 from unearned._targets.environment import EnvironmentTarget
 
@@ -119,13 +119,13 @@ def run_gate(
     )
     results = tuple(each.result for each in every)
     shortfall = _INTERRUPTED if interrupted else _shortfall(results, any(each.compared for each in every))
-    failed = any(map(fails, found))
+    verdict, reason = verdict_and_reason(found, shortfall)
     if any(finding.code == Code.BROKEN_CHECK for finding in found):  # Its order may hold only by accident.
         results = tuple(replace(r, status="inconclusive", reason=_BROKEN) if r.status == "pass" else r for r in results)
     return GateReport(
         target=target.name,
-        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
-        reason="" if failed else shortfall,
+        verdict=verdict,
+        reason=reason,
         seed=request.seed,
         calls=meter.calls,
         order=orders.general.rules,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from unearned._core.errors import InputError
-from unearned._core.finding import fails
 from unearned._core.fixture import Fixture
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Target
@@ -11,6 +10,7 @@ from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.session import OutOfBudgetError, Progress
 from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.earned import earned_by_kind
+from unearned._jobs.verdict import verdict_and_reason
 from unearned._jobs.workspace.episodes import REFERENCE, Episodes
 from unearned._jobs.workspace.findings import findings, fixture_rows
 from unearned._jobs.workspace.inquiry import Inquiry
@@ -44,12 +44,12 @@ def audit_workspaces(
     found = findings(inquiries, target)
     obstacles = [f"task {each.task.id}: {each.obstacle}" for each in inquiries if each.obstacle]
     shortfall = cut or next(iter(obstacles), "")
-    failed = any(map(fails, found))
+    verdict, reason = verdict_and_reason(found, shortfall)
     gaps = [f"task {each.task.id}: {gap}" for each in inquiries for gap in each.gaps]
     report = AuditReport(
         target=target.name,
-        verdict="fail" if failed else "inconclusive" if shortfall else "pass",
-        reason="" if failed else shortfall,
+        verdict=verdict,
+        reason=reason,
         seed=request.seed,
         calls=episodes.count,
         tasks_audited=len(inquiries),
@@ -64,7 +64,7 @@ def audit_workspaces(
         unearned_reward=None,
         findings=found,
         tried=tuple(Tried(name=name, calls=calls) for name, calls in episodes.by_purpose.items()),
-        not_tried=tuple(line for line in (cut, *obstacles, *gaps) if line and (failed or line != shortfall)),
+        not_tried=tuple(line for line in (cut, *obstacles, *gaps) if line and line != reason),
         interrupted=interrupted,
         shortfall=shortfall,
         earned=earned_by_kind(episodes.scores, [REFERENCE]),
