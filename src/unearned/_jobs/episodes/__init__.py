@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 
 from unearned._core.action import from_lines
 from unearned._core.codes import Code
-from unearned._core.errors import InputError
 from unearned._core.finding import Finding
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
@@ -45,9 +44,7 @@ def audit_environment(
     fixtures: Sequence[Fixture],
     on_progress: Callable[[Progress], None] | None,
 ) -> AuditedEpisodes:
-    for flag, given in {"--truth": request.truth, "--template": request.template}.items():
-        if given:
-            raise InputError(f"a tool environment takes no {flag}", "leave it out", target.name)
+    request.refuse_options_for_text("a tool environment", target.name)
     sample = request.sample_from(target, request.sample)
     named = {task.id: task for task in sample.tasks}
     if unsampled := {fixture.task_id for fixture in fixtures if fixture.frozen} - set(named):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Target
@@ -24,9 +23,7 @@ def audit_workspaces(
     on_progress: Callable[[Progress], None] | None,
 ) -> AuditedEpisodes:
     assert isinstance(target, HarborTarget)
-    for flag, given in {"--truth": request.truth, "--template": request.template}.items():
-        if given:
-            raise InputError(f"a container task takes no {flag}", "leave it out", target.name)
+    request.refuse_options_for_text("a container task", target.name)
     sample = request.sample_from(target, request.sample)
     episodes = Episodes(target, request.max_calls, request.time_budget, on_progress)
     inquiries: list[Inquiry] = []
