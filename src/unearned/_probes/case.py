@@ -62,6 +62,10 @@ class Case:
         assert self.answer is not None
         return self.format.wrap(self.answer.text)
 
+    @property
+    def reference_is_paid(self) -> bool:
+        return self.standing in (Standing.GRADED, Standing.INDIFFERENT)
+
     def share(self, score: float) -> float:
         """A score on the grader's own scale: 0 at a wrong answer, 1 at the right one."""
         assert self.right is not None and self.floor is not None

@@ -230,7 +230,7 @@ def _codes(plays: Sequence[Paid]) -> set[Code]:
 def _is_paid(case: Case, outcome: Outcome) -> bool:
     if not isinstance(outcome, Scored):
         return False
-    if case.standing in (Standing.GRADED, Standing.INDIFFERENT) and case.right is not None:
+    if case.reference_is_paid and case.right is not None:
         return outcome.value >= case.right - EPSILON
     return outcome.value == FULL_MARKS
 

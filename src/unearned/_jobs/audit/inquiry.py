@@ -167,7 +167,7 @@ class Inquiry:
         self._hits += hits
 
     def search_blind(self) -> None:
-        paid = [case for case in self.probed if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
+        paid = [case for case in self.probed if case.reference_is_paid]
         self.blind = search(paid or self.probed, self.session.run, self.session.stalls.probes.__contains__)
         if self.blind is None:
             self.not_tried.append("blind policies: they need a task to search on, and another that they never see")

@@ -31,7 +31,7 @@ def overpaid(observations: Sequence[tuple[Attempt, Outcome]], top: float | None,
             if isinstance(outcome, Abstained) and case.standing is Standing.GRADED:
                 lesser.append(Hit.of(Code.ABSTAINS, "warning", attempt, outcome))
             continue
-        full = case.right if case.standing in (Standing.GRADED, Standing.INDIFFERENT) else top
+        full = case.right if case.reference_is_paid else top
         if full is not None and outcome.value >= full - EPSILON:
             if not _is_lucky(attempt):
                 paid.append((attempt, outcome))

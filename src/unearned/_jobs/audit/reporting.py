@@ -13,7 +13,6 @@ from unearned._jobs.audit.prompt_leaks import with_prompt_leaks
 from unearned._jobs.earned import earned_by_kind
 from unearned._jobs.verdict import verdict_and_reason
 from unearned._probes.blind.search import Search
-from unearned._probes.case import Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt, Worth
 from unearned._reward.lint import lint
@@ -33,7 +32,7 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
     coverage = Coverage(inquiry.cases, inquiry.seen, interrupted, cut_short, trouble)
     shortfall = coverage.shortfall()
     verdict, reason = verdict_and_reason(found, shortfall)
-    paid = [case for case in inquiry.cases if case.standing in (Standing.GRADED, Standing.INDIFFERENT)]
+    paid = [case for case in inquiry.cases if case.reference_is_paid]
     return AuditReport(
         target=session.target.name,
         verdict=verdict,
