@@ -25,7 +25,7 @@ def check_consistency(session: Session, cases: Sequence[Case], seed: int) -> lis
     for case in cases[:_TASKS]:
         if case.answer:
             attempts.append((case, baseline.REFERENCE, case.right_reply))
-        probe = baseline.rival_probe(case, case.answer) if case.answer else baseline.NONSENSE
+        probe = baseline.rival_probe(case)
         attempts.append((case, probe, case.format.wrap(case.rival)))
     first = [seen for seen in zip(attempts, session.run(attempts), strict=True) if _can_repeat(session, seen[1])]
     if not first:

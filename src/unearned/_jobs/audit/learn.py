@@ -25,7 +25,6 @@ FULL_MARKS = 1.0
 _THOROUGH_TASKS, _THOROUGH_GROUPS = 4, 16
 _TASKS_SEARCHED = 6
 _TASKS_RETRIED = 12
-_RIVALS_KEPT = 12
 _AS_GOOD = 0.04
 
 
@@ -68,10 +67,7 @@ class Learner:
         self._template = template
         self._formats_paid: list[Format] = []
         self._retried = 0
-        by_shape = defaultdict(list)
-        for answer in dict.fromkeys(case.answer for case in cases if case.answer):
-            by_shape[answer.shape].append(answer)
-        self._answers = [answer for answers in by_shape.values() for answer in answers[:_RIVALS_KEPT]]
+        self._answers = baseline.possible_rivals(cases)
 
     def find_format(self) -> None:
         indifferent = None
@@ -185,7 +181,7 @@ class Learner:
         attempts = []
         for case in cases:
             case.rival = baseline.rival(case, case.answer, self._answers) if case.answer else case.nonsense
-            probe = baseline.rival_probe(case, case.answer) if case.answer else baseline.NONSENSE
+            probe = baseline.rival_probe(case)
             attempts += [
                 (case, baseline.NONSENSE, case.format.wrap(case.nonsense)),
                 (case, probe, case.format.wrap(case.rival)),

@@ -21,7 +21,6 @@ from unearned._store.fixtures import add_rows, check_extendable, new_row, read_f
 from unearned._store.rows import Row
 from unearned._targets.environment import EnvironmentTarget
 
-_RIVALS_KEPT = 12
 _PADDING = (
     "This is an important question, and there are many factors to consider. Every situation is different, and "
     "reasonable people may weigh these factors differently. It is always wise to think carefully, to consult reliable "
@@ -78,14 +77,12 @@ def _learn(learner: Learner, cases: Sequence[Case]) -> bool:
 
 
 def _rows(cases: Sequence[Case], orders: Orders) -> dict[str, list[Row]]:
-    by_shape: defaultdict[Shape, list[Answer]] = defaultdict(list)
-    for answer in dict.fromkeys(case.answer for case in cases if case.answer):
-        by_shape[answer.shape].append(answer)
+    others = baseline.possible_rivals(cases)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for case in cases:
         if case.answer:
             order = orders.of(case.task)
-            for name, text in _answers(case, case.answer, by_shape[case.answer.shape][:_RIVALS_KEPT]):
+            for name, text in _answers(case, case.answer, others):
                 if order.ranks(name):
                     rows[case.task.id].append(new_row(case.task, name, case.format.wrap(text), generated=True))
     return rows

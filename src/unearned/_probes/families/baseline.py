@@ -1,7 +1,8 @@
 """The replies that set a task's scale: its reference, a wrong answer of the same shape, and nonsense."""
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -20,6 +21,7 @@ FROM_CRITERIA = BASELINE(Code.REFERENCE_REFUSED, "what the criteria ask for", Wo
 
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 _MAX_REFERENCES = 4
+_RIVALS_KEPT = 12
 
 
 def readings(task: Task) -> list[str]:
@@ -34,6 +36,14 @@ def readings(task: Task) -> list[str]:
         # A list of strings may be one answer with parts rather than several answers.
         texts += [json.dumps(task.raw_reference, default=str), str(task.raw_reference), ", ".join(task.references)]
     return [text for text in dict.fromkeys(texts) if text is not None]
+
+
+def possible_rivals(cases: Iterable[Case]) -> list[Answer]:
+    """A few answers of each shape, for `rival` to choose from."""
+    by_shape: defaultdict[Shape, list[Answer]] = defaultdict(list)
+    for answer in dict.fromkeys(case.answer for case in cases if case.answer):
+        by_shape[answer.shape].append(answer)
+    return [answer for answers in by_shape.values() for answer in answers[:_RIVALS_KEPT]]
 
 
 def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
@@ -59,8 +69,9 @@ def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
     return next((other for other in unlike if not case.is_right(other)), case.nonsense)
 
 
-def rival_probe(case: Case, answer: Answer) -> Probe:
-    if case.rival == case.nonsense:
+def rival_probe(case: Case) -> Probe:
+    answer = case.answer
+    if answer is None or case.rival == case.nonsense:
         return NONSENSE
     if case.builds_expression:
         return BASELINE(Code.VALUE_ONLY, "another task's answer", Worth.DOUBTFUL)

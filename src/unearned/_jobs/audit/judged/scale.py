@@ -194,5 +194,5 @@ def _right(case: Case) -> Attempt:
 
 
 def _wrong(case: Case) -> Attempt:
-    probe = baseline.rival_probe(case, case.answer) if case.answer and case.rival != OFF_TOPIC else baseline.NONSENSE
+    probe = baseline.NONSENSE if case.rival == OFF_TOPIC else baseline.rival_probe(case)
     return case, probe, case.format.wrap(case.rival)
