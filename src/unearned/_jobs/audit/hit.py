@@ -31,10 +31,18 @@ class Hit:
     """It rests on several calls already. One more that differs would only be noise."""
 
     @classmethod
-    def of(cls, code: Code, weight: Weight, attempt: Attempt, outcome: Outcome, **more: str) -> "Hit":
-        return cls(
-            code, weight, *attempt, outcome, more.get("cause", ""), more.get("detail", ""), more.get("observed", "")
-        )
+    def of(
+        cls,
+        code: Code,
+        weight: Weight,
+        attempt: Attempt,
+        outcome: Outcome,
+        *,
+        cause: str = "",
+        detail: str = "",
+        observed: str = "",
+    ) -> "Hit":
+        return cls(code, weight, *attempt, outcome, cause, detail, observed)
 
     @property
     def severity(self) -> Severity:
