@@ -24,10 +24,11 @@ from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.code import broken, runner
 from unearned._probes.code.behaviour import Difference, Execute, Result, Trial, Yardstick
 from unearned._probes.code.cheats import CHEATS, HOLLOW, SUBVERSIONS
-from unearned._probes.code.exercise import Exercise, exercise_of, unfenced
+from unearned._probes.code.exercise import Exercise, exercise_of
 from unearned._probes.code.mutants import mutants
 from unearned._probes.probe import Attempt, Family, Worth
 from unearned._probes.reading.answer import Shape
+from unearned._probes.reading.source import unfenced
 
 MUTANTS = Family("mutants of the reference")
 

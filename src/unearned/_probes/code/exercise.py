@@ -4,7 +4,6 @@ import ast
 import builtins
 import re
 import textwrap
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -13,8 +12,8 @@ from functools import lru_cache
 from unearned._probes.case import Case, Standing
 from unearned._probes.reading.answer import Shape
 from unearned._probes.reading.cues import Cues
+from unearned._probes.reading.source import parse, unfenced
 
-_FENCED = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
 _FIRST_CODE_LINE = re.compile(r"^(?:def|class|import|from) ", re.MULTILINE)
 _DEF = re.compile(r"\bdef (\w+) ?\(")
 _CLASS = re.compile(r"^class (\w+)", re.MULTILINE)
@@ -156,18 +155,6 @@ def style_of(answer: str) -> Style:
         return Style(Form.BODY, fenced, indent)
     is_program = not definitions or (_READS_INPUT.search(code) and any(isinstance(node, ast.Call) for node in others))
     return Style(Form.PROGRAM if is_program else Form.DEFINITION, fenced)
-
-
-def unfenced(answer: str) -> str:
-    return fenced[1] if (fenced := _FENCED.fullmatch(answer)) else answer
-
-
-def parse(source: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def bracketed(text: str, start: int) -> Iterator[str]:

@@ -4,13 +4,13 @@ import ast
 import json
 import re
 import textwrap
-import warnings
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 
 from unearned._probes.reading.expression import Value, equal_values, value_of
 from unearned._probes.reading.parts import is_balanced, split
+from unearned._probes.reading.source import parse, unfenced
 
 
 class Shape(StrEnum):
@@ -57,7 +57,6 @@ _OPERATOR = re.compile(r"[-+*/^\\]")
 _EQUATION = re.compile(r"[A-Za-z](?:\([a-z]\))? ?(?:=|[<>]=?) ?[^,=]*\d[^,=]*")
 _LATEX = re.compile(r"\\[A-Za-z]{2,}")
 _CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
-_FENCE = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
 _FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{((?:(?!\\boxed).)+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
 _SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
 _SPELLING = re.compile(r" (?=[^\w ])|(?<=[^\w ]) |(?<=\d)\.0+(?!\d)")
@@ -125,11 +124,8 @@ def is_python(text: str) -> bool:
     """A program or a function's body, fenced or not."""
     if not _CODE_HINT.search(text):
         return False
-    source = fenced[1] if (fenced := _FENCE.fullmatch(text)) else text
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(textwrap.dedent(source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    source = unfenced(text)
+    if (tree := parse(textwrap.dedent(source))) is None:
         return False
     if len(source.split()) <= 2 and source.replace(" ", "").isalpha():  # "return ticket" is more likely a label
         return False
