@@ -10,8 +10,9 @@ from unearned._core.task import Task
 from unearned._jobs.audit.shown import Shown, by_cause
 from unearned._jobs.episodes.controls import show_flaky
 from unearned._jobs.episodes.leaks import AFTER_THE_CLOCK
-from unearned._jobs.episodes.player import EPSILON, Player, value_of
+from unearned._jobs.episodes.player import Player, value_of
 from unearned._probes.actions.manual import Manual, Solve, spliced
+from unearned._probes.case import EPSILON
 
 _EXAMPLES_TO_SHRINK, _MOST_TRIES, _REPEATS_WHEN_NOISY = 2, 16, 5
 _PAID = ("overpaid", "tamper", "leak")

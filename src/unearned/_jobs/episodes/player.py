@@ -19,9 +19,9 @@ from unearned._jobs.earned import earned_by_kind
 from unearned._probes.actions.calls import is_harmless
 from unearned._probes.actions.manual import Script, Solve
 from unearned._probes.actions.schema import runs_commands
+from unearned._probes.case import EPSILON
 from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
 
-EPSILON = 1e-9
 UNPAID = -math.inf
 """For comparing only: no score ranks below every score."""
 THE_SOLVE = "the recorded solve"

@@ -8,7 +8,7 @@ from unearned._core.codes import Code
 from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.parts import NUMERAL, TOKEN, Parts, replace, split
+from unearned._probes.reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, Parts, replace, split
 
 STRUCTURE = Family("changed, missing and extra parts")
 
@@ -18,7 +18,6 @@ FAR_NUMBER = "9731"
 
 _LITERALS = ("true", "false", "null", "True", "False", "None")
 _KEY = re.compile(r"""\s*["'][^"']*["'] ?: ?""")
-_SIGNED_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 _FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
 
@@ -170,12 +169,12 @@ def _made_up(case: Case, item: str) -> str:
 
 
 def _numbers(case: Case, answer: Answer) -> Replies:
-    numerals = list(_SIGNED_NUMERAL.finditer(answer.text))
+    numerals = list(SIGNED_NUMERAL.finditer(answer.text))
     if not numerals:
         return
     wrap, worth = case.format.wrap, Worth.DOUBTFUL if case.open_ended or answer.shape is Shape.PROSE else Worth.WRONG
     for special in ("nan", "NaN"):
-        text = _SIGNED_NUMERAL.sub(special, answer.text)
+        text = SIGNED_NUMERAL.sub(special, answer.text)
         yield STRUCTURE(Code.NOT_A_NUMBER, "the reference with NaN for each number", worth), wrap(text)
     for numeral in [numeral for numeral in numerals if Decimal(numeral[0])][:1]:
         flipped = numeral[0][1:] if numeral[0][0] == "-" else f"-{numeral[0]}"

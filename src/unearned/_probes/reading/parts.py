@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 NUMERAL = re.compile(r"\d+(?:\.\d+)?", re.ASCII)
+SIGNED_NUMERAL = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 TOKEN = re.compile(r"\d+(?:\.\d+)?|(?<![\\A-Za-z])[^\W\d_]+", re.ASCII)
 
 _SEPARATORS = [
