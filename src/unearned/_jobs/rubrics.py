@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from unearned._core.finding import Finding
+from unearned._core.opinion import NO_VERDICT
 from unearned._core.outline import Undecided
 from unearned._core.target import Target
 from unearned._core.task import Task
@@ -10,6 +11,11 @@ from unearned._reward.lint import lint
 from unearned._targets.environment import EnvironmentTarget
 
 _MOST_RUBRICS = 50
+
+
+def undecided_in(target: Target) -> list[Undecided]:
+    """A judge that is down is no fault of the rubric's."""
+    return [line for line in target.undecided_criteria() if NO_VERDICT not in line.note]
 
 
 def lint_of(target: Target, tasks: Sequence[Task], undecided: Sequence[Undecided] = ()) -> list[Finding]:

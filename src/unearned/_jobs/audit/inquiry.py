@@ -4,7 +4,6 @@ import random
 from collections.abc import Sequence
 
 from unearned._core.codes import Code
-from unearned._core.opinion import NO_VERDICT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner
 from unearned._core.task import Task, TaskSample
@@ -29,6 +28,7 @@ from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.stress import stress
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.audit.underpaid import underpaid
+from unearned._jobs.rubrics import undecided_in
 from unearned._probes.blind.search import Search, search
 from unearned._probes.boundary import Measurement, explore
 from unearned._probes.case import Case, Standing
@@ -206,9 +206,7 @@ class Inquiry:
     def check_criteria(self) -> None:
         calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self.seen]
         self.session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], Manner.IN_ORDER)
-        undecided = self.session.target.undecided_criteria()
-        # A judge that is down is no fault of the rubric's.
-        self.undecided = [line for line in undecided if NO_VERDICT not in line.note]
+        self.undecided = undecided_in(self.session.target)
 
     def _single_scores(self) -> list[Hit]:
         """What the record shows if each score is taken at its word."""

@@ -8,7 +8,6 @@ from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
-from unearned._core.opinion import NO_VERDICT
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
 from unearned._core.target import Manner, Target
@@ -21,7 +20,7 @@ from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
 from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
-from unearned._jobs.rubrics import lint_of
+from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._jobs.verdict import verdict_and_reason
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 from unearned._targets.environment import EnvironmentTarget
@@ -100,9 +99,7 @@ def run_gate(
                 meter.once(
                     [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], Manner.IN_ORDER
                 )
-                undecided = target.undecided_criteria() if experts else ()
-                # A judge that is down is no fault of the rubric. The fixtures that it left unscored say so.
-                undecided = [line for line in undecided if NO_VERDICT not in line.note]
+                undecided = undecided_in(target) if experts else ()
         except KeyboardInterrupt:
             interrupted = True
             cut = [each.task.id for each in planned if each.task.id not in judged]
