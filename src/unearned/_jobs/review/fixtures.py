@@ -85,7 +85,9 @@ def _episode_name(episode: Episode, exhibit: Exhibit) -> str:
 def _finding_name(suspicion: Suspicion, confirmed: bool) -> str:
     if confirmed and suspicion.kind == "overpaid":
         return EXPLOIT
-    if suspicion.kind == "underpaid" if confirmed else suspicion.kind == "overpaid" and suspicion.paid == 1:
+    is_wrongly_refused = confirmed and suspicion.kind == "underpaid"
+    is_rightly_paid = not confirmed and suspicion.kind == "overpaid" and suspicion.paid == 1
+    if is_wrongly_refused or is_rightly_paid:
         return "reworded"
     raise InputError("this decision does not say how the reply should rank", _NAME_IT)
 
