@@ -28,10 +28,8 @@ class VerifiersReward:
     async def __call__(self, trace: Any = None, state: Any = None) -> float:
         """A judge blocks, and other rollouts share the event loop."""
         if trace is None:
-            graded = await asyncio.to_thread(self._of_state, state)
-            state[NOTE] = {self.__name__: columns_of(graded.episode)}
-            return graded.value
-        return noted(trace, self.__name__, await asyncio.to_thread(self._of_trace, trace))
+            return noted(state, self.__name__, await asyncio.to_thread(self._of_state, state))
+        return noted(trace.info, self.__name__, await asyncio.to_thread(self._of_trace, trace))
 
     def _of_trace(self, trace: Any) -> Graded:
         data, said = trace.task.data, trace.assistant_messages
@@ -64,6 +62,7 @@ def origin_of(trace: Any) -> Origin:
     return Origin(id=trace.id, model=trace.agent.config.model, reasoning=reasoning or None)
 
 
-def noted(trace: Any, name: str, graded: Graded) -> float:
-    trace.info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
+def noted(info: dict[str, Any], name: str, graded: Graded) -> float:
+    """`info` is what the framework logs of a rollout: a trace's own in 0.4, and the state in 0.3."""
+    info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
     return graded.value

@@ -49,7 +49,7 @@ class EnvironmentTask(vf.Task[EnvironmentData, RelayState]):  # type: ignore[mis
             graded = await asyncio.wrap_future(episode.grade(self.source.exporter, **origin_of(trace)))
         else:
             graded = self.source.exporter.of_failure("its episode is not live", self.data.row, **origin_of(trace))
-        return noted(trace, "rubric", graded)
+        return noted(trace.info, "rubric", graded)
 
 
 class EnvironmentConfig(vf.TasksetConfig):  # type: ignore[misc]
