@@ -1,5 +1,6 @@
 """What every export shares: the number that a trainer is given for an episode, and the side log."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
@@ -48,6 +49,7 @@ class Exporter:
             raise InputError(f"`unscored` cannot be {unscored!r}", 'give "lower_bound" or "lowest"')
         self._unscored = unscored
         self._writer = None if log is None else EpisodeWriter(log)
+        self._has_warned = False
 
     def of_text(
         self, rubric: Rubric, response: str, task: Mapping[str, Any], *, watched: bool = True, **origin: Unpack[Origin]
@@ -112,9 +114,18 @@ class Exporter:
             fault="; ".join(reward.reasons) if reward.score is None else None,
             **origin,
         )
-        if self._writer:
-            self._writer.add(episode)
+        self._log(episode)
         return Graded(stand_in if reward.score is None else reward.score, episode)
+
+    def _log(self, episode: Episode) -> None:
+        """A framework would read the exception of a full disk as 0, which outranks every penalty."""
+        try:
+            if self._writer:
+                self._writer.add(episode)
+        except OSError as error:
+            if not self._has_warned:
+                logging.getLogger("unearned").warning("episodes are missing from the side log: %s", error)
+            self._has_warned = True
 
 
 def task_id_of(task: Mapping[str, Any]) -> str:

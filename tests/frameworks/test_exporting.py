@@ -1,0 +1,31 @@
+import asyncio
+
+from unearned import Criterion, InfrastructureError, Rubric, Veto
+from unearned.export import verifiers_reward, verl_score
+
+RIGHT = Criterion("right", "Is right", lambda s: s.answer == "42")
+
+
+def test_a_side_log_that_cannot_be_written_costs_no_penalty(tmp_path, caplog):
+    """Frameworks read an exception as 0, which outranks a veto."""
+    rubric = Rubric([RIGHT, Veto("rude", "Is rude", lambda s: "fool" in s.answer)])
+    (folder := tmp_path / "logs").mkdir()
+    score = verl_score(rubric, log=folder / "side.jsonl")
+    folder.rmdir()
+    assert score("sums", "you fool", "42")["score"] == rubric("you fool", {}) < -1
+    assert "side log" in caplog.text
+
+
+def test_two_exports_in_verifiers_0_3_each_keep_their_note():
+    def down(_snapshot):
+        raise InfrastructureError("the judge is down")
+
+    judged, plain = verifiers_reward(Rubric([Criterion("kind", "Is kind", down)])), verifiers_reward(Rubric([RIGHT]))
+    judged.__name__ = "judged"
+    state = {"input": {"example_id": 0, "prompt": "6 * 7?"}, "completion": "42"}
+    for reward in (judged, plain):
+        asyncio.run(reward(state=state))
+    assert {name: note["band"] for name, note in state["unearned"].items()} == {
+        "judged": "unscored",
+        "unearned": "scored",
+    }
