@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from unearned._cli.options import DEFAULT_QUEUE, column_options, login
 from unearned._cli.program import show, width
 from unearned._core.errors import InputError
+from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._report.text import printable
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def _shared(flag: str, **settings: Any) -> Callable[[_Command], _Command]:
 
 _queue = _shared("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The queue.")
 _author = _shared("--author", metavar="NAME", default=login, help="Who decides.  [default: your login name]")
-_fixtures = _shared("--fixtures", metavar="FILE", default="fixtures.jsonl", show_default=True, help="For new fixtures.")
+_fixtures = _shared("--fixtures", metavar="FILE", default=DEFAULT_FIXTURES, show_default=True, help="For new fixtures.")
 _item = click.argument("item", type=int)
 
 
