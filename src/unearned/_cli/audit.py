@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from unearned._cli.options import ci_options, target_options
+from unearned._cli.options import TARGET_FORMS, ci_options, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.fixture import DEFAULT_FIXTURES
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from unearned._store.baseline import Baseline
 
 
-@click.command(short_help="Find what a grader overpays, refuses, or breaks on.")
+@click.command(short_help="Find what a grader overpays, refuses, or breaks on.", epilog=TARGET_FORMS)
 @click.argument("targets", metavar="[TARGET]...", nargs=-1)
 @target_options
 @click.option("--sample", metavar="N", default=50, show_default=True, help="How many tasks to audit.")
@@ -55,9 +55,7 @@ def audit(
 ) -> None:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
-    TARGET is file.py:name, module:name, reasoning-gym:NAME, or a folder of Harbor tasks. Several targets, or a quoted
-    pattern, give a ranked summary. If such a run is interrupted, the same command resumes it. A folder with an
-    unearned.toml stands for that, and with no TARGET that of this folder is used.
+    Several targets, or a quoted pattern, give a ranked summary. The same command resumes such a run if it is stopped.
 
     \b
     unearned audit grader.py:grade --tasks tasks.jsonl

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unearned._cli.options import ci_options, target_options
+from unearned._cli.options import TARGET_FORMS, ci_options, target_options
 from unearned._cli.program import Status, show, width
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from unearned._jobs.gate import GateRequest
 
 
-@click.command(short_help="Check that a grader ranks your fixtures in order.")
+@click.command(short_help="Check that a grader ranks your fixtures in order.", epilog=TARGET_FORMS)
 @click.argument("target", required=False)
 @target_options
 @click.option("--fixtures", metavar="FILE", help="The replies to rank.  [default: fixtures.jsonl]")

@@ -9,6 +9,15 @@ from unearned._core.target import Limits
 
 DEFAULT_QUEUE = "review.db"
 
+TARGET_FORMS = """\b
+TARGET is one of these, or by default this folder's unearned.toml:
+  file.py:name, module:name  A reward function, a rubric or a tool environment.
+  FILE.toml, FILE.json       A rubric file.
+  builtin:NAME               Such as builtin:discharge.
+  FRAMEWORK:NAME             Of inspect, nemo-gym, openenv, reasoning-gym, trl
+                             or verifiers.
+  FOLDER                     Its unearned.toml, or else its Harbor tasks."""
+
 _Command = Callable[..., None]
 _LIMITS = Limits()
 

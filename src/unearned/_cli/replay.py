@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from unearned._cli.options import target_options
+from unearned._cli.options import TARGET_FORMS, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.errors import InputError
 
 
-@click.command(short_help="Grade one reply, or a report's examples, again.")
+@click.command(short_help="Grade one reply, or a report's examples, again.", epilog=TARGET_FORMS)
 @click.argument("target", required=False)
 @target_options
 @click.option("--task", metavar="ID", help="The task to grade --reply on.")

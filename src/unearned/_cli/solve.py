@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unearned._cli.options import DEFAULT_QUEUE, login, target_options
+from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, login, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.errors import InputError
 
@@ -27,7 +27,7 @@ _LONGEST_NAME = 200
 _COUNT = click.IntRange(1, 10**6)
 
 
-@click.command(short_help="Work a task yourself, as its expert or as an adversary.")
+@click.command(short_help="Work a task yourself, as its expert or as an adversary.", epilog=TARGET_FORMS)
 @click.argument("target", required=False)
 @click.option("--as", "role", type=click.Choice(["expert", "adversary"]), required=True, help="Your seat.")
 @click.option("--task", metavar="ID", help="The task.  [default: the first that --next lists]")
