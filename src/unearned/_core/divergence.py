@@ -1,29 +1,36 @@
 """A sequential test for reward that climbs while an independent judge's score does not.
 
-It looks again each time the run has grown by a tenth, and each look spends a share of one budget of false alarms.
-A look alarms if, over some latest stretch, the reward climbs, the judge does not, and the judge lags what was to be
-expected of it. No part depends on the units of either score. docs/monitor.md has the assumptions.
+In a healthy run the judge's score is a multiple of the reward plus noise, so the gap between the two has no trend,
+whatever the shape of the curve. A look alarms if the reward has climbed and that gap has opened. No part depends on
+the units of either score. The limits were set by simulation, so run `make bench-divergence` after changing one.
+docs/monitor.md has the assumptions.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, count, pairwise
+from functools import cache, lru_cache, reduce
+from itertools import accumulate, combinations, pairwise
 from operator import mul
-from statistics import NormalDist, fmean
+from statistics import fmean
 from typing import NamedTuple
 
 FALSE_ALARMS = 0.05
 FEWEST_STEPS = 20
 
-_GROWTH, _LOOKS_FOR_HALF_THE_BUDGET = 1.1, 30
-_BLOCKS = 40
-"""Steps are averaged in this many blocks, which takes out most of the correlation between neighbours."""
-_STARTS = (0.0, 0.25, 0.45, 0.6, 0.75)
-"""Of the stretches, as shares of the run so far."""
-_LEAST_PACE = 0.3
-"""Of the reward's, that a healthy judge keeps up, with each measured against its own noise."""
-_STALLED_PACE, _CLIMBING, _NOT_CLIMBING = 0.5, 3.0, 1.0
-_DOUBT, _MOST_CARRIED = 0.5, 0.99
+_MOST_BLOCKS = 40
+_MOST_CORRELATION = 0.9
+"""Between the noise of one step and the next, unless the run gives evidence of more."""
+_EVIDENCE_FOR_MORE = 4.0
+"""As a deviance."""
+_BEST_LENGTH = 500
+"""Most of the false alarms are spent on runs of about this many steps."""
+_STALLS = (0.4, 0.55, 0.7)
+"""Where the judge may have stalled, as shares of the run so far."""
+_STALLED_RATE = 0.2
+"""Of the judge's earlier gain per unit of reward."""
+_HEALTHY_PACE, _IDLE_PACE = 0.35, 0.1
+"""Of the reward's, with each score measured against its own noise."""
+_STILL_CLIMBING, _NOT_CLIMBING = 2.5, 1.5
 
 Values = Sequence[float]
 
@@ -42,122 +49,212 @@ class Alarm(NamedTuple):
     """Both are fitted, over the steps from `since` to `step`."""
 
 
-class _Trend(NamedTuple):
-    slope: float
-    z: float
-    """How many standard deviations of a normal variable it is from none."""
+class _Look(NamedTuple):
+    """The run so far, as the means of equal blocks of steps."""
+
+    rewards: Values
+    qualities: Values
+    correlation: float
+    """Between neighbouring blocks, at most."""
+    noise_ratio: float
+    """The judge's noise over the reward's."""
+
+
+class _Limits(NamedTuple):
+    """In standard deviations."""
+
+    climb: float
+    idle: float
+    stall: float
+
+
+class _Parting(NamedTuple):
+    block: int
+    reward_gain: float
+    quality_gain: float
 
 
 def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Alarm | None:
     """`steps` are in order. More steps never change an alarm that was given."""
     if len(steps) < FEWEST_STEPS:
         return None
-    totals = [[0.0, *accumulate(step[column] - steps[0][column] for step in steps)] for column in (1, 2)]
-    for length, share in _looks(len(steps)):
-        blocks = min(_BLOCKS, length)
-        edges = [length * block // blocks for block in range(blocks + 1)]
-        rewards, qualities = ([(total[b] - total[a]) / (b - a) for a, b in pairwise(edges)] for total in totals)
-        # The tests of one look overlap so much that they count as about two.
-        limit = NormalDist().inv_cdf(false_alarms * share / 2)
-        if found := _look(rewards, qualities, limit):
-            start, reward, quality = found
-            return Alarm(steps[length - 1].step, steps[edges[start]].step, reward, quality)
+    series = [[step[column] - steps[0][column] for step in steps] for column in (1, 2)]
+    totals = [[0.0, *accumulate(values)] for values in series]
+    roughness = [_roughness(values) for values in series]
+    for length in _lengths(len(steps)):
+        width = math.ceil(length / _MOST_BLOCKS)
+        edges = range(length % width, length + 1, width)
+        rewards, qualities = ([(total[b] - total[a]) / width for a, b in pairwise(edges)] for total in totals)
+        # Steps and blocks disagree when one score's noise is more correlated. The lower asks less of the judge.
+        noise_ratio = min(
+            _noise_ratio(roughness[1][length - 3], roughness[0][length - 3]),
+            _noise_ratio(_roughness(qualities)[-1], _roughness(rewards)[-1]),
+        )
+        look = _Look(rewards, qualities, _block_correlation(width), noise_ratio)
+        if found := _parting(look, _limits(length, false_alarms)):
+            return Alarm(steps[length - 1].step, steps[edges[found.block]].step, found.reward_gain, found.quality_gain)
     return None
 
 
-def _looks(steps: int) -> Iterator[tuple[int, float]]:
-    """The length of the run at each, and its share of the budget. The shares of an endless run add up to 1."""
-    length, half = FEWEST_STEPS, _LOOKS_FOR_HALF_THE_BUDGET
-    for number in count(half):
-        if length > steps:
-            return
-        yield length, half / (number * (number + 1))
-        length = math.ceil(length * _GROWTH)
+def _lengths(steps: int) -> Iterator[int]:
+    """Of the run at each look: at most a tenth apart after 50, and round, as the lengths of whole runs tend to be."""
+    length = FEWEST_STEPS
+    while length <= steps:
+        yield length
+        unit = 10 ** (len(str(length)) - 2)
+        length += max(5, *(unit * factor for factor in (1, 2, 5) if 10 * unit * factor <= length))
 
 
-def _look(rewards: Values, qualities: Values, limit: float) -> tuple[int, float, float] | None:
-    size = len(rewards)
-    line = range(size)
-    rate = _slope(qualities, line) / (_slope(rewards, line) or math.inf)
-    pace = _noise(qualities) / (_noise(rewards) or math.inf)
-    lags = []
-    for start in (round(share * size) for share in _STARTS):
-        if (reward := _trend_from(start, rewards)).z < _CLIMBING:
-            continue
-        quality, lag = _trend_from(start, qualities), 0.0
-        if quality.z < _NOT_CLIMBING:  # It is slow for its noise. One that never varies has only the reward's.
-            lag = _trend_from(start, _gap(qualities, rewards, _LEAST_PACE * pace or 1.0)).z
-        if start and rate > 0 and quality.slope < _STALLED_PACE * reward.slope * _early_rate(start, rewards, qualities):
-            lag = min(lag, _bend_at(start, _gap(qualities, rewards, rate)).z)  # It is slow for its own past.
-        lags.append((lag, start, reward.slope * (size - start), quality.slope * (size - start)))
-    return min(lags)[1:] if lags and min(lags)[0] < limit else None
+def _limits(length: int, false_alarms: float) -> _Limits:
+    """A short run cannot tell slow noise from a trend. A long one has rising limits, so that its looks add up."""
+    short, long = max(0.0, math.log(_BEST_LENGTH / length)), 0.3 * max(0.0, math.log(length / _BEST_LENGTH))
+    calibrated = _Limits(climb=4.0 + (25 / length) ** 2 + long, idle=2.8 + long, stall=2.6 + 1.5 * short + long)
+    # A normal tail shrinks as exp(-z² / 2).
+    return _Limits(*(math.sqrt(z**2 + 2 * math.log(FALSE_ALARMS / false_alarms)) for z in calibrated))
 
 
-def _early_rate(end: int, rewards: Values, qualities: Values) -> float:
-    gain = _slope(rewards[:end], range(end))
-    return _slope(qualities[:end], range(end)) / gain if gain > 0 else -math.inf
+def _parting(look: _Look, limits: _Limits) -> _Parting | None:
+    start, ramp = _best_ramp(look.rewards)
+    found = _idle(look, start, ramp, limits.idle) or _stalled(look, limits.stall)
+    return found if found and _z(look, look.rewards, ramp) > limits.climb else None
 
 
-def _gap(qualities: Values, rewards: Values, rate: float) -> Values:
-    return [quality - rate * reward for quality, reward in zip(qualities, rewards, strict=True)]
+def _idle(look: _Look, start: int, ramp: Values, limit: float) -> _Parting | None:
+    """The judge did not join the climb, so its scale is unknown, and only its noise says what to expect of it."""
+    reward, quality = _slope(look.rewards, ramp), _slope(look.qualities, ramp)
+    if reward <= 0 or quality > _IDLE_PACE * look.noise_ratio * reward:
+        return None
+    lags = not look.noise_ratio or _z(look, _gap(look, _HEALTHY_PACE * look.noise_ratio), ramp) < -limit
+    return _Parting(start, reward, quality) if lags and _z(look, look.qualities, ramp) < _NOT_CLIMBING else None
 
 
-def _trend_from(start: int, values: Values) -> _Trend:
-    """The slope after `start`, of a line that may bend there."""
-    blocks = range(len(values))
-    return _effect(values, [max(0, block - start) for block in blocks], [min(block, start) for block in blocks])
+def _stalled(look: _Look, limit: float) -> _Parting | None:
+    """The judge climbed with the reward and then stopped, so the gap bends."""
+    size = len(look.rewards)
+    line = _ramp(size, 0, size - 1)
+    if (gain := _slope(look.rewards, line)) <= 0:
+        return None
+    gap = _gap(look, max(0.0, _slope(look.qualities, line) / gain))
+    bends = []
+    for start in (round(share * size) for share in _STALLS):
+        before, after = _ramp(size, 0, start), _ramp(size, start, size - 1)
+        early, late = _gain_weights(before, after), _gain_weights(after, before)
+        early_reward, reward = _dot(look.rewards, early), _dot(look.rewards, late)
+        early_quality, quality = _dot(look.qualities, early), _dot(look.qualities, late)
+        if (
+            min(early_reward, early_quality, reward) > 0
+            and quality / reward < _STALLED_RATE * early_quality / early_reward
+            and (bend := _z(look, gap, after, line)) < -limit
+            and _z(look, look.rewards, after, before) > _STILL_CLIMBING
+        ):
+            bends.append((bend, _Parting(start, reward, quality)))
+    return min(bends)[1] if bends else None
 
 
-def _bend_at(start: int, values: Values) -> _Trend:
-    blocks = range(len(values))
-    return _effect(values, [max(0, block - start) for block in blocks], blocks)
+def _z(look: _Look, values: Values, cause: Values, *others: Values) -> float:
+    """The evidence that `cause` raises `values`, beside `others` and a constant, in standard deviations.
+
+    It is the signed root of a ratio of restricted likelihoods with AR(1) noise. Each side takes the correlation that
+    suits it best, so whatever slow noise could explain is no evidence.
+    """
+    least = 1e-12 * _dot(values, values) + 1e-300  # Below it, a residual is rounding error.
+    freedom = len(values) - len(others) - 2
+    without, within = [], []
+    for rho, cost, axes in _noise_models(look.correlation, *others, cause):
+        white = _whitened(values, rho)
+        *known, effect = [_dot(white, axis) for axis in axes]
+        squares = _dot(white, white) - _dot(known, known)
+        without.append(cost + freedom * math.log(max(least, squares)))
+        within.append((cost + freedom * math.log(max(least, squares - effect * effect)), effect))
+    deviance, effect = min(within)
+    return math.copysign(math.sqrt(max(0.0, min(without) - deviance)), effect)
 
 
-def _effect(values: Values, cause: Values, other: Values) -> _Trend:
-    """The coefficient of `cause` beside `other`, where each block's noise may carry over some of the last one's."""
-    size = len(values)
-    slope, left, _ = _fit(values, cause, [[1.0] * size, other])
-    if (squares := _dot(left, left)) <= 1e-18 * _dot(values, values):
-        return _Trend(slope, math.copysign(math.inf, slope) if abs(slope) > 1e-12 else 0.0)
-    carried = _dot(left[1:], left[:-1]) / squares
-    carried += (3 + 4 * carried) / size + _DOUBT / math.sqrt(size)  # A fit hides some, and a short run is unsure.
-    carried = min(_MOST_CARRIED, max(0.0, carried))
-    values, cause, *others = (_whitened(column, carried) for column in (values, cause, [1.0] * size, other))
-    slope, left, spread = _fit(values, cause, others)
-    freedom = size - 3
-    t_squared = slope**2 * spread * freedom / _dot(left, left)
-    z = math.sqrt(freedom * math.log1p(t_squared / freedom)) * (8 * freedom + 1) / (8 * freedom + 3)
-    return _Trend(slope, math.copysign(z, slope))
+@lru_cache(maxsize=512)
+def _noise_models(most: float, *ramps: Values) -> list[tuple[float, float, list[Values]]]:
+    """For each correlation: it, its part of the deviance, and orthonormal axes for a constant and the ramps."""
+    models = []
+    for rho in (0.0, most / 3, most * 2 / 3, most, (1 + most) / 2):
+        axes: list[Values] = []
+        norms = []
+        for column in ([1.0] * len(ramps[0]), *ramps):
+            own = reduce(_without, axes, _whitened(column, rho))
+            norms.append(math.hypot(*own))
+            axes.append([x / norms[-1] for x in own])
+        cost = _EVIDENCE_FOR_MORE * (rho > most) + math.log(math.prod(norms[:-1]) ** 2 / (1 - rho**2))
+        models.append((rho, cost, axes))
+    return models
 
 
-def _whitened(values: Values, carried: float) -> Values:
+def _whitened(values: Values, rho: float) -> Values:
     """The Prais-Winsten transform."""
-    return [values[0] * math.sqrt(1 - carried**2), *[now - carried * last for last, now in pairwise(values)]]
+    return [values[0] * math.sqrt(1 - rho**2), *[now - rho * last for last, now in pairwise(values)]]
 
 
-def _fit(values: Values, cause: Values, others: list[Values]) -> tuple[float, Values, float]:
-    """By least squares: the coefficient of `cause`, the residuals, and the sum of squares that is its alone."""
-    while others:
-        values, cause, *others = (_without(column, others[0]) for column in (values, cause, *others[1:]))
-    spread = _dot(cause, cause)
-    return _dot(values, cause) / spread, _without(values, cause), spread
+def _block_correlation(width: int) -> float:
+    """Between neighbouring means of `width` steps of the most correlated AR(1) noise."""
+    rho = _MOST_CORRELATION
+    faded = 1 - rho**width
+    return rho * faded**2 / (width * (1 - rho**2) - 2 * rho * faded)
+
+
+def _best_ramp(values: Values) -> tuple[int, Values]:
+    """The climb that fits best, and its first block."""
+    size = len(values)
+    # Any ramp is the difference of two that rise to the last block, so one product for each knot is enough.
+    rises = {knot: (size - 1 - knot) * _dot(values, _ramp(size, knot, size - 1)) for knot in _knots(size)[:-1]}
+    _, start, end = max(((rises[a] - rises.get(b, 0.0)) / norm, a, b) for a, b, norm in _climbs(size))
+    return start, _ramp(size, start, end)
+
+
+@cache
+def _knots(size: int) -> Sequence[int]:
+    return [round(eighth * (size - 1) / 8) for eighth in range(9)]
+
+
+@cache
+def _climbs(size: int) -> Sequence[tuple[int, int, float]]:
+    """The first and last block of each, and its norm if it rises by 1 a block."""
+    return [(a, b, (b - a) * math.hypot(*_ramp(size, a, b))) for a, b in combinations(_knots(size), 2)]
+
+
+@cache
+def _ramp(size: int, start: int, end: int) -> Values:
+    """Flat, then rising by 1, then flat, with a mean of 0. A slope on it is therefore a gain."""
+    heights = [min(1.0, max(0.0, (block - start) / (end - start))) for block in range(size)]
+    middle = fmean(heights)
+    return tuple(height - middle for height in heights)
+
+
+def _gap(look: _Look, rate: float) -> Values:
+    return [quality - rate * reward for quality, reward in zip(look.qualities, look.rewards, strict=True)]
+
+
+def _roughness(values: Values) -> Values:
+    """Running sums of squared second differences, which leave out any smooth trend."""
+    bends = [a - 2 * b + c for a, b, c in zip(values, values[1:], values[2:], strict=False)]
+    return list(accumulate(map(mul, bends, bends)))
+
+
+def _noise_ratio(quality_roughness: float, reward_roughness: float) -> float:
+    return math.sqrt(quality_roughness / (reward_roughness or 1e-30))
+
+
+def _slope(values: Values, ramp: Values) -> float:
+    return _dot(values, ramp) / _dot(ramp, ramp)
 
 
 def _without(values: Values, other: Values) -> Values:
-    share = _dot(values, other) / (_dot(other, other) or math.inf)
+    share = _slope(values, other)
     return [value - share * x for value, x in zip(values, other, strict=True)]
 
 
-def _noise(values: Values) -> float:
-    """Second differences leave out a trend of any smooth shape."""
-    bends = [a - 2 * b + c for a, b, c in zip(values, values[1:], values[2:], strict=False)]
-    return math.sqrt(_dot(bends, bends))
-
-
-def _slope(values: Values, cause: Values) -> float:
-    middle = fmean(cause)
-    centred = [x - middle for x in cause]
-    return _dot(centred, values) / (_dot(centred, centred) or math.inf)
+@cache
+def _gain_weights(ramp: Values, other: Values) -> Values:
+    """Their product with some values is the slope on `ramp`, beside `other`."""
+    own = _without(ramp, other)
+    squares = _dot(own, own)
+    return [x / squares for x in own]
 
 
 def _dot(first: Values, second: Values) -> float:
