@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from report.samples import example, finding, report
 
 from unearned._api.request import build_request
-from unearned._report.reproduce import shell_quote, with_reproduce
+from unearned._report.reproduce import audit_command, shell_quote, with_reproduce
 
 
 def line(request, **changes):
@@ -64,3 +64,9 @@ def test_a_python_callable_gets_a_line_of_python():
 )
 def test_the_line_of_python_follows_the_graders_signature(grader, call):
     assert line(build_request(grader, []), response="nan") == f"{call}  # on task '7'"
+
+
+def test_the_command_for_one_target_of_many_keeps_the_log_and_the_traces():
+    request = build_request("g.py:f", rollouts="run 1", traces="solves.jsonl")
+    assert audit_command(request) == "unearned audit g.py:f --traces solves.jsonl --rollouts 'run 1'"
+    assert audit_command(build_request("g.py:f")) == "unearned audit g.py:f"

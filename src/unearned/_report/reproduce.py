@@ -57,12 +57,14 @@ def shell_quote(word: str) -> str:
 def audit_command(request: AuditRequest) -> str:
     """The command that audits this target alone."""
     options = {
-        "--sample": None if request.sample == AuditRequest(target="").sample else request.sample,
+        "--sample": None if request.sample == USUAL_SAMPLE else request.sample,
         "--truth": request.truth,
         "--template": request.template,
         "--max-calls": request.max_calls,
         "--time-budget": request.time_budget,
         "--fixtures": None if request.fixtures == DEFAULT_FIXTURES else request.fixtures,
+        "--traces": None if request.traces == DEFAULT_TRACES else request.traces,
+        "--rollouts": request.rollouts,
     }
     return " ".join(["unearned audit", *_target_words(request), *_option_words(options)])
 
