@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from unearned._cli.calibrate import standard_from
-from unearned._cli.options import DEFAULT_QUEUE, target_options
+from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, target_options
 from unearned._cli.program import Status, width
 
 _OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget")
@@ -15,7 +15,7 @@ _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "esti
 _OF_THE_CALIBRATION = ("band", "pass_at")
 
 
-@click.command(short_help="Go through the release checklist.")
+@click.command(short_help="Go through the release checklist.", epilog=TARGET_FORMS)
 @click.argument("target", required=False)
 @target_options
 @click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks to audit, or to generate.")
