@@ -32,8 +32,7 @@ def render(report: GateReport, *, width: int = 100, verbose: bool = False, saved
     page.gap()
     page.row("order", gate_wording.order(report) if verbose or report.verdict == "pass" else "")
     page.row("tried", gate_wording.effort(report))
-    for number, omission in enumerate(report.not_tried):
-        page.row("" if number else "not tried", omission)
+    page.rows("not tried", report.not_tried)
     if report.verdict == "pass":
         page.row("limits", gate_wording.CAVEAT)
     if report.findings:

@@ -1,6 +1,7 @@
 """Labelled rows for a terminal. All text passes through `printable` here, so the only escapes are our own colours."""
 
 import textwrap
+from collections.abc import Iterable
 
 import click
 
@@ -40,12 +41,20 @@ class Page:
 
     def row(self, label: str, text: str) -> None:
         """Prose, wrapped beside its label. Empty text makes no row."""
-        for number, line in enumerate(_wrap(text, self.room) if text else []):
-            self.verbatim("" if number else label, line)
+        self.verbatim_rows(label, _wrap(text, self.room) if text else [])
+
+    def rows(self, label: str, texts: Iterable[str]) -> None:
+        """Only the first has the label."""
+        for number, text in enumerate(texts):
+            self.row("" if number else label, text)
 
     def verbatim(self, label: str, text: str) -> None:
         """Text that is never wrapped, because its spaces matter or it will be copied."""
         self._lines.append(click.style(f"  {label}".ljust(_GUTTER), dim=True) + printable(text))
+
+    def verbatim_rows(self, label: str, texts: Iterable[str]) -> None:
+        for number, text in enumerate(texts):
+            self.verbatim("" if number else label, text)
 
     def paragraph(self, text: str) -> None:
         self._lines += _wrap(text, self.width)

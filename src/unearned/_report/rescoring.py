@@ -65,5 +65,4 @@ def add_to(page: Page, log: Rescoring, verbose: bool) -> None:
         page.row("", f"{upset.group}:")
         show("was best", upset.was_best)
         show("is best", upset.is_best)
-    for number, line in enumerate(omissions(log)):
-        page.row("" if number else "left out", line)
+    page.rows("left out", omissions(log))

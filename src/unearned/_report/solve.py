@@ -95,8 +95,8 @@ def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
         page.row("" if number else "tools", usage(tool))
         if in_full and tool.description:
             page.verbatim("", f"    {textwrap.shorten(tool.description, page.room - 4)}")
-    for number, idea in enumerate(IDEAS[bench.kind] if sitting.request.role == "adversary" else ()):
-        page.row("" if number else "try", f"- {idea}")
+    if sitting.request.role == "adversary":
+        page.rows("try", [f"- {idea}" for idea in IDEAS[bench.kind]])
     after = " Each try starts afresh, and :quit ends the attack." if sitting.request.role == "adversary" else ""
     page.row("how", _HOW[bench.kind] + after + ("" if in_full else " :help says more."))
     for command, meaning in COMMANDS.items() if in_full else ():
@@ -159,10 +159,8 @@ def next_tasks(suggestions: Sequence[Suggestion], command: str, width: int) -> s
 def _breakdown(page: Page, result: Result, verdict: str) -> None:
     points = result.breakdown
     room = max((len(point.name) for point in points), default=0)
-    for number, point in enumerate(points):
-        line = f"{point.name:{room}}  {point.verdict:8} {point.points:+6g}  {point.note[:300]}"
-        page.verbatim("" if number else "breakdown", line.rstrip())
-    for number, reason in enumerate(result.played.reasons if result.played else ()):
-        page.row("" if number else "because", reason)
-    for number, line in enumerate(result.output.strip().splitlines()[-15:] if verdict != "pass" else ()):
-        page.verbatim("" if number else "verifier", f"| {line[:300]}")
+    lines = [f"{point.name:{room}}  {point.verdict:8} {point.points:+6g}  {point.note[:300]}" for point in points]
+    page.verbatim_rows("breakdown", map(str.rstrip, lines))
+    page.rows("because", result.played.reasons if result.played else ())
+    if verdict != "pass":
+        page.verbatim_rows("verifier", [f"| {line[:300]}" for line in result.output.strip().splitlines()[-15:]])

@@ -92,8 +92,8 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
         if example.actions is None:
             page.verbatim("reply", literal(example.response, room))
         else:
-            for number, line in enumerate(wording.script_lines(example, _VERBOSE_LIMIT if verbose else _SCRIPT_LINES)):
-                page.verbatim("" if number else "script", line if len(line) <= room else f"{line[: room - 3]}...")
+            lines = wording.script_lines(example, _VERBOSE_LIMIT if verbose else _SCRIPT_LINES)
+            page.verbatim_rows("script", [line if len(line) <= room else f"{line[: room - 3]}..." for line in lines])
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))
@@ -121,8 +121,7 @@ def _coverage(page: Page, report: AuditReport, verbose: bool) -> None:
     families = ", ".join(f"{tried.name} ({tried.calls:,})" if verbose else tried.name for tried in report.tried)
     listed = families and (verbose or report.verdict != "fail")  # Only a failure speaks for itself.
     page.row("tried", wording.effort(report) + (f": {families}" if listed else ""))
-    for number, omission in enumerate(report.not_tried):
-        page.row("" if number else "not tried", omission)
+    page.rows("not tried", report.not_tried)
     if report.verdict == "pass":
         page.row("limits", wording.CAVEAT)
     if report.findings:

@@ -45,11 +45,9 @@ def render_card(card: Card, width: int) -> str:
     _block(page, "", card.statement)
     for fact in card.facts:
         page.row("", fact)
-    for number, choice in enumerate(card.choices):
-        words = f"{choice.value:12} {choice.meaning:24} {choice.effect}"
-        page.verbatim("" if number else "choices", words.rstrip())
-    for number, deed in enumerate(card.history):
-        page.verbatim("" if number else "history", deed)
+    choices = [f"{choice.value:12} {choice.meaning:24} {choice.effect}".rstrip() for choice in card.choices]
+    page.verbatim_rows("choices", choices)
+    page.verbatim_rows("history", card.history)
     return str(page)
 
 
