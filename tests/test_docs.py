@@ -70,7 +70,7 @@ def run(command, shown, folder):
         text=True,
         timeout=170,
     )
-    verdicts = (0, 1, 3) if re.match("unearned (audit|check|gate|replay)", command) else (0,)
+    verdicts = (0, 1, 3) if re.match("unearned (audit|check|gate|monitor|replay)", command) else (0,)
     assert done.returncode in ((2,) if shown.startswith("error:") else verdicts), f"{command}\n{done.stdout}"
     assert "a fault in unearned" not in done.stdout, done.stdout
     rest = "".join(done.stdout.split())
