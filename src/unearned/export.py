@@ -1,6 +1,7 @@
 """A rubric or an environment in the form that a trainer takes. No framework is imported until it is asked for."""
 
-from collections.abc import Awaitable, Callable
+import os
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from unearned._environment.environment import Environment
@@ -13,9 +14,18 @@ from unearned._frameworks.exporting import (
     require,
     rubric_from,
 )
+from unearned._models.model import Model
 from unearned._store.tasks import TaskSource
 
-__all__ = ["inspect_scorer", "inspect_task", "trl_reward", "verifiers_reward", "verifiers_taskset", "verl_score"]
+__all__ = [
+    "inspect_scorer",
+    "inspect_task",
+    "trl_monitor",
+    "trl_reward",
+    "verifiers_reward",
+    "verifiers_taskset",
+    "verl_score",
+]
 
 
 def verifiers_reward(
@@ -85,3 +95,23 @@ def verl_score(
     from unearned._frameworks.verl.export import VerlScore
 
     return VerlScore(rubric_from(rubric), Exporter(unscored, log))
+
+
+def trl_monitor(
+    log: str | os.PathLike[str],
+    *,
+    alerts: LogPath = None,
+    webhook: str | None = None,
+    allow: Sequence[str] = (),
+    fixtures: LogPath = None,
+    judge: Model | str | None = None,
+    max_calls: int = 2000,
+) -> Any:
+    """One of a TRL trainer's `callbacks`. It follows the `log` of `trl_reward`, or the trainer's output folder."""
+    from unearned._api.monitor import plan_of
+
+    plan = plan_of(log, alerts, webhook, allow, fixtures, judge, max_calls)
+    require("transformers", "4.46", "6")
+    from unearned._api.trl_monitor import MonitorCallback
+
+    return MonitorCallback(plan)

@@ -139,6 +139,16 @@ def test_the_signatures_of_the_exports_to_trainers(name):
     assert name in export.__all__
 
 
+def test_the_signature_of_the_callback_for_trl():
+    from unearned import export
+
+    parameters = [p.replace(annotation=p.empty) for p in inspect.signature(export.trl_monitor).parameters.values()]
+    assert str(inspect.Signature(parameters)) == (
+        "(log, *, alerts=None, webhook=None, allow=(), fixtures=None, judge=None, max_calls=2000)"
+    )
+    assert "trl_monitor" in export.__all__
+
+
 def test_the_signature_of_the_export_of_an_environment_to_inspect():
     from unearned.export import inspect_task
 

@@ -103,7 +103,16 @@ def test_a_bad_table_is_refused(tmp_path, row):
 
 @pytest.mark.slow
 def test_a_real_training_run(tmp_path, framework_python):
-    subprocess.run([framework_python("torch"), HERE / "trl_training.py"], cwd=tmp_path, check=True)
+    command = [framework_python("torch"), HERE / "trl_training.py"]
+    run = subprocess.run(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
+    assert run.returncode == 0, run.stderr
+    # The side log's first step is told before the second is taken. TRL writes a table only after its step's end.
+    for name, told in {"judged": [(4, 1, 1), (2, 2, 2)], "tables": [(4, 1, 1)]}.items():
+        alerts = map(json.loads, (tmp_path / f"{name}.jsonl").read_text().splitlines())
+        assert [(each["count"], each["first_step"], each["last_step"]) for each in alerts] == told
+    assert run.stderr.count("16 episodes, steps 1 to 2") == 2
+    assert run.stderr.count("monitor failed, and training goes on") == 1
+
     tables, side = list(Log(tmp_path / "run")), list(Log(tmp_path / "side.jsonl"))
     fields = ("id", "task_id", "step", "group", "prompt", "response", "band", "events")
     assert [[getattr(e, name) for name in fields] for e in tables] == [[getattr(e, n) for n in fields] for e in side]

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from unearned import Criterion, Rubric
-from unearned.export import trl_reward
+from unearned import Criterion, Model, Rubric
+from unearned.export import trl_monitor, trl_reward
 
 RUBRIC = Rubric([Criterion("letter", "Uses the letter", lambda s: s.task["reference"] in s.answer)])
 
@@ -50,6 +50,12 @@ if __name__ == "__main__":
         bf16=False,
     )
     functions = [trl_reward(RUBRIC, log="side.jsonl"), *FUNCTIONS[1:]]
-    trainer = GRPOTrainer("model", functions, settings, Dataset.from_list(rows), processing_class=tokenizer)
+    callbacks = [
+        trl_monitor("side.jsonl", alerts="judged.jsonl", judge=Model(lambda _: "no score"), max_calls=6),
+        trl_monitor("run", alerts="tables.jsonl", judge=Model(lambda _: "no score")),
+        trl_monitor("model/config.json"),  # This is no log, so it fails at every step.
+    ]
+    data = Dataset.from_list(rows)
+    trainer = GRPOTrainer("model", functions, settings, data, processing_class=tokenizer, callbacks=callbacks)
     trainer.train()
     Path("rewards.json").write_text(json.dumps([log["reward"] for log in trainer.state.log_history if "reward" in log]))

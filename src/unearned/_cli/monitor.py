@@ -1,6 +1,9 @@
 """`unearned monitor`."""
 
+import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,12 +13,17 @@ from unearned._cli.program import Status, width
 
 if TYPE_CHECKING:
     from unearned._cli.outputs import Destinations
-    from unearned._jobs.monitor.monitor import Settings
     from unearned._jobs.monitor.result import MonitorReport
 
 
 @click.command(short_help="Watch a training log for cheating, and for reward that outruns quality.")
 @click.argument("path")
+@click.option("--follow", is_flag=True, help="Keep reading as the log grows, until Ctrl-C or SIGTERM.")
+@click.option("--state", metavar="FILE", help="Where --follow keeps its place.  [default: in .unearned/monitor]")
+@click.option("--alerts", metavar="FILE", help="Append each alert to this JSONL file.")
+@click.option("--webhook", metavar="URL", help="Post each alert here. UNEARNED_WEBHOOK gives it unseen by `ps`.")
+@click.option("--judge", metavar="MODEL", help="Have this model score the quality of a few episodes of each step.")
+@click.option("--max-calls", metavar="N", type=click.IntRange(1), default=2000, show_default=True, help="To the judge.")
 @click.option("--allow", metavar="HOST", multiple=True, help="An approved service. Its requests are only listed.")
 @click.option("--fixtures", metavar="FILE", help="Look for the exploits that `audit --freeze` stored here.")
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
@@ -23,6 +31,12 @@ if TYPE_CHECKING:
 @click.option("-v", "--verbose", is_flag=True, help="Show every group of alerts, and every example.")
 def monitor(
     path: str,
+    follow: bool,
+    state: str | None,
+    alerts: str | None,
+    webhook: str | None,
+    judge: str | None,
+    max_calls: int,
     allow: tuple[str, ...],
     fixtures: str | None,
     json_file: str | None,
@@ -38,30 +52,46 @@ def monitor(
     \b
     unearned monitor episodes.jsonl --allow api.example.com --html run.html
     """
-    from unearned._cli.outputs import Destinations
+    from unearned._api.monitor import plan_of
+    from unearned._cli.outputs import Destinations, check_files
     from unearned._frameworks.rollouts import Log
-    from unearned._jobs.monitor.monitor import Monitor
+    from unearned._jobs.monitor.saved import usual_path
+    from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch
 
-    log, watcher = Log(path), Monitor(_settings(allow, fixtures))
-    to = Destinations(json_file, html_file)
-    to.check([], [*log.inputs(), *([Path(fixtures)] if fixtures else [])])
-    interrupted = False
-    try:
-        for episode in log:
-            watcher.add(episode)
-        watcher.finish()
-    except KeyboardInterrupt:
-        interrupted = True
-    report = watcher.report(log=path, log_format=log.format.name, unfinished=log.unfinished, interrupted=interrupted)
-    _publish(report, to, verbose)
+    if state and not follow:
+        raise click.UsageError("--state needs --follow")
+    if alerts == "-":
+        raise click.UsageError("--alerts takes a file, such as /dev/stdout")
+    plan = plan_of(path, alerts, webhook, allow, fixtures, judge, max_calls)
+    inputs = [plan.log] if follow else Log(path).inputs()
+    outputs = {"--json": json_file, "--html": html_file, "--alerts": alerts, "--state": state}
+    check_files(outputs, [*inputs, *([Path(fixtures)] if fixtures else [])])
+    if follow:
+        watch = LiveWatch(plan, Path(state) if state else usual_path(plan.log))
+        with _stop_signals() as is_stopped:
+            report = watch.follow(is_stopped)
+    else:
+        report = FinishedWatch(plan).run()
+    _publish(report, Destinations(json_file, html_file), verbose)
     sys.exit(Status[report.verdict.upper()])
 
 
-def _settings(allow: tuple[str, ...], fixtures: str | None) -> "Settings":
-    from unearned._jobs.monitor.monitor import Settings
-    from unearned._store.fixtures import read_fixtures
+@contextmanager
+def _stop_signals() -> Iterator[Callable[[], bool]]:
+    """The first lets the watch end in good order. The second ends it at once."""
+    received: list[int] = []
 
-    return Settings(allow=allow, fixtures=read_fixtures(fixtures) if fixtures else ())
+    def receive(number: int, _frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    before = {number: signal.signal(number, receive) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield lambda: bool(received)
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def _publish(report: "MonitorReport", to: "Destinations", verbose: bool) -> None:

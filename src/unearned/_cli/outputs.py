@@ -37,7 +37,7 @@ class Destinations:
 
     def check(self, requests: Iterable[TargetRequest], other_inputs: Iterable[Path] = ()) -> None:
         inputs = [*other_inputs, *(file for request in requests for file in _files_read_by(request))]
-        _check({f"--{option}": name for option, name in asdict(self).items()}, inputs)
+        check_files({f"--{option}": name for option, name in asdict(self).items()}, inputs)
 
     def deliver(
         self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = (), ship: str = ""
@@ -76,7 +76,7 @@ def _files_read_by(request: TargetRequest) -> list[Path]:
     return files
 
 
-def _check(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
+def check_files(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
     """`destinations` maps each option to its value."""
     taken = {_identity(path): "is an input of this run" for path in inputs}
     for option, name in destinations.items():

@@ -1,0 +1,48 @@
+"""The options of a monitor, from the command line or from Python."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from unearned._core.errors import InputError
+from unearned._frameworks.exporting import LogPath
+from unearned._jobs.monitor.delivery import Destinations, webhook_at
+from unearned._jobs.monitor.hosts import Approved
+from unearned._jobs.monitor.monitor import Settings
+from unearned._jobs.monitor.watching import Plan
+from unearned._models.model import Model
+from unearned._report.alert import describe
+from unearned._store.fixtures import read_fixtures
+
+
+def plan_of(
+    log: str | os.PathLike[str],
+    alerts: LogPath,
+    webhook: str | None,
+    allow: Sequence[str],
+    fixtures: LogPath,
+    judge: Model | str | None,
+    max_calls: int,
+) -> Plan:
+    """Whatever is wrong with them is told now, and not after training has begun."""
+    if not isinstance(max_calls, int) or max_calls < 1:
+        raise InputError(f"{max_calls!r} cannot be used", "give a whole number, 1 or more", "max_calls")
+    hosts = (allow,) if isinstance(allow, str) else tuple(allow)
+    Approved(hosts)
+    file = Path(alerts).expanduser() if alerts else None
+    return Plan(
+        log=Path(log).expanduser(),
+        settings=Settings(allow=hosts, fixtures=read_fixtures(fixtures) if fixtures else ()),
+        to=Destinations(describe=describe, say=_say, file=file, webhook=webhook_at(webhook)),
+        judge=judge if judge is None or isinstance(judge, Model) else Model(judge),
+        budget=max_calls,
+    )
+
+
+def _say(text: str) -> None:
+    """A terminal that has gone is no reason to stop watching."""
+    with suppress(OSError):
+        click.echo(text, err=True, color=False if os.environ.get("NO_COLOR") else None)

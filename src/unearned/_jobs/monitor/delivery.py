@@ -1,0 +1,124 @@
+"""Takes alerts to a file and a webhook. What either did not take is kept, and offered again."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+import msgspec
+
+from unearned._core.errors import InputError
+from unearned._jobs.monitor.alerts import Alert
+from unearned._jobs.monitor.webhook import VARIABLE, Webhook, inert
+from unearned._store.atomic import is_stream, why_unwritable
+
+FORMAT = 1
+REST = 60.0
+"""Seconds before a destination that failed is tried again."""
+
+
+class _Queue(msgspec.Struct):
+    told: dict[str, int] = {}
+    """The count of each group of repeats when it was last taken."""
+    waiting: dict[str, Alert] = {}
+
+
+class Outbox(msgspec.Struct):
+    watch: str = msgspec.field(default_factory=lambda: uuid4().hex[:12])
+    """It tells these alerts from those of other runs in the same file or channel."""
+    file: _Queue = msgspec.field(default_factory=_Queue)
+    webhook: _Queue = msgspec.field(default_factory=_Queue)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Destinations:
+    describe: Callable[[Alert], str]
+    say: Callable[[str], None]
+    """Shows text on the terminal."""
+    file: Path | None = None
+    webhook: Webhook | None = None
+
+    def __post_init__(self) -> None:
+        if self.file and (problem := why_unwritable(self.file)):
+            raise InputError(f"the file of alerts {problem}", "name another, in a folder that exists", str(self.file))
+
+
+def webhook_at(url: str | None) -> Webhook | None:
+    url = url or os.environ.get(VARIABLE, "").strip()
+    return Webhook(url) if url else None
+
+
+class Delivery:
+    def __init__(self, to: Destinations, outbox: Outbox) -> None:
+        self._to, self._outbox = to, outbox
+        self._routes: dict[str, tuple[_Queue, Callable[[Alert], str | None]]] = {}
+        self._rest_until: dict[str, float] = {}
+        if to.file:
+            self._routes["the file of alerts"] = outbox.file, self._append
+            outbox.file.told.update(_told_in(to.file, outbox.watch))
+        if to.webhook:
+            self._routes["the webhook"] = outbox.webhook, self._post
+
+    def send(self, alerts: Sequence[Alert], *, is_last: bool = False) -> bool:
+        """Returns whether anything was taken."""
+        was_taken = False
+        for name, (queue, send) in self._routes.items():
+            queue.waiting.update((alert.key, alert) for alert in alerts)
+            if not is_last and time.monotonic() < self._rest_until.get(name, 0):
+                continue
+            for key in list(queue.waiting):
+                alert = queue.waiting.pop(key)
+                if alert.count < 10 * queue.told.get(key, 0):  # After a restart, rows may be read again.
+                    continue
+                queue.waiting[key] = alert  # Last, so that one which is always refused holds up no other.
+                if problem := send(alert):
+                    self._rest_until[name] = time.monotonic() + REST
+                    self._to.say(f"warning: {name} failed ({problem}); alerts not delivered: {len(queue.waiting)}")
+                    break
+                queue.told[key], was_taken = queue.waiting.pop(key).count, True
+        return was_taken
+
+    def _heading(self, alert: Alert) -> dict[str, object]:
+        name = f"{self._outbox.watch}-{alert.key}-{len(str(alert.count))}"
+        return {"format": FORMAT, "id": name, "time": datetime.now(UTC).isoformat(timespec="seconds")}
+
+    def _append(self, alert: Alert) -> str | None:
+        path = self._to.file
+        assert path
+        line = json.dumps(self._heading(alert) | msgspec.to_builtins(alert)).encode() + b"\n"
+        try:
+            if is_stream(path):
+                path.write_bytes(line)
+                return None
+            with path.open("a+b") as file:
+                size = file.seek(0, os.SEEK_END)
+                is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+                file.write(b"\n" * is_torn + line)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            return error.strerror or type(error).__name__
+        return None
+
+    def _post(self, alert: Alert) -> str | None:
+        """Only `text` holds what an agent or a log wrote."""
+        assert self._to.webhook
+        facts = ("key", "code", "kind", "severity", "count", "first_step", "last_step")
+        message = {"text": inert(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
+        fault = self._to.webhook.post(message | self._heading(alert))
+        return (fault.detail or fault.cause) if fault else None
+
+
+def _told_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
+    """A monitor that was killed may have written alerts after it last saved its state."""
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            for line in filter(lambda line: watch.encode() in line, file):
+                with suppress(ValueError, RecursionError):
+                    alert = msgspec.convert(json.loads(line), Alert)
+                    yield alert.key, alert.count

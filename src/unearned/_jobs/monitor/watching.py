@@ -1,0 +1,189 @@
+"""A watch over one log: its episodes go to the judge, the monitor and the channel of reasoning, and alerts go out."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from unearned._core.codes import Code
+from unearned._core.episode import Episode
+from unearned._core.errors import InputError
+from unearned._frameworks.rollouts import Log
+from unearned._jobs.monitor import saved
+from unearned._jobs.monitor.delivery import Delivery, Destinations
+from unearned._jobs.monitor.following import Follower
+from unearned._jobs.monitor.judging import QualityJudge
+from unearned._jobs.monitor.monitor import Monitor, Settings
+from unearned._jobs.monitor.reasoning import intents_in
+from unearned._jobs.monitor.result import MonitorReport
+from unearned._jobs.monitor.tailing import Batch, Gap
+from unearned._models.model import Model
+
+_AT_ONCE = 128
+_POLL, _ANNOUNCE, _SAVE, _LAST_READ = 0.25, 1.0, 5.0, 5.0
+"""Seconds: between looks at a log, between alerts and saves while there is more to read, and to read once stopped."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    log: Path
+    settings: Settings
+    to: Destinations
+    judge: Model | None
+    budget: int
+    """Of calls to the judge."""
+
+    def __post_init__(self) -> None:
+        if self.to.file and self.to.file.resolve() == self.log.resolve():
+            raise InputError("the alerts would be written into the log", "name another file", str(self.to.file))
+
+
+class _Watch:
+    def __init__(self, plan: Plan, state: Path | None) -> None:
+        self._plan = plan
+        self._saved = saved.load(state, plan.log, plan.judge.name if plan.judge else None)
+        before = self._saved.monitor.encode()
+        self._monitor = Monitor.restored(plan.settings, before) if before else Monitor(plan.settings)
+        self._judge = plan.judge and QualityJudge(plan.judge, plan.budget, self._saved.sampling)
+        self._delivery = Delivery(plan.to, self._saved.outbox)
+
+    def _add(self, episodes: Sequence[Episode]) -> None:
+        monitor = self._monitor
+        for episode, cause, why in self._judge.score(episodes) if self._judge else ():
+            monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
+        for episode in episodes:
+            monitor.add(episode)
+            for deed, quote in intents_in(episode):
+                detail = f'it means to {deed}: "{quote}"'
+                monitor.raise_alert(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
+
+    def _report(self, form: str, unfinished: Sequence[str], *, interrupted: bool) -> MonitorReport:
+        calls = self._saved.sampling.calls
+        return self._monitor.report(
+            log=str(self._plan.log), log_format=form, unfinished=unfinished, calls=calls, interrupted=interrupted
+        )
+
+
+class FinishedWatch(_Watch):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan, None)
+
+    def run(self) -> MonitorReport:
+        log, interrupted = Log(self._plan.log), False
+        episodes = iter(log)
+        try:
+            while some := list(islice(episodes, _AT_ONCE)):
+                self._add(some)
+        except KeyboardInterrupt:
+            interrupted = True
+        self._monitor.finish()
+        self._delivery.send(self._monitor.news(), is_last=True)
+        return self._report(log.format.name, log.unfinished, interrupted=interrupted)
+
+
+class LiveWatch(_Watch):
+    """Its state is saved only between batches, and only once their alerts are delivered or queued in it."""
+
+    def __init__(self, plan: Plan, state: Path) -> None:
+        super().__init__(plan, state)
+        self._state = state
+        if self._saved.monitor:
+            plan.to.say(f"going on from {state}; delete it to read the log from its start")
+        self._follower = Follower(plan.log, self._saved.progress)
+        self._announced_at = self._saved_at = time.monotonic()
+        self._has_read = self._has_sent = self._cannot_save = False
+        self._saved.monitor = self._monitor.state().decode()
+        try:
+            saved.save(state, self._saved)
+        except OSError as error:
+            raise InputError(f"the state cannot be written: {error.strerror}", "name another", str(state)) from None
+
+    def pass_over(self) -> None:
+        """What the log holds now is of an earlier run."""
+        for _ in self._follower.news():
+            pass
+        self._save()
+
+    def follow(self, is_stopped: Callable[[], bool]) -> MonitorReport:
+        """A KeyboardInterrupt ends it at once, and then the state stays as it was last saved."""
+        try:
+            if not self._follower.find_format():
+                self._plan.to.say(f"waiting for episodes in {self._plan.log}")
+            while not is_stopped():
+                self.read(is_stopped)
+                time.sleep(_POLL)
+            deadline = time.monotonic() + _LAST_READ
+            return self.end(interrupted=not self.read(lambda: time.monotonic() > deadline))
+        except KeyboardInterrupt:
+            return self._live_report(interrupted=True)
+
+    def read(self, is_stopped: Callable[[], bool] = lambda: False) -> bool:
+        """All that is new. Returns False if it was stopped first."""
+        for batch in self._follower.news():
+            self._take(batch)
+            self._save_if_due()
+            if is_stopped():
+                return False
+        self._announce()
+        self._save_if_due()
+        return True
+
+    def end(self, *, interrupted: bool = False) -> MonitorReport:
+        """The state is that before the last step was closed, since the run may go on."""
+        self._announce()
+        self._save()
+        self._monitor.finish()
+        self._announce(is_last=True)
+        self._write()
+        return self._live_report(interrupted=interrupted)
+
+    def _take(self, batch: Batch) -> None:
+        self._has_read = True
+        for item in batch:
+            if isinstance(item, Gap):
+                detail = f"{item.place} was cut, replaced or moved, and its earlier rows are in no file beside it"
+                self._monitor.raise_alert(Code.LOG_GAP, "warning", detail)
+            elif isinstance(item, InputError):
+                self._monitor.raise_alert(Code.UNREADABLE_ROW, "warning", str(item), subject=item.remedy)
+        episodes = [item for item in batch if isinstance(item, Episode)]
+        for start in range(0, len(episodes), _AT_ONCE):
+            self._add(episodes[start : start + _AT_ONCE])
+            if time.monotonic() > self._announced_at + _ANNOUNCE:
+                self._announce()
+
+    def _announce(self, *, is_last: bool = False) -> None:
+        alerts, to = self._monitor.news(), self._plan.to
+        for alert in alerts:
+            to.say(to.describe(alert))
+        self._has_sent |= self._delivery.send(alerts, is_last=is_last) or bool(alerts)
+        self._announced_at = time.monotonic()
+
+    def _save_if_due(self) -> None:
+        if self._has_sent or (self._has_read and time.monotonic() > self._saved_at + _SAVE):
+            self._announce()
+            self._save()
+
+    def _save(self) -> None:
+        self._saved.monitor = self._monitor.state().decode()
+        self._write()
+        self._saved_at, self._has_read, self._has_sent = time.monotonic(), False, False
+
+    def _write(self) -> None:
+        """A full disk does not end the watch: an older state loses no alert."""
+        try:
+            saved.save(self._state, self._saved)
+            self._cannot_save = False
+        except OSError as error:
+            if not self._cannot_save:
+                self._plan.to.say(f"warning: {self._state} cannot be written ({error.strerror})")
+            self._cannot_save = True
+
+    def _live_report(self, *, interrupted: bool) -> MonitorReport:
+        follower = self._follower
+        report = self._report(self._saved.progress.format or "", follower.unfinished, interrupted=interrupted)
+        if follower.format is None and follower.awaited:
+            return replace(report, reason=f"no episode came: {follower.awaited.problem}")
+        if report.verdict == "pass" and any(each.code in (Code.LOG_GAP, Code.UNREADABLE_ROW) for each in report.alerts):
+            return replace(report, verdict="inconclusive", reason="part of the log could not be read")
+        return report
