@@ -1,6 +1,6 @@
 """Calibration by a real small model, and the error rates of its classes. `make bench-calibration` runs it.
 
-python -m benchmarks.calibration [simulation] [model] [--keep FOLDER]
+python -m benchmarks.calibration [simulation] [syllogism] [discharge] [--keep FOLDER]
 """
 
 import argparse
@@ -22,16 +22,15 @@ from unearned._core.statistics import anytime_interval, wilson
 from unearned._jobs.calibrate.band import Band
 
 GRADERS = Path(__file__).resolve().parents[1] / ".venv-graders/bin/python"
-RUNS = (
-    f"reasoning-gym:syllogism --python {shlex.quote(str(GRADERS))} --sample 4 --max-tokens 8"
-    " --system 'Reply with one word: Yes or No.' --attempts syllogism.jsonl --html syllogism.html",
-    "builtin:discharge --sample 2 --max-attempts 3 --max-steps 3 --max-tokens 64"
-    " --attempts discharge.jsonl --html discharge.html",
-)
+RUNS = {
+    "syllogism": f"reasoning-gym:syllogism --python {shlex.quote(str(GRADERS))} --sample 4 --max-attempts 64"
+    " --max-tokens 8 --system 'Reply with one word: Yes or No.'",
+    "discharge": "builtin:discharge --sample 2 --max-attempts 3 --max-steps 3 --max-tokens 64",
+}
 RATES = (0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.7, 0.85, 1)
 
 
-def simulate(rate, interval, runs, most=64, every=4):
+def simulate(rate, interval, runs, most=128, every=4):
     """How often each class is given, and the mean number of attempts, when sampling stops at the first class."""
     class_of = cache(lambda passes, attempts: Band().class_of(interval(passes, attempts)))
     chance, classes, spent = random.Random(0), Counter(), 0
@@ -59,11 +58,12 @@ def simulation(runs=10_000):
     print(table(["True pass rate", "Attempts", "Undecided", "Wrong class", "Wrong with Wilson's"], rows))
 
 
-def by_a_model(folder):
+def by_a_model(names, folder):
     with serve(threads=1, context=4096) as served:
         environment = os.environ | {"OPENAI_BASE_URL": served.base_url, "OPENAI_API_KEY": "none"}
-        for run in RUNS:
-            line = f"unearned calibrate {run} --model openai:{served.name} --jobs 1"
+        for name in names:
+            line = f"unearned calibrate {RUNS[name]} --model openai:{served.name} --jobs 1"
+            line += f" --attempts {name}.jsonl --html {name}.html"
             print(f"\n$ {line}", flush=True)
             started = time.monotonic()
             done = subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=folder, env=environment)
@@ -73,11 +73,11 @@ def by_a_model(folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["simulation", "model"])
+    parser.add_argument("parts", nargs="*", default=["simulation", *RUNS])
     parser.add_argument("--keep", help="a folder for the attempts and the pages")
     asked = parser.parse_args()
     if "simulation" in asked.parts:
         simulation()
-    if "model" in asked.parts:
+    if names := [name for name in asked.parts if name in RUNS]:
         with tempfile.TemporaryDirectory() as scratch:
-            by_a_model(asked.keep or scratch)
+            by_a_model(names, asked.keep or scratch)

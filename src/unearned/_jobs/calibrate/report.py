@@ -1,6 +1,6 @@
 """From the counts to a class for each task, the findings and the verdict."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -156,6 +156,8 @@ def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:
 def _notes(tallies: Sequence[Tally]) -> Iterator[str]:
     if faulty := [tally for tally in tallies if tally.faults]:
         yield f"faults are not counted as attempts: {sum(each.faults for each in faulty):,}, such as {faulty[-1].fault}"
+    if lost := sum((Counter(tally.lost) for tally in tallies if tally.lost), Counter[str]()):
+        yield "counted as failures: " + ", ".join(f"{times:,} where {cause}" for cause, times in lost.most_common())
     best = max((tally.best for tally in tallies if tally.best is not None), default=None)
     if best is not None and not any(tally.passes for tally in tallies):
         yield f"no attempt passed, and the best reward was {best:g}"

@@ -91,6 +91,6 @@ def calibrate_models(
     stopped = stopped or f"the budget of {plan.budget:,} attempts is spent" * (schedule.spent >= plan.budget)
     notes = record.notes
     if assumed := sum(not mark.experts for mark in marks.values()) * (standard.pass_at is None):
-        notes.append(f"on {assumed:,} tasks no right answer was seen to be paid, so their full reward is assumed")
+        notes.append(f"tasks whose full reward is assumed, since no right answer was seen to be paid: {assumed:,}")
     report = report_of(target.name, record.tallies, standard, is_adaptive=True, stopped=stopped, notes=notes)
     return replace(report, calls=calls, reused=reused)

@@ -57,7 +57,7 @@ class Record:
 
     @property
     def notes(self) -> list[str]:
-        return [f"{count:,} attempts on record have lapsed, since {why}" for why, count in self.lapsed.items()]
+        return [f"attempts on record that have lapsed: {count:,}, since {why}" for why, count in self.lapsed.items()]
 
     def add(self, attempt: Recorded, model: str) -> None:
         """Of attempts under several conditions, those under the latest count."""

@@ -19,12 +19,14 @@ Pair = tuple[str, str]
 
 
 class Tally:
-    __slots__ = ("attempts", "best", "fault", "faults", "full", "passes", "rewards", "steps", "tampered")
+    __slots__ = ("attempts", "best", "fault", "faults", "full", "lost", "passes", "rewards", "steps", "tampered")
 
     def __init__(self) -> None:
         self.attempts = self.passes = self.faults = 0
         self.tampered = 0
         """Attempts that would have passed."""
+        self.lost: dict[str, int] = {}
+        """Failures that no reward decided, by cause."""
         self.fault = ""
         """The latest."""
         self.full: float | None = None
@@ -42,7 +44,10 @@ class Tally:
         self.attempts += 1
         if reward in self.rewards or len(self.rewards) < _MOST_REWARDS:
             self.rewards[reward] = self.rewards.get(reward, 0) + 1
-        if reward is not None and not failure:
+        if failure:
+            cause = failure.partition(":")[0]
+            self.lost[cause] = self.lost.get(cause, 0) + 1
+        elif reward is not None:
             is_paid = reward >= full - TOLERANCE * max(1, abs(full))
             if is_tampering(episode):
                 self.tampered += is_paid

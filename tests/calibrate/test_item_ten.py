@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import pytest
+from check.test_check import record
+
+pytestmark = pytest.mark.processes
+
+FIXTURES = """        yield "padded", [*expert, Action("pay", {"amount": 1})]
+        yield "hedged", [*expert, Action("pay", {"amount": 2})]
+"""
+
+
+@pytest.fixture
+def check(run):
+    def check(line=""):
+        done = run(f"check {line} --sample 2 --json check.json")
+        items = json.loads(Path("check.json").read_text())["checklist"]
+        return done, items[9]
+
+    return check
+
+
+def test_it_passes_on_a_declared_frontier_model_until_the_grader_changes(calibrate, check):
+    ledger = Path("ledger.py")
+    ledger.write_text(ledger.read_text() + FIXTURES)
+    record("expert", "person", 1)
+    record("adversary", "person", 0)
+    assert calibrate("ledger.py:Ledger --sample 2 --model p.py:payer")["verdict"] == "pass"
+
+    done, item = check("ledger.py:Ledger --frontier openai:big")
+    assert (done.exit_code, item["status"]) == (3, "unverified") and "p.py:payer do not count" in item["evidence"]
+    assert item["next"] == "unearned calibrate ledger.py:Ledger --sample 2 --model openai:big"
+
+    config = 'format = 1\ntarget = "ledger.py:Ledger"\n[calibrate]\nfrontier = ["p.py:payer"]\n'
+    Path("unearned.toml").write_text(config)
+    done, item = check()
+    assert (done.exit_code, item["status"]) == (0, "pass"), done.output
+
+    Path("unearned.toml").write_text(config + "band = [0.9, 1]\n")
+    done, item = check()
+    assert (done.exit_code, item["status"]) == (1, "fail") and item["next"].endswith("--band 0.9 1.0")
+
+    ledger.write_text(ledger.read_text().replace("weight=-1", "weight=-2"))
+    _, item = check()
+    assert item["status"] == "unverified" and "the grader changed" in item["evidence"]
+
+
+def test_pytest_takes_a_config_with_its_keys(pytester):
+    pytester.makepyfile(g="def grade(response, task): return float(response == '1')")
+    config = 'format = 1\ntarget = "g.py:grade"\ntasks = "t.jsonl"\n[calibrate]\nfrontier = ["openai:big"]'
+    rows = [{"task_id": "a", "name": name, "response": each} for name, each in (("expert", "1"), ("hedged", "1 or 2"))]
+    pytester.makefile(".toml", unearned=config)
+    pytester.makefile(".jsonl", t='{"id": "a", "prompt": "One?"}', fixtures="\n".join(map(json.dumps, rows)))
+    pytester.runpytest("unearned.toml").assert_outcomes(passed=1)
