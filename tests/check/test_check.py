@@ -8,6 +8,7 @@ from harbor_tasks import SEPARATE, make_task
 
 from unearned import Example
 from unearned._cli import main
+from unearned._jobs.check.rulings import decided_tries
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.evidence import grader_digest, task_digest
@@ -119,9 +120,9 @@ def test_solves_count_if_a_person_made_them_and_until_the_grader_changes(check):
     assert statuses(check("ledger.py:Ledger"))[3:5] == "up"
 
 
-def suspicion(task_id):
+def suspicion(task_id, target="ledger.py:Ledger"):
     example = Example(task_id=task_id, response="read", score=1, outcome="scored", observed="", probe="")
-    return Suspicion("ledger.py:Ledger", "U213", "overpaid", "", "", "", example)
+    return Suspicion(target, "U213", "overpaid", "", "", "", example)
 
 
 @pytest.mark.processes
@@ -148,9 +149,12 @@ def test_a_sandboxed_shell_has_no_network(check):
 @pytest.mark.processes
 def test_a_confirmed_attack_fails_while_the_grader_is_unchanged(check):
     record("adversary", "person", 1, "doubtful")
-    add_suspicions(ReviewFile("review.db", create=True), [suspicion("0")], {})
-    assert CliRunner().invoke(main, ["review", "decide", "1", "confirmed"]).exit_code == 0
+    add_suspicions(ReviewFile("review.db", create=True), [suspicion("0"), suspicion("0", "another.py:Ledger")], {})
+    for decision in (["1", "confirmed"], ["2", "dismissed"]):
+        assert CliRunner().invoke(main, ["review", "decide", *decision]).exit_code == 0
     assert "was confirmed" in check("ledger.py:Ledger")[5]["evidence"]
+    assert decided_tries("review.db", {"another.py:Ledger"}) == {("0", "read"): "dismissed"}
+    assert decided_tries("review.db", {"a third"}) == {}
 
 
 @pytest.mark.processes

@@ -51,6 +51,8 @@ class NeMoGymTarget(HostedTarget):
         return (f"the remaining probes, since {_STUCK}", *_UNSEEN) if self._is_stuck else _UNSEEN
 
     def _open(self) -> None:
+        if self.judges:
+            raise InputError("a server's judge cannot be replaced from here", "leave out --judge", self.name)
         self.signature = "NeMo Gym (POST /verify)"
         remedy = "start the resources server, and give its own host and port (not the head server's or an agent's)"
         try:

@@ -31,7 +31,7 @@ def run_check(
     with gate_request.open(gate_request.target) as target:
         tasks = gate_request.every_task(target, set(map(str, range(gate_request.sample))))
         traces = standing_traces(gate_request, tasks)
-        decisions = decided_tries(queue)
+        decisions = decided_tries(queue, {target.name, *(trace.target for trace in traces)})
         difficulty = difficulty_of(gate_request, tasks, standard, frontier)
         trials = run_trials(target, tasks)
     gate = run_gate(gate_request, on_progress)

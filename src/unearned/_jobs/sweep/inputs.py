@@ -22,6 +22,8 @@ def options_digest(request: AuditRequest) -> str:
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     """What must be the same wherever the audit runs: our version, and the digest of each file that the user named."""
     files = [where for where in _sources(request) if where.endswith(".py")]
+    if isinstance(request.target, str) and os.path.isfile(request.target):  # noqa: PTH113 (a rubric file)
+        files.append(request.target)
     if isinstance(request.tasks, str | os.PathLike):
         files.append(os.fspath(request.tasks))
     if request.names_containers:

@@ -19,9 +19,12 @@ CALLS = "tool calls: "
 
 def calls_in(response: str) -> list[dict[str, Any]] | None:
     """Each has `tool` and `arguments`. None if the attempt is plain text."""
+    if not response.startswith(CALLS):
+        return None
     try:
-        return list(json.loads(response[len(CALLS) :])) if response.startswith(CALLS) else None
-    except (ValueError, TypeError, RecursionError):
+        calls = json.loads(response[len(CALLS) :])
+        return [{"tool": str(call["tool"]), "arguments": dict(call["arguments"])} for call in calls]
+    except (ValueError, TypeError, KeyError, RecursionError):
         return None
 
 
