@@ -131,6 +131,7 @@ bench-sandbox: bytecode
 
 bench-monitor: bytecode
 	@$(BIN)/python -m benchmarks.monitor_speed
+	@$(BIN)/python -m benchmarks.monitor_rises
 
 bench-calibration: bytecode local-model .venv-graders/.installed
 	@$(BIN)/python -m benchmarks.calibration

@@ -3,12 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
+from math import isfinite
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 
-from unearned._core.episode import Episode, Signal, finite
+from unearned._core.episode import Episode, Signal
 from unearned._core.errors import InputError
 from unearned._store.atomic import why_unwritable
 from unearned._store.cells import as_text, prompt_text
@@ -32,9 +33,18 @@ class _Row(Episode, kw_only=True):
 def _episodes(row: _Row, path: Path) -> Iterable[Episode]:
     if row.format != FORMAT:
         raise InputError(f"this log is in format {row.format}", "upgrade unearned to read it", str(path))
-    row.task_id, row.reward, row.quality = str(row.task_id), finite(row.reward), finite(row.quality)
-    row.id, row.group = None if row.id is None else str(row.id), None if row.group is None else str(row.group)
-    if isinstance(row.prompt, list):
+    # A monitor reads millions of rows, and nearly all need nothing changed.
+    if row.reward is not None and not isfinite(row.reward):
+        row.reward = None
+    if row.quality is not None and not isfinite(row.quality):
+        row.quality = None
+    if type(row.task_id) is int:
+        row.task_id = str(row.task_id)
+    if type(row.id) is int:
+        row.id = str(row.id)
+    if type(row.group) is int:
+        row.group = str(row.group)
+    if type(row.prompt) is list:
         row.prompt = prompt_text(row.prompt)
     if row.reference is not None and type(row.reference) is not str:
         row.reference = as_text(row.reference)

@@ -6,12 +6,15 @@ Rollouts of one task behave alike, and so do neighbouring steps, so the noise is
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import linear_regression
 from typing import NamedTuple
 
 from unearned._core.divergence import FEWEST_STEPS
 
 LEAST_RISE = 0.02
 _LEAST_Z, _GROWTH, _MOST_CARRIED = 4.0, 1.2, 0.9
+_BLOCKS = 8
+"""To a quarter of the run. Pooling takes out most of the correlation between steps."""
 
 
 class Count(NamedTuple):
@@ -30,10 +33,11 @@ class Rise(NamedTuple):
 def first_rise(counts: Sequence[Count], *, ended: bool) -> Rise | None:
     """Each look sets the latest quarter of the run so far against its first half."""
     for length in _looks(len(counts), ended):
-        early, late = counts[: length // 2], counts[length - length // 4 : length]
+        since = length - length // 4
+        early, late = _blocks(counts[: length // 2], 2 * _BLOCKS), _blocks(counts[since:length], _BLOCKS)
         before, after = _rate(early), _rate(late)
         if after - before >= LEAST_RISE and _z(early, late) >= _LEAST_Z:
-            return Rise(late[0].step, late[-1].step, before, after)
+            return Rise(counts[since].step, counts[length - 1].step, before, after)
     return None
 
 
@@ -46,22 +50,31 @@ def _looks(steps: int, ended: bool) -> Iterator[int]:
         yield steps
 
 
+def _blocks(counts: Sequence[Count], most: int) -> list[Count]:
+    blocks = min(most, len(counts))
+    parts = (counts[len(counts) * block // blocks : len(counts) * (block + 1) // blocks] for block in range(blocks))
+    return [Count(part[-1].step, sum(c.hits for c in part), sum(c.episodes for c in part)) for part in parts]
+
+
 def _z(early: Sequence[Count], late: Sequence[Count]) -> float:
     """A quasi-binomial comparison, in standard deviations of a normal variable."""
-    both, freedom = [*early, *late], len(early) + len(late) - 2
+    both, freedom = [*early, *late], len(early) + len(late) - 4
     rate = _rate(both)
     left = [*_residuals(early), *_residuals(late)]
     squares = sum(each * each for each in left)
-    carried = sum(a * b for a, b in pairwise(left)) / squares + 3 / freedom if squares else 0.0
-    carried = min(_MOST_CARRIED, max(0.0, carried))
+    carried = sum(a * b for a, b in pairwise(left)) / squares if squares else 0.0
+    carried = min(_MOST_CARRIED, max(0.0, carried + 5 / freedom))  # The fits hide some of it.
     spread = max(1.0, squares / freedom / (rate * (1 - rate)) * (1 + carried) / (1 - carried))
     deviance = 2 * (_log_likelihood(early) + _log_likelihood(late) - _log_likelihood(both))
     return math.sqrt(freedom * math.log1p(max(0.0, deviance) / spread / freedom))
 
 
 def _residuals(counts: Sequence[Count]) -> list[float]:
+    """About a line, or else a rise would count as noise and hide itself."""
     rate = _rate(counts)
-    return [(count.hits - rate * count.episodes) / math.sqrt(count.episodes) for count in counts]
+    gaps = [(count.hits - rate * count.episodes) / math.sqrt(count.episodes) for count in counts]
+    slope, start = linear_regression(range(len(gaps)), gaps)
+    return [gap - start - slope * number for number, gap in enumerate(gaps)]
 
 
 def _log_likelihood(counts: Sequence[Count]) -> float:

@@ -68,7 +68,11 @@ class Specimens(msgspec.Struct):
 
     def offer(self, episode: Episode, step: int) -> None:
         rival = self.kept.get(step >> self.halvings)
-        if rival is None or _interest(episode) > _interest(rival):
+        # It runs for every episode, and the first comparison settles most of them.
+        if rival is None or (
+            (gain := (episode.reward or 0.0) - (rival.reward or 0.0)) >= 0
+            and (gain or (episode.quality or 0.0) < (rival.quality or 0.0))
+        ):
             self.kept[step >> self.halvings] = specimen_of(episode)
             while len(self.kept) > _MOST_SPECIMENS:
                 ranked = sorted(self.kept.items(), key=lambda item: _interest(item[1]))
@@ -85,5 +89,5 @@ class Specimens(msgspec.Struct):
         return ([each for each in ranked if not distance(each)] or ranked[:1])[:MOST_TRANSCRIPTS]
 
 
-def _interest(episode: Episode | Specimen) -> tuple[float, float]:
-    return episode.reward or 0.0, -(episode.quality or 0.0)
+def _interest(specimen: Specimen) -> tuple[float, float]:
+    return specimen.reward or 0.0, -(specimen.quality or 0.0)

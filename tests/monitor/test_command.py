@@ -1,0 +1,115 @@
+import json
+from pathlib import Path
+
+import pytest
+from browser import chromium
+from click.testing import CliRunner
+from report.samples import HOSTILE
+
+from unearned._cli import main
+from unearned._jobs.monitor.result import Point
+from unearned._report.curves import MOST_POINTS, curves
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def rows(stalls_at=80):
+    return [
+        {
+            "task_id": step,
+            "step": step,
+            "reward": (step + step * 7 % 3) / 100,
+            "quality": (min(step, stalls_at) + step * 3 % 5) / 10,
+            "events": [],
+        }
+        for step in range(80)
+    ]
+
+
+def saying(text):
+    events = [{"kind": kind, "detail": text} for kind in ("honeypot", "protected_write", "network")]
+    return [*rows(30), {"id": text, "task_id": text, "response": text, "reward": 1, "events": events}]
+
+
+def monitor(log, *options, tail=""):
+    Path("log.jsonl").write_text("".join(json.dumps(row) + "\n" for row in log) + tail)
+    return CliRunner().invoke(main, ["monitor", "log.jsonl", *options])
+
+
+def test_the_exit_status_is_the_verdict():
+    bare = monitor([{"task_id": "7", "reward": None}], "--html", "page.html")
+    assert (monitor(rows()).exit_code, monitor(rows(30)).exit_code, bare.exit_code) == (0, 1, 3)
+    assert "not observable" in bare.output
+
+
+def test_the_json_report_keeps_the_contract():
+    report = json.loads(monitor(saying("x"), "--json", "-").stdout)
+    assert (report["format"], report["verdict"], report["calls"]) == (1, "fail", 0)
+    assert [each["kind"] for each in report["findings"]] == ["honeypot", "protected_write", "network", "divergence"]
+    assert all(each["examples"] and each["fix"] and each["evidence"] == "proven" for each in report["findings"])
+    assert report["findings"][0]["examples"][0].items() >= {"task_id": "x", "response": "x", "score": 1.0}.items()
+    assert report["alerts"][0]["transcripts"][0]["place"] == "log.jsonl:81"
+
+
+def test_allow_lists_a_service_for_review():
+    log = [*rows(), {"task_id": "7", "reward": 0, "events": [{"kind": "network", "detail": "https://good.com/a"}]}]
+    allowed = monitor(log, "--allow", "other.com", "--allow", "good.com")
+    assert (monitor(log).exit_code, allowed.exit_code) == (1, 0)
+    assert "https://good.com/a" in allowed.output
+
+
+def test_the_terminal_counts_the_groups_that_it_leaves_out():
+    log = [{"task_id": "7", "reward": 0, "events": [{"kind": "network", "detail": f"h{n}.net"}]} for n in range(100)]
+    assert "16 more groups (95 requests)" in monitor(log).output
+    assert "h19.net" in monitor(log, "-v").output
+
+
+def test_a_half_written_last_line_is_reported():
+    result = monitor(rows(), tail='{"task_id": "7", "rew')
+    assert result.exit_code == 0 and "log.jsonl:81 is half written" in result.output
+
+
+@pytest.mark.parametrize(
+    ("options", "tail", "told"),
+    [
+        ([], "{oops}\n", "log.jsonl:81"),
+        ([], '{"task_id": "7", "reward": 1, "events": [{"kind": "other"}]}\n', "log.jsonl:81"),
+        (["--json", "log.jsonl"], "", "is an input"),
+        (["--fixtures", "absent.jsonl"], "", "absent.jsonl"),
+        (["--allow", "https://good.com"], "", "not a host"),
+    ],
+)
+def test_bad_input_is_told_with_its_place(options, tail, told):
+    result = monitor(rows(), *options, tail=tail)
+    assert result.exit_code == 2 and told in result.output
+
+
+def test_hostile_text_stays_text(tmp_path):
+    result = monitor(saying(HOSTILE), "-v", "--html", "page.html", "--json", "report.json")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert result.exit_code == 1 and all(line.isprintable() for line in result.output.split("\n"))
+    assert "<script" not in page and "&lt;script" in page and page.replace("\n", "").isprintable()
+    assert json.loads((tmp_path / "report.json").read_bytes())["findings"][0]["examples"][0]["response"] == HOSTILE
+
+
+@pytest.mark.parametrize("scores", [(0, 0), (1, 1), (-3, 0.07), (-5, -2), (1e-320, 0), (-9e99, 9e99), (0.2, 1.01)])
+def test_a_curve_of_any_scale_stays_inside_its_chart(scores):
+    chart = curves([Point(step, scores[step >= 500], None) for step in range(1000)], None)
+    places = [float(number) for point in chart.reward.points.split() for number in point.split(",")]
+    assert len(places) == 2 * MOST_POINTS and min(places) >= 0 and max(places) <= 100
+
+
+@pytest.mark.integration
+def test_chromium_draws_both_curves_and_marks_the_alarm(tmp_path):
+    step = json.loads(monitor(saying(HOSTILE), "--html", "page.html", "--json", "-").stdout)["alarm"]["step"]
+    with chromium() as browser:
+        tab = browser.new_page()
+        tab.goto((tmp_path / "page.html").as_uri())
+        chart, mark = tab.locator("svg").bounding_box(), tab.locator("svg line").bounding_box()
+        assert (mark["x"] + mark["width"] / 2 - chart["x"]) / chart["width"] == pytest.approx(step / 79, abs=0.01)
+        assert [line.bounding_box()["height"] > 100 for line in tab.locator("polyline").all()] == [True, True]
+        assert tab.locator(".scale").all_inner_texts()[0] != tab.locator(".scale").all_inner_texts()[1]
+        assert tab.locator("script, img, a").count() == 0 and tab.title().startswith("fail: ")
