@@ -105,7 +105,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-discharge bench-calibration bench-monitor bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-discharge bench-divergence bench-calibration bench-monitor bench-docs bytecode
 
 # As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
