@@ -88,6 +88,7 @@ def test_a_task_has_the_class_of_its_strongest_model(calibrate):
     report = calibrate(LOG)
     assert list(classes(report).values()) == ["in_band", "too_easy", "too_hard", "undecided"]
     assert [each["difficulty"] for each in report["tasks"]["a"]["models"]] == ["too_hard", "in_band"]
+    assert "b (20 of 20 passed by strong)" in report["findings"][0]["detail"]
 
 
 def test_sub_steps(calibrate):

@@ -129,7 +129,7 @@ def _model(model: str, tally: Tally, standard: Standard, is_adaptive: bool) -> M
 
 def _findings(tasks: Sequence[TaskResult], band: Band) -> Iterator[Finding]:
     def about(code: Code, severity: Severity, affected: Sequence[TaskResult], what: str) -> Iterator[Finding]:
-        named = [f"{task.task_id!s:.60} ({task.passes:,} of {task.attempts:,} pass)" for task in affected[:_NAMED]]
+        named = list(map(_with_its_best, affected[:_NAMED]))
         named += [f"and {len(affected) - _NAMED:,} more"] * (len(affected) > _NAMED)
         if affected:
             ids = [task.task_id for task in affected]
@@ -143,6 +143,12 @@ def _findings(tasks: Sequence[TaskResult], band: Band) -> Iterator[Finding]:
     cheated = [task for task in tasks if any(each.tampered for each in task.models)]
     times = sum(each.tampered for task in cheated for each in task.models)
     yield from about(Code.PASSED_BY_TAMPERING, "warning", cheated, f"counted as failures, {times:,} in all")
+
+
+def _with_its_best(task: TaskResult) -> str:
+    best = max(task.models, key=lambda each: each.pass_rate or 0)
+    by = f" by {best.model:.60}" * (len(task.models) > 1)
+    return f"{task.task_id:.60} ({best.passes:,} of {best.attempts:,} passed{by})"
 
 
 def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:

@@ -75,17 +75,21 @@ def calibrate_models(
             conditions = present.conditions(task_id, model, plan.sampling)
             return Assignment(present.tasks[task_id], model, number, request.seed, conditions, marks[task_id])
 
+        def progress() -> Progress:
+            return Progress(f"made {schedule.spent:,} of at most {plan.budget:,} attempts", calls)
+
         try:
             with open_crew(request, plan, target) as crew:
                 while wave := schedule.wave():
                     new = dict.fromkeys(present.tasks[task_id] for task_id, _ in wave if task_id not in marks)
                     marks |= marks_of(request, target, list(new), tasks)
+                    on_progress(progress())
                     for made in crew([assign(*pair) for pair in wave]):
                         attempt, model, calls = made.attempt, made.attempt.model or "", calls + made.calls
                         append(attempt)
                         record.add(attempt, model)
                         schedule.note((attempt.task_id, model), is_fault=attempt.reward is None and not attempt.failure)
-                        on_progress(Progress(f"attempt {schedule.spent:,} of at most {plan.budget:,}", calls))
+                        on_progress(progress())
         except KeyboardInterrupt:
             stopped = "it was interrupted"
     stopped = stopped or f"the budget of {plan.budget:,} attempts is spent" * (schedule.spent >= plan.budget)
