@@ -1,13 +1,12 @@
 import json
 import os
+import random
 import shutil
 
 import msgspec
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from unearned import InputError
 from unearned._core.episode import Episode
@@ -58,23 +57,19 @@ def rotate(log, how):
     how(log, log.with_name("log.jsonl.1"))
 
 
-STEPS = st.one_of(
-    st.tuples(st.just("write"), st.integers(1, 120)),
-    st.tuples(st.just("read"), st.integers(1, 6)),
-    st.tuples(st.sampled_from(["rename", "copy", "save", "kill", "spoil"]), st.just(0)),
-)
+STEPS = {"write": 8, "read": 8, "save": 3, "kill": 2, "rename": 1, "copy": 1, "spoil": 1}
 
 
-@settings(max_examples=40)
-@given(st.lists(STEPS, min_size=15, max_size=40))
-def test_every_row_is_read_once(tmp_path_factory, steps):
+@pytest.mark.parametrize("seed", range(12))
+def test_every_row_is_read_once(log, seed):
     """Writes stop at any byte, reads at any batch, and a kill forgets all that came after the last save."""
-    log = tmp_path_factory.mktemp("run") / "log.jsonl"
+    chance = random.Random(seed)
     reader, written, spoilt, unwritten = Reader(log), [], 0, b""
     read, saved, reading, is_copied = [], ([], b"{}"), iter(()), False
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tailing, "_CHUNK", 50)
-        for step, size in steps:
+        for step in chance.choices(list(STEPS), list(STEPS.values()), k=100):
+            size = chance.randint(1, 120)
             if step == "write" and not is_copied:
                 while len(unwritten) < size:
                     written.append(str(len(written)))
@@ -82,7 +77,7 @@ def test_every_row_is_read_once(tmp_path_factory, steps):
                 append(log, unwritten[:size])
                 unwritten = unwritten[size:]
             elif step == "read":
-                for _ in range(size):
+                for _ in range(1 + size % 6):
                     if (batch := next(reading, None)) is None:
                         reading = reader.follower.news()
                     read += map(reader.name, batch or ())
