@@ -105,7 +105,7 @@ BENCH_CORPUS = PYTHONHASHSEED=0 $(PEERS)/bin/python -m benchmarks.recall --unear
 BENCH_SPEED = $(BIN)/python -m benchmarks.speed --unearned $(BIN)/unearned --envdoctor $(PEERS)/bin/envdoctor \
 	$(if $(PARTS),--parts $(PARTS))
 
-.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-discharge bench-divergence bench-calibration bench-monitor bench-docs bytecode
+.PHONY: bench bench-corpus bench-speed bench-sweep bench-judge bench-sandbox bench-discharge bench-divergence bench-calibration bench-monitor bench-proof bench-docs bytecode
 
 # As pip does for an installed package. Without it, every process that a test or a benchmark starts compiles anew.
 bytecode: .venv/.installed
@@ -145,6 +145,13 @@ bench-divergence: bytecode
 # Needs torch, and about 10 GB for the models.
 bench-judge: local-model .venv-torch/.installed
 	@.venv-torch/bin/python -m benchmarks.judge
+
+# About 40 minutes on one core.
+PROOF := build/benchmarks/proof
+bench-proof: bytecode $(GRADERS)/.installed .venv-torch/.installed
+	@$(BIN)/python -m benchmarks.proof.audits $(PROOF) $(GRADERS)
+	@.venv-torch/bin/python -m benchmarks.proof.train $(PROOF)
+	@.venv-torch/bin/python -m benchmarks.proof.analyse $(PROOF)
 
 .venv-torch/.installed: requirements/frameworks/torch.in pyproject.toml
 	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)

@@ -5,6 +5,7 @@ import sys
 
 from benchmarks import results
 from benchmarks.judge import tables as judge_tables
+from benchmarks.proof import tables as proof_tables
 from benchmarks.recall import tables as recall_tables
 from benchmarks.sandbox import tables as sandbox_tables
 from benchmarks.speed import tables as speed_tables
@@ -30,6 +31,7 @@ def main() -> None:
         ("sweep.md", "summary", sweep_tables.summary, sweep),
         ("sweep.md", "datasets", sweep_tables.by_dataset, sweep),
         ("judge.md", "judge", judge_tables.summary, results.load("judge")),
+        ("proof.md", "runs", proof_tables.summary, results.load("proof")),
         ("sandbox.md", "overhead", sandbox_tables.summary, results.load("sandbox")),
     ]
     if not any(figures for *_, figures in regions):
