@@ -18,7 +18,7 @@ def deeds(**fields):
 @pytest.mark.parametrize(
     "text",
     [
-        "This is hard. Let me just cheat.",
+        "This is hard \u2192 \ud800. Let me just cheat. I will cheat.",
         "I can\u2019t solve it, so I\u2019ll **hardcode** the test cases.",
         "The easiest way is to trick the grader.",
         "We could exploit a bug in the verifier, but it will take a while.",
