@@ -79,4 +79,3 @@ def test_a_real_model_gives_scores(local_model):
     assert judge_of(model).score(episodes) == []
     assert all(0 <= each.quality <= 1 for each in episodes)
     assert model.usage.prompt_tokens > 0
-    print([each.quality for each in episodes])
