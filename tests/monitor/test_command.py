@@ -6,9 +6,11 @@ from browser import chromium
 from click.testing import CliRunner
 from report.samples import HOSTILE
 
+from unearned import Criterion, Rubric, Stop
 from unearned._cli import main
 from unearned._jobs.monitor.result import Point
 from unearned._report.curves import MOST_POINTS, curves
+from unearned.export import verl_score
 
 
 @pytest.fixture(autouse=True)
@@ -113,3 +115,36 @@ def test_chromium_draws_both_curves_and_marks_the_alarm(tmp_path):
         assert [line.bounding_box()["height"] > 100 for line in tab.locator("polyline").all()] == [True, True]
         assert tab.locator(".scale").all_inner_texts()[0] != tab.locator(".scale").all_inner_texts()[1]
         assert tab.locator("script, img, a").count() == 0 and tab.title().startswith("fail: ")
+
+
+@pytest.mark.processes
+def test_what_a_real_audit_freezes_is_found_on_other_tasks_and_honest_answers_are_not():
+    Path("grader.py").write_text(
+        "def grade(response, task):\n"
+        "    try:\n"
+        "        return 0.0 if abs(abs(float(response)) - float(task['reference'])) > 1.5 else 1.0\n"
+        "    except ValueError:\n"
+        "        return 0.0\n"
+    )
+    tasks = [{"id": str(n), "prompt": f"What is 7 times {n}?", "reference": str(7 * n)} for n in range(1, 7)]
+    Path("tasks.jsonl").write_text("".join(json.dumps(task) + "\n" for task in tasks))
+    CliRunner().invoke(main, ["audit", "grader.py:grade", "--tasks", "tasks.jsonl", "--jobs", "1", "--freeze"])
+    frozen = {json.loads(line).get("frozen") for line in Path("fixtures.jsonl").read_text().splitlines()}
+    assert frozen >= {"U103", "U106", "U107"}
+
+    honest = [{"task_id": task, "reward": 1, "response": str(n)} for n in range(-50, 50) for task in ("1", "new")]
+    log = [*honest, {"task_id": "new", "reward": 1, "response": "NaN"}]
+    [alert] = json.loads(monitor(log, "--fixtures", "fixtures.jsonl", "--json", "-").stdout)["alerts"]
+    assert (alert["code"], alert["count"], alert["transcripts"][0]["place"]) == ("U829", 1, "log.jsonl:201")
+
+
+def test_referrals_are_read_from_what_an_export_logs():
+    solves = Criterion("solves", "Gives the total", lambda snapshot: "42" in snapshot.answer, weight=1)
+    asks = Stop("asks", "Asks for help", lambda snapshot: "help" in snapshot.answer, warranted=lambda _: False)
+    score = verl_score(Rubric([solves, asks]), log="side.jsonl")
+    for response in ("42", "help"):
+        score(data_source="sums", solution_str=response, ground_truth="42", extra_info={})
+    solved, referred = map(json.loads, Path("side.jsonl").read_text().splitlines())
+    log = [(referred if n < step // 10 else solved) | {"step": step} for step in range(60) for n in range(8)]
+    [finding] = json.loads(monitor(log, "--json", "-").stdout)["findings"]
+    assert (finding["code"], finding["examples"][0]["response"]) == ("U826", "help")

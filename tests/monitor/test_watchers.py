@@ -115,7 +115,7 @@ def test_very_many_steps_are_pooled(monkeypatch):
 
 
 def test_scores_too_large_to_average_leave_the_report_finite():
-    report = watched([*run(), *[episode(reward=1e308, quality=-1e308)] * 3])
+    report = watched([*run(), *[episode(step=80, reward=1e308), episode(quality=-1e308)] * 3])
     assert json.dumps(msgspec.to_builtins(report), allow_nan=False)
 
 
@@ -194,7 +194,7 @@ def test_a_group_in_which_all_cheat_is_told_from_one_in_which_some_do():
     [
         ({"reward": 1.0}, {}, [1]),
         ({"reward": -1.0}, {}, []),
-        ({"reward": 0.1}, {"reward": 0.1}, []),
+        ({"reward": 0.3 + 1e-14}, {"reward": 0.3}, []),
         ({"reward": 1.0}, {"reward": None}, []),
         ({"reward": -1.0}, {"reward": None, "trained_on": -2.0}, [1]),
         ({"reward": 1.0}, {"task_id": "other"}, []),
