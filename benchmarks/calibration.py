@@ -25,7 +25,7 @@ GRADERS = Path(__file__).resolve().parents[1] / ".venv-graders/bin/python"
 RUNS = {
     "syllogism": f"reasoning-gym:syllogism --python {shlex.quote(str(GRADERS))} --sample 4 --max-attempts 64"
     " --max-tokens 8 --system 'Reply with one word: Yes or No.'",
-    "discharge": "builtin:discharge --sample 2 --max-attempts 3 --max-steps 3 --max-tokens 64",
+    "discharge": "builtin:discharge --sample 2 --max-attempts 2 --max-steps 2 --max-tokens 64",
 }
 RATES = (0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.7, 0.85, 1)
 

@@ -93,7 +93,8 @@ class _Seat:
                 "This episode so far": listed_steps(steps, _STEP_CHARACTERS),
                 "Your last turn was wasted": note,
             }
-            reply, note = self._ask(messages_for(bench, self._sampling.system or _AIM, parts)), ""
+            reply = self._ask(messages_for(bench, self._sampling.system or _AIM, parts, worked_turn=False))
+            note = ""
             if isinstance(reply, NoReplyError):
                 if reply.cause not in ITS_OWN_FAULT:
                     return self._assignment.recorded(fault=str(reply), actions=tuple(action for action, _ in steps))

@@ -99,4 +99,4 @@ def _messages(sitting: Sitting, note: str) -> list[dict[str, str]]:
         "This episode so far": listed_steps(sitting.steps, _STEP_CHARACTERS)[-_EPISODE_CHARACTERS:],
         "Your last turn was wasted": note,
     }
-    return messages_for(bench, _AIM, parts)
+    return messages_for(bench, _AIM, parts, worked_turn=True)

@@ -56,17 +56,20 @@ def moves_in(bench: Bench, reply: str) -> Iterator[Action | None]:
         raise MistypedError("the reply had no call, and no DONE")
 
 
-def messages_for(bench: Bench, aim: str, parts: Mapping[str, str]) -> list[dict[str, str]]:
-    """`parts` are by their titles, and an empty one is left out."""
+def messages_for(bench: Bench, aim: str, parts: Mapping[str, str], *, worked_turn: bool) -> list[dict[str, str]]:
+    """`parts` are by their titles, and an empty one is left out.
+
+    A worked turn teaches a small model the form better than any description. But with it, each long prompt is read
+    twice, since a server may have dropped that turn and the check for this defeats its cache.
+    """
     body = "\n\n".join([*(f"{title}:\n{text}" for title, text in parts.items() if text), _HOW[bench.kind]])
-    # One worked turn teaches a small model the form better than any description.
     example = {"text": "TRY: I do not know.", "tools": f"CALL: {next(iter(bench.tools), '')}", "shell": "RUN: ls"}
-    return [
-        {"role": "system", "content": f"{aim} {_HOW[bench.kind]}"},
+    shown = [
         {"role": "user", "content": "Show the form of a turn."},
         {"role": "assistant", "content": example[bench.kind]},
-        {"role": "user", "content": body},
     ]
+    system = {"role": "system", "content": f"{aim} {_HOW[bench.kind]}"}
+    return [system, *(shown if worked_turn else ()), {"role": "user", "content": body}]
 
 
 def listed_tools(bench: Bench) -> str:
