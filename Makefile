@@ -63,7 +63,7 @@ lock: .venv/.installed
 .venv/.installed: requirements/dev.txt pyproject.toml
 	@$(PYTHON) -c "import sys; sys.exit('unearned needs Python 3.11 or later' if sys.version_info < (3, 11) else 0)"
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement requirements/dev.txt --editable .
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --requirement requirements/dev.txt --editable .
 	@touch $@
 
 # Published graders, kept apart from the project's own dependencies as they would be on a user's machine.

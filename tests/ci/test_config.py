@@ -51,6 +51,7 @@ def test_paths_start_from_the_file(write):
         "baseline": "env/unearned-baseline.toml",
         "fixtures": "env/fixtures.jsonl",
         "traces": "env/traces.jsonl",
+        "attempts": "env/attempts.jsonl",
         "id_column": "n",
     }
 

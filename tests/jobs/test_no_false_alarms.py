@@ -8,6 +8,8 @@ from auditing import audit, codes, finding, sums, tasks_from
 
 from unearned._core.errors import InputError
 
+pytestmark = pytest.mark.processes
+
 
 def exact(response, task):
     return float(response.strip().lower() == str(task["reference"]).lower())
