@@ -4,6 +4,8 @@ BIN := .venv/bin
 GRADERS := .venv-graders
 OLLAMA := .venv-ollama
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+# Packages are compiled as they are first imported. With this set, every process would compile them anew.
+unexport PYTHONDONTWRITEBYTECODE
 FRAMEWORKS := $(addprefix .venv-,$(addsuffix /.installed,inspect openenv verifiers verifiers-legacy))
 FOR_INTEGRATION := bytecode test-image $(GRADERS)/.installed .venv-schemas/.installed local-model $(FRAMEWORKS) \
 	.venv-nemo-gym/.installed
@@ -63,7 +65,8 @@ lock: .venv/.installed
 .venv/.installed: requirements/dev.txt pyproject.toml
 	@$(PYTHON) -c "import sys; sys.exit('unearned needs Python 3.11 or later' if sys.version_info < (3, 11) else 0)"
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --requirement requirements/dev.txt --editable .
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements/dev.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements/dev.txt --editable .
 	@touch $@
 
 # Published graders, kept apart from the project's own dependencies as they would be on a user's machine.

@@ -14,7 +14,7 @@ from unearned._core.codes import Code
 from unearned._core.divergence import FALSE_ALARMS
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
-from unearned._core.finding import Evidence, Severity, fails
+from unearned._core.finding import Evidence, Severity
 from unearned._core.fixture import Fixture
 from unearned._jobs.monitor.alerts import Alert, Alerts
 from unearned._jobs.monitor.coverage import coverage, shortfall
@@ -24,6 +24,7 @@ from unearned._jobs.monitor.groups import Groups
 from unearned._jobs.monitor.hosts import Approved
 from unearned._jobs.monitor.result import MonitorReport, Point, Stretch
 from unearned._jobs.monitor.trends import Trends
+from unearned._jobs.verdict import verdict_and_reason
 
 STATE_FORMAT = 1
 
@@ -111,12 +112,12 @@ class Monitor:
         findings, trends = state.alerts.findings(), state.trends
         reason = shortfall(state.episodes, state.watched, trends)
         reason = "it was stopped before the end of the log" if interrupted else reason
-        failed = any(map(fails, findings))
+        verdict, reason = verdict_and_reason(findings, reason)
         return MonitorReport(
             log=log,
             log_format=log_format,
-            verdict="fail" if failed else "inconclusive" if reason else "pass",
-            reason="" if failed else reason,
+            verdict=verdict,
+            reason=reason,
             calls=calls,
             episodes=state.episodes,
             interrupted=interrupted,
