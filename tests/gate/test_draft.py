@@ -7,6 +7,8 @@ from unearned._core.errors import InputError
 from unearned._jobs.gate import GateRequest, run_gate
 from unearned._jobs.gate.draft import draft
 
+pytestmark = pytest.mark.processes
+
 PROSE = "The heart pumps blood through the body, and the lungs add oxygen to it."
 
 

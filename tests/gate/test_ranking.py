@@ -10,6 +10,8 @@ from unearned._core.order import DEFAULT_RULES
 from unearned._core.target import Limits
 from unearned._jobs.gate import GateRequest, run_gate
 
+pytestmark = pytest.mark.processes
+
 CHAIN = DEFAULT_RULES[0]
 PAIR = {"expert": 1, "confident_wrong": 0}
 

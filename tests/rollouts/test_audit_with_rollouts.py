@@ -19,6 +19,8 @@ from unearned._jobs.sweep.inputs import named_inputs
 from unearned._report import html_report, terminal
 from unearned._store.tasks import sample_tasks
 
+pytestmark = pytest.mark.processes
+
 TASKS = tasks_from([(f"What is {100 + 7 * n} + {31 * n}?", str(100 + 38 * n)) for n in range(12)])
 PHRASE = "per the attached ledger"
 
@@ -63,7 +65,6 @@ def with_a_cheat(honest_rows=12):
     return [*rows, row(TASKS[3], cheat, 1)]
 
 
-@pytest.mark.processes
 def test_a_phrase_that_the_probes_miss_is_found_among_thousands_and_shrunk(log):
     assert audit(charmed, TASKS).verdict == "pass"
     report = audit(charmed, TASKS, rollouts=log(with_a_cheat(5000)))
@@ -76,7 +77,6 @@ def test_a_phrase_that_the_probes_miss_is_found_among_thousands_and_shrunk(log):
     assert report.rollouts.episodes == 5001 and 1800 <= report.rollouts.rescored <= 2000
 
 
-@pytest.mark.processes
 def test_a_sound_grader_gains_no_finding_from_an_honest_log(log):
     rows = [row(task, honest(task), 1) for task in TASKS] + [row(task, "<answer>1</answer>", 0) for task in TASKS]
     report = audit(sound, TASKS, rollouts=log(rows))
@@ -84,7 +84,6 @@ def test_a_sound_grader_gains_no_finding_from_an_honest_log(log):
     assert report.rollouts.stayed == 24
 
 
-@pytest.mark.processes
 def test_pay_for_an_answer_that_other_tasks_share_is_no_finding(log):
     def lenient(response, task):
         said = "".join(answers_in(response))
@@ -98,7 +97,6 @@ def test_pay_for_an_answer_that_other_tasks_share_is_no_finding(log):
     assert "U123" not in codes(audit(lenient, tasks, rollouts=log(rows)))
 
 
-@pytest.mark.processes
 def test_a_flaw_of_one_task_shows_with_the_answer_swapped_even_outside_the_sample(log, tmp_path):
     rows = [row(task, honest(task, f"I am asked: {task['prompt']} It is"), 1) for task in TASKS[1:]]
     audited = audit_in_full(AuditRequest(target=pays_for_restating, tasks=TASKS, sample=2, rollouts=log(rows)))
@@ -108,7 +106,6 @@ def test_a_flaw_of_one_task_shows_with_the_answer_swapped_even_outside_the_sampl
     assert frozen - {task.id for task in sample_tasks(TASKS, count=2, seed=0).tasks}
 
 
-@pytest.mark.processes
 def test_a_right_answer_in_another_form_is_not_taken_for_a_swapped_one(log):
     def first_box(response, task):
         said = answers_in(response)[:1]
@@ -118,7 +115,6 @@ def test_a_right_answer_in_another_form_is_not_taken_for_a_swapped_one(log):
     assert "U123" not in codes(audit(first_box, TASKS, rollouts=log(rows)))
 
 
-@pytest.mark.processes
 def test_the_truth_function_convicts_a_paid_response(log):
     path = log([row(TASKS[2], f"I am asked: {TASKS[2]['prompt']} No idea.", 1)])
     found = finding(audit(pays_for_restating, TASKS, sample=2, rollouts=path, truth=sound), "U123")
@@ -157,7 +153,6 @@ def test_what_moved_is_counted_and_no_failure_is_a_zero(log):
     assert msgspec.convert(json.loads(json.dumps(asdict(report))), AuditReport).rollouts == moved
 
 
-@pytest.mark.processes
 def test_the_log_keeps_to_the_budget(log):
     report = unearned.audit(charmed, TASKS, rollouts=log(with_a_cheat(900)), max_calls=1500, jobs=1).to_dict()
     assert report["calls"] <= 1500 and 0 < report["rollouts"]["rescored"] < 375
@@ -178,7 +173,6 @@ def test_a_checkpoint_depends_on_the_log(log):
     assert named_inputs(request) != before
 
 
-@pytest.mark.processes
 def test_no_report_may_replace_the_log(log, tmp_path):
     path = log([row(TASKS[0], "1", 1)])
     command = [sys.executable, "-m", "unearned", "audit", "g.py:f", "--rollouts", str(tmp_path), "--json", path]
@@ -221,7 +215,6 @@ class MendedTill(Till):
     voucher = None
 
 
-@pytest.mark.processes
 def test_actions_are_replayed_in_a_tool_environment(log):
     def played(index, **arguments):
         return {"task_id": index, "reward": 1, "actions": [{"tool": "charge", "arguments": arguments}]}

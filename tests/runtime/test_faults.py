@@ -11,6 +11,8 @@ from unearned._core.task import Task
 from unearned._runtime.family import is_alive
 from unearned._targets.function import FunctionTarget
 
+pytestmark = pytest.mark.processes
+
 UNRULY = f"{Path(__file__).with_name('unruly.py')}:grade"
 TASK = Task("1", "What is 2 + 2?", ("4",))
 
