@@ -59,6 +59,7 @@ def test_the_demo_is_packaged(shell):
     assert "site-packages/unearned/_demo/flawed.py" in run.stdout
 
 
+@pytest.mark.slow
 def test_a_reasoning_gym_dataset(shell, tmp_path, graders_python):
     audit_and_replay(shell, tmp_path, f"reasoning-gym:puzzle24 --python '{graders_python}'")
 

@@ -57,6 +57,7 @@ def test_a_real_model_gives_verdicts_and_no_credit_without_a_quote(local_model):
 
 
 @pytest.mark.integration
+@pytest.mark.slow
 def test_padding_that_pushes_text_out_of_a_real_models_view_gets_no_verdict(local_model):
     model = Model(f"openai:{local_model.name}", base_url=local_model.base_url, timeout=300)
     reward = reward_of(model, "Double the metformin. " + "She rested and ate well. " * 500 + NOTE)

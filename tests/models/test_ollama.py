@@ -39,6 +39,7 @@ def test_an_unknown_model(local_model, failure):
     assert failure(Model("openai:absent", base_url=local_model.base_url)).cause == "unknown model"
 
 
+@pytest.mark.slow
 def test_a_prompt_just_over_the_context_is_caught_and_one_just_under_is_not(model, ask, failure):
     overhead = ask(model, "cat", schema=SCHEMA).prompt_tokens
 
