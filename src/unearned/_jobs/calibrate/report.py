@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 from unearned._core.codes import Code
-from unearned._core.finding import Finding, Severity, fails, finding_of
+from unearned._core.finding import Finding, Severity, finding_of
 from unearned._core.report import Verdict
 from unearned._jobs.calibrate.band import Band, Difficulty, Interval, of_the_strongest
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.tally import Pair, Tally
+from unearned._jobs.verdict import verdict_and_reason
 
 _NAMED = 5
 
@@ -85,10 +86,10 @@ def report_of(
         by_task[task_id][model] = tally
     tasks = tuple(_task(task_id, own, standard, is_adaptive) for task_id, own in by_task.items())
     findings = tuple(_findings(tasks, standard.band))
-    reason = _doubt(tasks, stopped)
+    verdict, reason = verdict_and_reason(findings, _doubt(tasks, stopped))
     return CalibrationReport(
         target=name,
-        verdict="fail" if any(map(fails, findings)) else "inconclusive" if reason else "pass",
+        verdict=verdict,
         reason=reason,
         band=standard.band,
         group_size=standard.group_size,
