@@ -1,5 +1,7 @@
 """One running container. Nothing of this machine is mounted in it: files go in and out as archives."""
 
+import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -9,12 +11,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO
 
-from unearned._zones.containers.engine import LABEL, Engine, EngineError
+from unearned._zones.containers.engine import LABEL, Engine, EngineError, last_lines
 
 MOST_OUTPUT_BYTES = 2**30
 _COPY_SECONDS = 300.0
 _CHUNK, _TAIL = 2**16, 4000
 _ENGINE_FAILED = 125
+_COPY_TRIES = 8
+_NO_SUCH_PATH = re.compile("could not be found on container|Could not find the file|No such container:path")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,9 +60,8 @@ class Container:
         self, command: str, *, seconds: float, user: str | None = None, environment: Mapping[str, str] | None = None
     ) -> Ran:
         with tempfile.TemporaryFile() as output:
-            status = _stream(self._exec(command, user, environment or {}), b"", output, seconds, with_errors=True)
-            output.seek(max(0, output.tell() - _TAIL))
-            ran = Ran(status, output.read().decode(errors="replace"))
+            status = _stream(self._exec(command, user, environment or {}), b"", output, seconds, subprocess.STDOUT)
+            ran = Ran(status, _end_of(output))
         if status in (_ENGINE_FAILED, 255) and ran.output.startswith("Error"):
             raise EngineError(f"a command could not be started: {ran.output.strip()[:400]}")
         return ran
@@ -72,8 +75,15 @@ class Container:
     @contextmanager
     def download(self, path: str) -> Iterator[IO[bytes] | None]:
         """A tar archive of a file or folder, read from outside. None if there is no such thing."""
-        with _spooled([self._engine.name, "cp", f"{self._name}:{path}", "-"], b"") as (archive, status):
-            yield None if status else archive
+        copy = [self._engine.name, "cp", f"{self._name}:{path}", "-"]
+        # A copy breaks off when a process that is still running removes a file in the middle of it.
+        for _ in range(_COPY_TRIES):
+            with tempfile.TemporaryFile() as errors, _spooled(copy, b"", errors.fileno()) as (archive, status):
+                complaint = _end_of(errors)
+                if not status or _NO_SUCH_PATH.search(complaint):
+                    yield None if status else archive
+                    return
+        raise EngineError(f"{path} could not be copied from a container: {last_lines(complaint)}")
 
     def upload(self, archive: bytes) -> None:
         """Unpack a tar archive over the root folder. What it holds belongs to root."""
@@ -95,21 +105,25 @@ def _variables(environment: Mapping[str, str]) -> list[str]:
 
 
 @contextmanager
-def _spooled(command: Sequence[str], given: bytes) -> Iterator[tuple[IO[bytes], int]]:
+def _spooled(command: Sequence[str], given: bytes, errors: int = subprocess.DEVNULL) -> Iterator[tuple[IO[bytes], int]]:
     with tempfile.TemporaryFile() as output:
-        status = _stream(command, given, output, _COPY_SECONDS, with_errors=False)
+        status = _stream(command, given, output, _COPY_SECONDS, errors)
         if status is None:
             raise EngineError(f"copying from a container took over {_COPY_SECONDS:g} s or 1 GiB")
         output.seek(0)
         yield output, status
 
 
-def _stream(command: Sequence[str], given: bytes, output: IO[bytes], seconds: float, with_errors: bool) -> int | None:
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+    return file.read().decode(errors="replace")
+
+
+def _stream(command: Sequence[str], given: bytes, output: IO[bytes], seconds: float, errors: int) -> int | None:
     """The exit status, or None if it was stopped for taking too long or printing too much."""
     with tempfile.TemporaryFile() as source:
         source.write(given)
         source.seek(0)
-        errors = subprocess.STDOUT if with_errors else subprocess.DEVNULL
         with subprocess.Popen(command, stdin=source, stdout=subprocess.PIPE, stderr=errors) as process:
             assert process.stdout is not None
             timer = threading.Timer(seconds, process.kill)
