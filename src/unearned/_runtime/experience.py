@@ -29,6 +29,7 @@ class Experience:
         self.stalls: dict[Trail, str] = {}
         """Where calls have stalled. Replaced and never changed, so that any thread can read it."""
         self.stalls_in_native_code = False
+        self.stalls_in_a_helper = False
         self.other_style: bool | None = None
         """The style of completions that a batched grader has been seen to accept."""
 
@@ -50,7 +51,9 @@ class Experience:
 
     def cutoff(self) -> float:
         """How long a call may run at a place where another has stalled."""
-        return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds())
+        # Every call waits for a helper at the same place, and to stop one costs a restart. That long is worth waiting.
+        restart_seconds = self.start_seconds if self.stalls_in_a_helper else 0.0
+        return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds(), restart_seconds)
 
     def note_first_call(self, outcome: Outcome, seconds: float) -> None:
         self.first_call_seconds = max(self.first_call_seconds or 0.0, 0.0 if isinstance(outcome, TimedOut) else seconds)

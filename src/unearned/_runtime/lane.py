@@ -19,6 +19,7 @@ from unearned._runtime.process import FLOOD_MESSAGE, OUTPUT_CAP_BYTES, Watch, Wo
 from unearned._runtime.worker import wire
 
 LOAD_SECONDS = 120.0
+_START_SECONDS = 120.0
 _KILL_GRACE_SECONDS = 1.0
 """How long past its limit a worker has to stop a call by itself, which saves a restart."""
 _MOST_IDLE_DEATHS = 2
@@ -68,7 +69,7 @@ class Lane:
         recipe = self._recipe
         seconds = max(LOAD_SECONDS, self._experience.call_seconds)
         try:
-            worker.greet(Watch(seconds))
+            worker.greet(Watch(_START_SECONDS))
         except WorkerLostError as lost:
             problem = f"did not start as a Python interpreter: {worker.last_words() or lost.message}"
             raise InputError(problem, PYTHON_REMEDY, recipe.python) from None
@@ -159,6 +160,8 @@ class Lane:
             elif not together:
                 experience.note_batch(calls[first:], outcomes, report["stall"])
         self._cold = False
+        if report["stall"][0] and worker.family.members():
+            experience.stalls_in_a_helper = True
         # A helper may still be working on the interrupted call, and would give that answer to the next one.
         if report["spent"] or (isinstance(outcomes[-1], TimedOut) and worker.family.members()):
             self.stop()
