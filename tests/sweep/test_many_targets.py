@@ -53,7 +53,7 @@ def test_a_target_that_cannot_load_or_breaks_its_audit_is_no_pass():
     [
         (f"graders/a.py:grade nowhere/*.py:grade {OPTIONS}", "matches no target"),
         (f"graders/[ab].py:absent {OPTIONS}", "no target could be loaded"),
-        (f"reasoning-gym:ab reasoning-gym:gcd {OPTIONS}", "make their own tasks"),
+        (f"reasoning-gym:ab builtin:discharge {OPTIONS}", "make their own tasks"),
         (f"graders/*.py:grade {OPTIONS} --json graders/d.py", "is an input"),
         (f"graders/*.py:grade {OPTIONS} --python absent", "no such interpreter"),
         ("graders/*.py:grade --tasks pipe", "only one target"),

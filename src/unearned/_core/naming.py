@@ -26,7 +26,7 @@ def framework_of(spec: str) -> str | None:
 
 
 def brings_tasks(spec: str) -> bool:
-    return spec.startswith("reasoning-gym:") or framework_of(spec) in ("inspect", "openenv", "verifiers")
+    return spec.startswith(("reasoning-gym:", "builtin:")) or framework_of(spec) in ("inspect", "openenv", "verifiers")
 
 
 def homes_of(spec: str) -> list[str]:
