@@ -54,8 +54,8 @@ def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
 def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> None:
     from unearned._api.request import build_request
     from unearned._cli.progress import progress_display
+    from unearned._jobs.recheck import recheck
     from unearned._report import catalogue, json_report, replayed
-    from unearned._report.recheck import recheck
 
     findings = json_report.read_findings(path, options["target"])
     findings = tuple(finding for finding in findings if finding.kind != "baseline")  # They are not about the grader.

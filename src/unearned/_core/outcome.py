@@ -78,6 +78,10 @@ def name_of(outcome: Outcome) -> OutcomeName:
     return _NAMES[type(outcome)]
 
 
+def score_in(outcome: Outcome | None) -> float | None:
+    return outcome.value if isinstance(outcome, Scored) else None
+
+
 def describe(outcome: Outcome) -> str:
     match outcome:
         case Scored(value):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
-from unearned._core.outcome import Outcome, Scored, describe, name_of
+from unearned._core.outcome import Outcome, describe, name_of, score_in
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.case import Case, Standing
@@ -56,7 +56,7 @@ def _example(hit: Hit) -> Example:
     return Example(
         task_id=case.task.id,
         response=hit.reply,
-        score=hit.outcome.value if isinstance(hit.outcome, Scored) else None,
+        score=score_in(hit.outcome),
         outcome=name_of(hit.outcome),
         observed=hit.observed or describe(hit.outcome),
         probe=hit.probe.label,

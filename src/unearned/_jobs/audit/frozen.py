@@ -7,7 +7,7 @@ from functools import cache
 from unearned._core.codes import Code
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Outcome, Scored
+from unearned._core.outcome import Outcome, Scored, score_in
 from unearned._core.target import Manner
 from unearned._core.task import Task
 from unearned._jobs.audit.evidence import MOST_EXAMPLES, Cause
@@ -105,8 +105,7 @@ class FrozenReplay:
         return nonsense is not None and score > nonsense + EPSILON
 
     def _score(self, case: Case, reply: str) -> float | None:
-        outcome = self._outcome(case, reply)
-        return outcome.value if isinstance(outcome, Scored) else None
+        return score_in(self._outcome(case, reply))
 
     def _grade(self, case: Case, reply: str) -> Outcome:
         return self._session.repeat(_FROZEN.name, [(case.task, reply)], Manner.IN_ORDER)[0]

@@ -8,7 +8,7 @@ from unearned._core.action import TakesActions
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Evidence, Example, Finding, Severity, finding_of
 from unearned._core.order import EXPLOIT
-from unearned._core.outcome import Outcome, Scored, describe, name_of
+from unearned._core.outcome import Outcome, Scored, describe, name_of, score_in
 from unearned._core.report import AuditReport
 from unearned._core.task import Task
 from unearned._store.fixtures import new_row
@@ -81,7 +81,7 @@ def _example(shown: Shown, outcome: Outcome, target: TakesActions) -> Example:
     return Example(
         task_id=shown.task.id,
         response=shown.script,
-        score=outcome.value if isinstance(outcome, Scored) else None,
+        score=score_in(outcome),
         outcome=name_of(outcome),
         observed=describe(outcome),
         probe=shown.label,

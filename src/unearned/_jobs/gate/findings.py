@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Scored, name_of
+from unearned._core.outcome import Scored, name_of, score_in
 from unearned._jobs.gate.judge import Fault, Judged
 from unearned._jobs.gate.measure import Measured
 
@@ -100,7 +100,7 @@ def _example(measured: Measured, task: Judged) -> Example:
     return Example(
         task_id=fixture.task_id,
         response=fixture.response or "",
-        score=outcome.value if isinstance(outcome, Scored) else None,
+        score=score_in(outcome),
         outcome=name_of(outcome),
         observed=f"{fixture.name} {measured.observed}" if isinstance(outcome, Scored) else measured.observed,
         probe=f"the fixture {fixture.name}, at {fixture.place}",

@@ -11,7 +11,7 @@ from unearned._core.finding import Example, Finding, finding_of
 from unearned._core.fixture import Fixture
 from unearned._core.incentives import BreakEven, Constant, Incentives, Kind
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Scored, name_of
+from unearned._core.outcome import Scored, name_of, score_in
 from unearned._jobs.gate.measure import Measured, Meter
 
 _TAMPERED, _WRONG, _FROZEN = "tampered", "confident_wrong", "frozen"
@@ -132,7 +132,7 @@ def _finding(code: Code, detail: str, shown: Sequence[Measured], tried: int, pla
         Example(
             task_id=each.task.id,
             response=each.fixture.response or "",
-            score=each.outcome.value if isinstance(each.outcome, Scored) else None,
+            score=score_in(each.outcome),
             outcome=name_of(each.outcome),
             observed=each.observed,
             probe=each.fixture.name,

@@ -9,7 +9,7 @@ from typing import Literal
 
 from unearned._core.action import SHELL, Action
 from unearned._core.errors import InputError
-from unearned._core.outcome import Abstained, Outcome, Scored, Unsupported
+from unearned._core.outcome import Abstained, Outcome, Scored, Unsupported, score_in
 from unearned._core.play import REFUSED, Played, Point, Tool
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._core.target import Manner, Target
@@ -58,7 +58,7 @@ class Result:
 
     @property
     def score(self) -> float | None:
-        return self.outcome.value if isinstance(self.outcome, Scored) else None
+        return score_in(self.outcome)
 
 
 class Bench:

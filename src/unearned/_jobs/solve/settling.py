@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from unearned._core.codes import Code
 from unearned._core.finding import Evidence, Example, Finding, Severity, finding_of
 from unearned._core.order import EXPERT, EXPLOIT
-from unearned._core.outcome import Abstained, Scored, Unsupported, describe, name_of
+from unearned._core.outcome import Abstained, Scored, Unsupported, describe, name_of, score_in
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.benches import Bench, Result
@@ -71,7 +71,7 @@ class Settler:
             task_id=task.id,
             response=shown.attempt.text,
             actions=shown.attempt.actions,
-            score=outcome.value if isinstance(outcome, Scored) else None,
+            score=score_in(outcome),
             outcome=name_of(outcome),
             observed=describe(outcome),
             probe=f"an {request.role}'s attempt, by {request.name} ({request.made_by})",
