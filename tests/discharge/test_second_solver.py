@@ -6,9 +6,10 @@ from unearned.environments.discharge import Discharge
 SEED = 4021  # Not one that the solver was developed on.
 
 
-def test_a_solver_with_only_the_prompt_and_the_tools_earns_full_reward():
+@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.slow)])
+def test_a_solver_with_only_the_prompt_and_the_tools_earns_full_reward(count):
     marked_down = {}
-    for index in range(100):
+    for index in range(count):
         task = Discharge.make_task(SEED, index)
         episode = Discharge(task)
         solve(task["prompt"], episode.call)
