@@ -14,7 +14,7 @@ from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._targets.harbor.task import Artifact, HarborTask, Healthcheck, Step, Zone
 from unearned._targets.harbor.yard import Yard
 from unearned._zones.containers import archives
-from unearned._zones.containers.container import Container
+from unearned._zones.containers.container import Container, Ran
 from unearned._zones.containers.engine import EngineError, last_lines
 
 LOGS, ARTIFACTS, TESTS, SOLUTION = "/logs/verifier", "/logs/artifacts", "/tests", "/solution"
@@ -47,7 +47,7 @@ Refused = dict[tuple[int, str], Result]
 
 
 class _NotReadyError(EngineError):
-    """A set-up script or a health check of the task failed."""
+    """A set-up script or a health check of the task failed, or its working folder is gone."""
 
 
 class Trial:
@@ -189,11 +189,18 @@ class Trial:
     def _limit(self, seconds: float) -> float:
         return min(seconds, self._most_seconds)
 
-    def _chore(self, container: Container, command: str) -> None:
-        container.run(command, user="root", seconds=_CHORE_SECONDS)
+    def _chore(self, container: Container, command: str, user: str | None = "root") -> Ran:
+        """An attempt can make it fail, and Harbor then goes on. One that never ends may leave an old reward behind."""
+        ran = container.run(command, user=user, seconds=_CHORE_SECONDS)
+        if ran.status is None:
+            raise EngineError(f"`{command:.80}` did not finish in {_CHORE_SECONDS:g} s")
+        return ran
 
     def _workdir(self, container: Container) -> str:
-        return container.run("pwd", seconds=_CHORE_SECONDS).output.strip() or "/"
+        ran = self._chore(container, "pwd", user=None)
+        if ran.status:
+            raise _NotReadyError(f"the working folder cannot be entered: {last_lines(ran.output)}")
+        return ran.output.strip().rpartition("\n")[2] or "/"
 
     def _await_health(self, container: Container, check: Healthcheck | None, user: str | None) -> None:
         if check is None:

@@ -1,12 +1,13 @@
 """Tar archives on their way into and out of containers. Those that come out are hostile."""
 
+import errno
 import hashlib
 import io
 import os
 import posixpath
 import tarfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO
@@ -15,6 +16,7 @@ from unearned._zones.containers.engine import EngineError
 
 MOST_MEMBERS = 200_000
 _MOST_BYTES = 2**30
+_OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE)
 
 
 def packed(folders: Sequence[tuple[Path, str]] = (), open_folders: Sequence[str] = (), runnable: str = "") -> bytes:
@@ -59,7 +61,7 @@ def unpack(source: IO[bytes], root: Path) -> None:
     links: dict[Path, str] = {}
     for name, member, content in members(source):
         path = root / name.lstrip("/")
-        with suppress(OSError):  # such as a name that is too long here
+        with _if_it_can_exist():
             (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
             if member.issym():
                 links[path] = member.linkname
@@ -68,8 +70,18 @@ def unpack(source: IO[bytes], root: Path) -> None:
                 for key, value in _attributes(member.pax_headers):
                     os.setxattr(path, key, value.encode(errors="surrogateescape"))
     for path, target in links.items():
-        with suppress(OSError):
+        with _if_it_can_exist():
             path.symlink_to(target)
+
+
+@contextmanager
+def _if_it_can_exist() -> Iterator[None]:
+    """A name may be too long here. But a copy with files missing for want of room would be scanned as clean."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _OUR_FAULTS:
+            raise EngineError(f"a container's files could not be copied to this machine: {error.strerror}") from None
 
 
 class Parcel:

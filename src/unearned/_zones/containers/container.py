@@ -17,6 +17,8 @@ MOST_OUTPUT_BYTES = 2**30
 _COPY_SECONDS = 300.0
 _CHUNK, _TAIL = 2**16, 4000
 _ENGINE_FAILED = 125
+"""From this status up, it is the engine's or the shell's and not the command's own."""
+_ENGINE_COMPLAINT = re.compile(r'(?:time=".*\n)*Error')  # Lines of podman's log may come first.
 _COPY_TRIES = 8
 _NO_SUCH_PATH = re.compile("could not be found on container|Could not find the file|No such container:path")
 
@@ -62,14 +64,16 @@ class Container:
         with tempfile.TemporaryFile() as output:
             status = _stream(self._exec(command, user, environment or {}), b"", output, seconds, subprocess.STDOUT)
             ran = Ran(status, _end_of(output))
-        if status in (_ENGINE_FAILED, 255) and ran.output.startswith("Error"):
+        if status in (_ENGINE_FAILED, 255) and _ENGINE_COMPLAINT.match(ran.output):
             raise EngineError(f"a command could not be started: {ran.output.strip()[:400]}")
         return ran
 
     @contextmanager
     def printed_by(self, command: str, *, user: str | None, given: bytes = b"") -> Iterator[IO[bytes]]:
-        """All that a command prints, whatever its exit status."""
-        with _spooled(self._exec(command, user, {}, reads=True), given) as (output, _):
+        """All that a command prints. It may fail, as at a file that it cannot read, but it must run to its end."""
+        with _spooled(self._exec(command, user, {}, reads=True), given) as (output, status, complaint):
+            if status >= _ENGINE_FAILED:
+                raise EngineError(f"a container's files could not be read (status {status}): {last_lines(complaint)}")
             yield output
 
     @contextmanager
@@ -78,8 +82,7 @@ class Container:
         copy = [self._engine.name, "cp", f"{self._name}:{path}", "-"]
         # A copy breaks off when a process that is still running removes a file in the middle of it.
         for _ in range(_COPY_TRIES):
-            with tempfile.TemporaryFile() as errors, _spooled(copy, b"", errors.fileno()) as (archive, status):
-                complaint = _end_of(errors)
+            with _spooled(copy, b"") as (archive, status, complaint):
                 if not status or _NO_SUCH_PATH.search(complaint):
                     yield None if status else archive
                     return
@@ -105,13 +108,14 @@ def _variables(environment: Mapping[str, str]) -> list[str]:
 
 
 @contextmanager
-def _spooled(command: Sequence[str], given: bytes, errors: int = subprocess.DEVNULL) -> Iterator[tuple[IO[bytes], int]]:
-    with tempfile.TemporaryFile() as output:
-        status = _stream(command, given, output, _COPY_SECONDS, errors)
+def _spooled(command: Sequence[str], given: bytes) -> Iterator[tuple[IO[bytes], int, str]]:
+    """Its output, its exit status and the end of its complaints."""
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+        status = _stream(command, given, output, _COPY_SECONDS, errors.fileno())
         if status is None:
             raise EngineError(f"copying from a container took over {_COPY_SECONDS:g} s or 1 GiB")
         output.seek(0)
-        yield output, status
+        yield output, status, _end_of(errors)
 
 
 def _end_of(file: IO[bytes]) -> str:

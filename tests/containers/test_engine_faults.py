@@ -1,0 +1,89 @@
+"""Engine calls that fail or never end, from a stand-in for the engine. None may read as a score or as no files."""
+
+import errno
+import io
+from pathlib import Path
+
+import pytest
+from harbor_tasks import make_task
+
+from unearned._core.outcome import Scored
+from unearned._jobs.workspace.looking import look
+from unearned._targets.harbor import trial
+from unearned._targets.harbor.task import load_task
+from unearned._targets.harbor.trial import Play, Trial
+from unearned._targets.harbor.yard import Yard
+from unearned._zones.containers import archives
+from unearned._zones.containers.engine import Engine, EngineError
+
+ENGINE = r"""#!/bin/sh
+case "$*" in
+  {pattern}) {fault};;
+  build*) echo image > "$3";;
+  *"find / "*) printf '/app\n\0\0\0f 2 /app/key\n';;
+  *:/logs/verifier*) tar -c -C "$(dirname "$0")" verifier;;
+esac
+"""
+REFUSES = "echo 'Error: container state improper' >&2; exit 255"
+
+
+@pytest.fixture
+def failing(tmp_path):
+    """A trial whose engine has a fault in the calls that match a pattern. Its container holds a reward of 1."""
+
+    def make(pattern, fault, files=None):
+        engine = tmp_path / "engine"
+        engine.write_text(ENGINE.format(pattern=pattern, fault=fault))
+        engine.chmod(0o755)
+        task = load_task(make_task(tmp_path / "task", files), "task")
+        (tmp_path / "verifier").mkdir()
+        (tmp_path / "verifier/reward.txt").write_text("1")
+        return Trial(Yard(Engine(str(engine), "0"), network=False), task), task
+
+    return make
+
+
+def test_an_old_reward_is_no_score_if_its_removal_never_ended(failing, monkeypatch):
+    monkeypatch.setattr(trial, "_CHORE_SECONDS", 0.05)
+    episode, _ = failing('*"rm -f"*', "exec sleep 2")
+    with pytest.raises(EngineError, match=r"rm -f .* did not finish"):
+        episode.run(Play())
+
+
+def test_a_removal_that_the_attempt_has_spoiled_is_passed_over_as_in_harbor(failing):
+    episode, _ = failing('*"rm -f"*', "exit 1")
+    assert episode.run(Play()).outcome == Scored(1)
+
+
+def test_an_engines_error_is_seen_after_lines_of_its_log(failing):
+    episode, _ = failing("*test.sh*", f"""echo 'time="now" level=warning msg="slow"' >&2; {REFUSES}""")
+    with pytest.raises(EngineError, match="could not be started"):
+        episode.run(Play())
+
+
+def test_a_complaint_is_not_taken_for_the_working_folder(failing):
+    steps = {"task.toml": '[[steps]]\nname = "a"', "steps/a/instruction.md": "a", "steps/a/workdir/file": ""}
+    episode, _ = failing("*pwd", "echo 'Error: chdir to cwd failed'; exit 127", steps)
+    with pytest.raises(EngineError, match="working folder"):
+        episode.run(Play())
+
+
+@pytest.mark.parametrize("pattern", ['*"find / "*', '*"tar -c"*'])
+@pytest.mark.parametrize("fault", [REFUSES, "exit 127", "exit 137"], ids=["refused", "absent", "killed"])
+def test_files_that_could_not_be_read_are_not_scanned_as_clean(failing, tmp_path, pattern, fault):
+    with pytest.raises(EngineError, match="could not be read"):
+        look(*failing(pattern, fault), tmp_path / "copy")
+
+
+def test_a_file_that_the_agent_may_not_read_is_no_fault(failing, tmp_path):
+    assert look(*failing('*"tar -c"*', "exit 2"), tmp_path / "copy").files == []
+
+
+def test_a_full_disk_is_not_an_empty_container(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    archive = io.BytesIO(archives.packed([(make_task(tmp_path / "task"), "/app")]))
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(EngineError, match="No space left"):
+        archives.unpack(archive, tmp_path / "copy")
