@@ -109,15 +109,21 @@ def test_a_hang_that_cannot_be_undone_costs_the_worker(hasty, response, manner):
     assert not is_running(int(before.value))
 
 
+def test_a_worker_that_is_slow_to_be_scheduled_still_gives_its_site(hasty):
+    outcome = score(hasty, "x", "native_and_late")[1]
+    assert outcome.site.endswith(" in native_and_late")
+
+
 def test_an_interrupted_call_leaves_no_alarm_for_the_next(hasty):
     assert score(hasty, "x", "hang_with_alarm", "alarm_pending")[2] == Scored(0)
 
 
 def test_one_cause_of_hanging_is_paid_for_once():
-    with FunctionTarget(UNRULY, limits=Limits(seconds=1)) as target:
+    # The site is what the samples share. With a shorter limit they are few, and may all fall on one line.
+    with FunctionTarget(UNRULY, limits=Limits(seconds=2)) as target:
         _, first, second, elsewhere = score(target, "x", "spin", "spin", "nap", manner=Manner.SPREAD)
         (in_order,) = score(target, "spin")
-    assert first == in_order == TimedOut(1, first.site)
+    assert first == in_order == TimedOut(2, first.site)
     assert second == TimedOut(0.3, first.site, cut_short=True)
     assert elsewhere == Scored(1)
 
@@ -136,9 +142,10 @@ def test_a_very_slow_place_is_paid_for_once():
 
 
 def test_a_workers_first_call_is_neither_hung_nor_slow(hasty):
-    (first,) = score(hasty, "nap")
+    slow = "=time.sleep(1.5) or 1"
+    (first,) = score(hasty, slow)
     assert (first, first.seconds) == (Scored(1), 0)
-    assert isinstance(score(hasty, "nap")[0], TimedOut)
+    assert isinstance(score(hasty, slow)[0], TimedOut)
 
 
 def test_a_replaced_worker_is_warmed_up(hasty):

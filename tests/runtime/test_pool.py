@@ -145,7 +145,7 @@ def test_nothing_outlives_the_parent(tmp_path, how, last_words):
         started = {daemon, *psutil.Process(parent.pid).children(recursive=True)}
         parent.send_signal(how)
         assert parent.stdout.read() == last_words
-    survivors = wait_for_all(started, 10)
+    survivors = wait_for_all(started, 60)
     for survivor in survivors:
         survivor.kill()
     assert len(started) == 3

@@ -40,6 +40,15 @@ def native():
     return sum(range(10**14))
 
 
+def native_and_late():
+    """Like a process that waits for a core, it acts on the signal for its stack only some time after it is sent."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG, signal.SIGUSR2])
+    while signal.SIGUSR2 not in signal.sigpending():
+        time.sleep(0.01)
+    time.sleep(0.2)
+    ctypes.CDLL(None).sigsetmask(0)  # In one native call, so that the stack ends here.
+
+
 def swallow():
     try:
         time.sleep(120)

@@ -25,6 +25,8 @@ FLOOD_MESSAGE = f"printed more than {OUTPUT_CAP_BYTES // 10**6} MB"
 _QUIET_SECONDS = 0.05
 """A request younger than this is not poked."""
 _UNANSWERED_POKES = 4
+_DUMP_SECONDS = 2.0
+"""For a worker to write its stack and end. Only one whose grader has taken over the signal uses it all."""
 _DUMPED_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 
 Cause = Literal["exited", "died", "memory", "flood", "timed_out", "cut_short", "stopped"]
@@ -164,8 +166,10 @@ class WorkerProcess:
         if self._killed_for is None:
             self._killed_for = cause, message
             if cause != "stopped" and wire.DUMP and self._stdlib:
+                self.family.members()  # while they can still be told by their parent
                 self._popen.send_signal(wire.DUMP)
-                time.sleep(0.05)
+                with suppress(subprocess.TimeoutExpired):
+                    self._popen.wait(_DUMP_SECONDS)
         self._kill_everything()
 
     def _kill_everything(self) -> None:

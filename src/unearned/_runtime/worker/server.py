@@ -37,7 +37,7 @@ class Server:
         stack = os.open(folder / wire.STACK, os.O_WRONLY | os.O_CREAT)
         faulthandler.enable(stack, all_threads=False)
         if wire.DUMP:
-            faulthandler.register(wire.DUMP, stack, all_threads=False)
+            faulthandler.register(wire.DUMP, stack, all_threads=False, chain=True)
         self._awaiter = Awaiter()
         self._tasks: dict[int, Task] = {}
         self._bound: dict[int, Callable[[str], Any]] = {}

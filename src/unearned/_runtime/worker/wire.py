@@ -26,7 +26,7 @@ SLOW_SECONDS = 2.0
 POKE = getattr(signal, "SIGURG", None)
 """Asks a busy worker to look at its own stack. Harmless if a grader resets it: by default it is ignored."""
 DUMP = getattr(signal, "SIGUSR2", None)
-"""Has `faulthandler` write the stack, which works even while native code holds the interpreter."""
+"""Has `faulthandler` write the stack, even while native code holds the interpreter, and then ends the worker."""
 
 # The files in a worker's private folder.
 SCRATCH, OUTPUT, STACK, GAUGES = "scratch", "output", "stack", "gauges"
