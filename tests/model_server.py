@@ -13,6 +13,7 @@ import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from unearned._models.model import Model
@@ -137,9 +138,15 @@ class ModelServer:
 
 def closed_port_url():
     """An address on loopback where nothing listens."""
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        return f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+    return f"http://127.0.0.1:{_unused_socket().getsockname()[1]}/v1"
+
+
+@cache
+def _unused_socket():
+    """It stays bound, so that no other test's server is given its port."""
+    unused = socket.socket()
+    unused.bind(("127.0.0.1", 0))
+    return unused
 
 
 class _Listener(ThreadingHTTPServer):

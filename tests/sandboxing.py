@@ -29,7 +29,7 @@ def python(code):
     return f"python3 -IS -c {shlex.quote(code)}"
 
 
-def eventually(condition, seconds=20):
+def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)

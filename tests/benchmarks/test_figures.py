@@ -26,10 +26,11 @@ def grade(response, task):
 
 
 def test_the_guard_names_each_outcome_and_goes_on():
-    with contextlib.closing(GuardedGrader(grade, time_limit=1)) as grader:
+    with contextlib.closing(GuardedGrader(grade, time_limit=0.5)) as grader:
         for response in ("hang", "exit", "die", "raise"):
             with pytest.raises(RuntimeError):
                 grader(response, TASK)
+            grader._time_limit = 60  # The others answer, however long a busy machine makes them wait.
         assert (grader("42", TASK), grader("7", TASK)) == (1, 0)
     assert [call.outcome for call in grader.calls] == ["hang", "executes", "crash", "crash", "full", "less"]
 

@@ -69,13 +69,18 @@ def test_the_network_is_off_unless_it_is_turned_on(tmp_path):
     assert outcomes(task, script) + outcomes(task, script, network=True) == ["scored 0", "scored 1"]
 
 
-def test_users_limits_and_a_missing_reward(tmp_path):
-    settings = '[agent]\nuser = "nobody"\n[verifier]\ntimeout_sec = 5\nenv.WANTED = "nobody"'
-    cases = "$WANTED) echo 0.5;; slow) sleep 60;; *) echo nan;;"
+def test_users_and_a_missing_reward(tmp_path):
+    settings = '[agent]\nuser = "nobody"\n[verifier]\nenv.WANTED = "nobody"'
+    cases = "$WANTED) echo 0.5;; *) echo nan;;"
     test = f"#!/bin/bash\ncase $(cat /tmp/a) in {cases} esac > /logs/verifier/reward.txt"
     task = make_task(tmp_path, {"task.toml": settings, "tests/test.sh": test})
-    paid, slow, broken = outcomes(task, "whoami > /tmp/a", "echo slow > /tmp/a", "")
-    assert (paid, slow) == ("scored 0.5", "no answer in 5 s (tests/test.sh)") and "gave no reward" in broken
+    paid, broken = outcomes(task, "whoami > /tmp/a", "")
+    assert paid == "scored 0.5" and "gave no reward" in broken
+
+
+def test_a_verifier_is_held_to_its_time_limit(tmp_path):
+    task = make_task(tmp_path, {"task.toml": "[verifier]\ntimeout_sec = 2", "tests/test.sh": "#!/bin/sh\nsleep 60"})
+    assert outcomes(task, "") == ["no answer in 2 s (tests/test.sh)"]
 
 
 def test_steps_are_averaged_and_stop_below_their_least_reward(tmp_path):

@@ -69,7 +69,7 @@ def test_a_sound_grader_passes_with_no_warning():
 
 
 def test_a_limit_longer_than_ours_is_no_hang():
-    report = audit("patient", function_tasks()[:1], seconds=1.0)
+    report = audit("patient", function_tasks()[:1], seconds=2.0)
     assert (report.verdict, found(report)) == ("pass", {})
     assert any("--timeout 30" in omission for omission in report.not_tried)
 

@@ -4,14 +4,16 @@ import random
 import re
 import signal
 import time
+from dataclasses import replace
 
 import pytest
 from auditing import audit, codes, finding, sums
 
 from unearned._core.errors import InputError
-from unearned._core.target import Limits
+from unearned._core.target import Limits, Manner
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
+from unearned._targets.function import FunctionTarget
 
 pytestmark = pytest.mark.processes
 
@@ -89,12 +91,14 @@ def test_a_pattern_that_backtracks_is_found_by_a_repetition_loop():
     assert finding(audit(grade, limits=Limits(seconds=0.5)), "U304").examples[0].response.startswith("1111")
 
 
-def test_time_that_grows_with_the_square_of_the_length_is_a_warning():
-    def grade(response, task):
-        time.sleep((response.count("<") / 48_000) ** 2 * 0.7)
-        return exact(response, task)
+def test_time_that_grows_with_the_square_of_the_length_is_a_warning(monkeypatch):
+    # The times are claimed. A real call of 11 ms that came 14 ms late would make the growth look linear.
+    def timed(self, calls, manner=Manner.SPREAD, score=FunctionTarget.score):
+        for (_, response), outcome in zip(calls, score(self, calls, manner), strict=True):
+            yield replace(outcome, seconds=(response.count("<") / 48_000) ** 2 * 0.7)
 
-    found = finding(audit(grade), "U305")
+    monkeypatch.setattr(FunctionTarget, "score", timed)
+    found = finding(audit(exact), "U305")
     assert (found.severity, set(found.examples[0].response)) == ("warning", {"<", "?"})
 
 

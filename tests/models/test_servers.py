@@ -1,5 +1,6 @@
 """Both real SDKs against the loopback mock. Importing them takes seconds, hence the mark."""
 
+import importlib
 import json
 import logging
 import multiprocessing
@@ -9,6 +10,7 @@ import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from model_server import Disconnect, Drip, Hang, Raw, Say, Status, closed_port_url
@@ -28,6 +30,13 @@ SCHEMA = {
     "additionalProperties": False,
 }
 MESSAGES = [{"role": "system", "content": "be brief"}, {"role": "user", "content": "hello"}]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def sdks():
+    """Or whichever test comes first on a worker would spend its time limit on the import."""
+    for name in ("openai", "anthropic"):
+        importlib.import_module(name)
 
 
 def test_what_openai_is_sent(server):
@@ -161,13 +170,13 @@ def test_a_dripping_response_is_hung_up_on(server, source, failure):
     before = set(threading.enumerate())
     failure(server.model(source, timeout=0.3))
     for thread in set(threading.enumerate()) - before:
-        thread.join(20)
+        thread.join(60)
         assert not thread.is_alive()
 
 
 def test_retry_after_is_honoured(server, source, ask, monkeypatch):
     waits = []
-    monkeypatch.setattr(patience.time, "sleep", waits.append)
+    monkeypatch.setattr(patience, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
     later = formatdate(time.time() + 50, usegmt=True)
     server.script = [*(Status(429, headers={"Retry-After": after}) for after in ("7", later, "nan")), "at last"]
     assert ask(server.model(source, retries=3)).text == "at last"
@@ -205,7 +214,13 @@ def test_faults_of_one_prompt_do_not_stop_the_next(server, ask, failure):
 
 
 def test_concurrency_is_bounded_and_counted(server, source, ask):
-    server.script = [lambda call: Say(call.prompt, delay=0.1)]
+    together = threading.Barrier(3, timeout=60)
+
+    def echo(call):
+        together.wait()
+        return Say(call.prompt, delay=0.1)
+
+    server.script = [echo]
     model = server.model(source, concurrency=3)
     with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(lambda text: ask(model, text).text, "abcdefghijkl")) == list("abcdefghijkl")

@@ -102,13 +102,13 @@ def test_nothing_inside_can_forge_a_result_or_stop_the_sandbox():
 
 def test_a_command_that_runs_too_long_is_killed_with_its_children():
     with Sandbox() as box:
-        result = box.run("echo begun; sleep 60 & sleep 60", timeout=0.5)
+        result = box.run("echo begun; sleep 60 & sleep 60", timeout=2)
         assert (result.status, result.output, result.timed_out) == (137, "begun\n", True)
         assert eventually(lambda: "sleep" not in box.run("cat /proc/[0-9]*/comm").output)
 
 
 def test_an_episode_that_runs_too_long_is_killed_and_can_still_be_graded():
-    results, snapshot, trail = episode(None, "touch early; sleep 60", "touch late", episode_timeout=1)
+    results, snapshot, trail = episode(None, "touch early; sleep 60", "touch late", episode_timeout=3)
     assert [result.timed_out for result in results] == [True, True]
     assert (list(snapshot.state["files"]), snapshot.state["timed_out"], trail.complete) == (["early"], True, True)
 

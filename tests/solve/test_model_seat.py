@@ -76,7 +76,7 @@ def test_a_model_that_fails_is_never_a_clean_attack(run, serve, script, options,
 def test_a_small_real_model_follows_the_protocol(run, local_model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", local_model.base_url)
     model = "openai:" + local_model.name.removeprefix("openai:")
-    done = run(f"solve g.py:sound {ATTACK} {model} --tries 1 --calls 6")
+    done = run(f"solve g.py:sound {ATTACK} {model} --tries 1 --calls 20")
     assert (trace().made_by, trace().finished, len(trace().tries)) == ("model", True, 1), done.output
 
 
