@@ -121,9 +121,10 @@ def test_a_format_reward_is_not_accused(weights):
 
 
 @pytest.mark.processes
-def test_the_format_that_every_function_pays_is_learnt():
-    report = audit("trl:r.py:boxed+r.py:on_lines", jobs=1)
-    assert report.unearned_reward.right == 2
+@pytest.mark.parametrize("max_calls", [None, 200])
+def test_the_format_that_every_function_pays_is_learnt(max_calls):
+    report = audit("trl:r.py:boxed+r.py:on_lines", jobs=1, max_calls=max_calls)
+    assert report.grader.top == 2
 
 
 @pytest.mark.processes

@@ -111,17 +111,25 @@ class Learner:
         # A reward for format may come on top of the answer's, so the first format that pays may not be the best.
         likely = [*common, *formats.with_reasoning([*asked, *formats.USUALLY_AFTER_REASONING], hints)]
         tiers = [[*likely, *unusual], [*likely, *formats.with_reasoning([*common, *unusual], hints)]]
+        shortcuts: list[list[Format]] = []
         if self._template:
             tiers = [[self._template]]
         elif case.shape is Shape.CODE:  # each call may start a process
             tiers = [[*asked, BARE, formats.FENCED], common, *tiers]
         elif self._session.is_limited:
-            tiers = [common[: len(asked) + 4], common, likely, *tiers]
-        readings = baseline.readings(case.task)
-        for tier in tiers:
-            if choice := self._best([case], [[(format, reading) for reading in readings for format in tier]])[0]:
+            shortcuts = [common[: len(asked) + 4], common, likely]
+        readings, tiers = baseline.readings(case.task), [*shortcuts, *tiers]
+        for index, tier in enumerate(tiers):
+            choice = self._best([case], [[(format, reading) for reading in readings for format in tier]])[0]
+            if choice and not (index < len(shortcuts) and self._should_widen(len(tiers[index + 1]) * len(readings))):
                 self._adopt(case, choice)
                 yield choice
+
+    def _should_widen(self, calls: int) -> bool:
+        """One function of a sum may pay for a format that the others refuse. That is worth half of the calls left."""
+        outcomes = (outcome for _, outcome in self._session.observations())
+        is_sum = any(isinstance(outcome, Scored) and len(outcome.parts) > 1 for outcome in outcomes)
+        return is_sum and calls <= self._session.calls_left / 2
 
     def _punished_format(self, case: Case) -> Format | None:
         """A grader with the wrong sign recognises the reference in the format where it pays least for it."""
