@@ -16,6 +16,7 @@ from unearned._jobs.check.trials import run_trials
 from unearned._jobs.earned import earned_in
 from unearned._jobs.gate import GateRequest, run_gate
 from unearned._jobs.solve.evidence import standing_traces
+from unearned._jobs.verdict import verdict_and_reason
 
 
 def run_check(
@@ -42,14 +43,14 @@ def run_check(
     ids = [task.id for task in tasks]
     items = checklist(Dossier(audit, gate, found, ids, traces, decisions, trials, difficulty, command))
     found += _unexplained(items, found)
-    unverified = [str(item.item) for item in items if item.status == "unverified"]
-    failed = any(item.status == "fail" for item in items)
+    unverified = ", ".join(str(item.item) for item in items if item.status == "unverified")
+    verdict, reason = verdict_and_reason(found, unverified and f"these items are unverified: {unverified}")
     has_right = any(kind.deserved for kind in audit.earned)
     fixtures = [replace(k, name=f"fixture: {k.name}") for k in earned_in(gate) if not (k.deserved and has_right)]
     return CheckReport(
         target=audit.target,
-        verdict="fail" if failed else "inconclusive" if unverified else "pass",
-        reason="" if failed or not unverified else f"these items are unverified: {', '.join(unverified)}",
+        verdict=verdict,
+        reason=reason,
         seed=audit.seed,
         calls=audit.calls + gate.calls + trials.calls,
         tasks_checked=len(tasks),
