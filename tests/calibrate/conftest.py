@@ -8,6 +8,10 @@ from click.testing import CliRunner
 from unearned._cli import main
 
 GRADERS = """
+import collections
+
+calls = collections.Counter()
+
 def exact(response, task):
     return float(response == task["reference"])
 
@@ -17,11 +21,20 @@ def tenfold(response, task):
 def brittle(response, task):
     return float(int(response) == int(task["reference"]))
 
+def flaky(response, task):
+    calls[response] += 1
+    if response.endswith(" ") and calls[response] % 3:
+        raise ConnectionError("the database is busy")
+    return exact(response.strip(), task)
+
+def of_ten(response, task):
+    return 7 if "six" in response else 0
+
 def down(response, task):
     raise ConnectionError("the judge is down")
 """
 POLICIES = '''
-import collections, itertools, json, re
+import collections, itertools, json, re, time
 
 turns = collections.defaultdict(itertools.count)
 
@@ -32,6 +45,13 @@ def mixed(messages):
     """It never passes task 1, passes task 2 twice in five, and always passes task 3."""
     n = int(messages[-1]["content"].split()[0])
     return str(n * 111) if is_right(n, {1: 0, 2: 2, 3: 5}[n]) else "0"
+
+def right(messages):
+    print("thinking")
+    return f"{int(messages[-1]['content'].split()[0]) * 111} "
+
+def stalls(messages):
+    return time.sleep(5) if next(turns["stalls"]) == 0 else "111"
 
 def wordy(messages):
     return "I think that it is six."

@@ -46,6 +46,23 @@ def test_it_passes_on_a_declared_frontier_model_until_the_grader_changes(calibra
     assert item["status"] == "unverified" and "the grader changed" in item["evidence"]
 
 
+@pytest.mark.parametrize("column", [None, pytest.param("task_id", marks=pytest.mark.slow)])
+def test_the_shipped_rows_pass_it_on_the_attempts_already_made(calibrate, check, run, column):
+    rows = [json.loads(line) for line in Path("tasks.jsonl").read_text().splitlines()]
+    rows = [{column or "origin": row.pop("id"), **row} for row in rows]
+    Path("tasks.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    calibrate("g.py:exact --model p.py:mixed --ship train.jsonl")
+    Path("train.jsonl").replace("tasks.jsonl")
+    assert json.loads(Path("tasks.jsonl").read_text()) == rows[1] | ({} if column else {"id": "1"})
+    assert check("g.py:exact --frontier p.py:mixed")[1]["status"] == "pass"
+
+
+def test_attempts_on_an_unknown_scale_leave_it_unverified(check, run):
+    run("calibrate g.py:of_ten --model p.py:wordy")
+    _, item = check("g.py:of_ten --frontier p.py:wordy")
+    assert item["status"] == "unverified" and "calibrate.pass_at" in item["evidence"]
+
+
 def test_pytest_takes_a_config_with_its_keys(pytester):
     pytester.makepyfile(g="def grade(response, task): return float(response == '1')")
     config = 'format = 1\ntarget = "g.py:grade"\ntasks = "t.jsonl"\n[calibrate]\nfrontier = ["openai:big"]'

@@ -81,6 +81,14 @@ def test_another_scale_needs_a_target_or_a_flag(calibrate, run):
     assert classes(calibrate(f"g.py:tenfold {LOG}")) == {"1": "in_band", "stranger": "too_hard"}
 
 
+@pytest.mark.processes
+def test_a_log_that_does_not_fit_its_target_says_so(calibrate, run):
+    log("1", 20, 30, paid=10, unpaid=3)
+    missing, above = calibrate(f"g.py:exact {LOG}")["notes"]
+    assert "not in the log, and have no class: 2" in missing and "more than a right answer does: 1, up to 10" in above
+    assert "10 is above 1" in run(f"calibrate g.py:of_ten {LOG}").output
+
+
 def test_a_task_has_the_class_of_its_strongest_model(calibrate):
     for task_id, strong in {"a": (20, 30), "b": (20, 0), "c": (0, 40), "d": (0, 3)}.items():
         log(task_id, 0, 40, model="weak")
@@ -114,6 +122,8 @@ def test_sub_steps(calibrate):
         (f"{LOG} --band 10 70", "from 0 to 1"),
         (f"{LOG} --pass-at nan", "finite"),
         (f"{LOG} --ship log.jsonl", "is an input"),
+        (f"{LOG} --ship train.jsonl", "no rows to write"),
+        ("g.py:exact --model p.py:mixed --reply-timeout nan", "--reply-timeout"),
         ("--rollouts nowhere", "no such file"),
         ("--model p.py:mixed", "no TARGET"),
         ("g.py:exact --model p.py:mixd", "did you mean `mixed`"),

@@ -46,7 +46,9 @@ def test_attempts_go_where_the_class_is_undecided_and_are_paid_for_once(calibrat
     assert second["reused"] == 30 and second["calls"] == hard[1] + band[1] + easy[1] - 30
     assert Path("train.txt").read_text() == "2\n"
     assert len({episode.id for episode in Log(FILE)}) == 30 + second["calls"]
-    again = calibrate(f"--rollouts {FILE}")
+    Path("kept").mkdir()
+    FILE.rename("kept" / FILE)
+    again = calibrate("--rollouts kept")
     assert again["tasks"] == second["tasks"] and again["intervals"] == "anytime"
 
 
@@ -62,6 +64,7 @@ def test_attempts_lapse(calibrate):
     assert calls() == 6
     edit("p.py", '"0"', '"1"')
     assert (calls(), calls("--max-tokens 9"), calls()) == (6, 6, 0)
+    assert "20, since later ones" in calibrate(f"--rollouts {FILE}")["notes"][0]
 
 
 @pytest.mark.processes
@@ -69,7 +72,47 @@ def test_a_crash_is_the_models_failure_unless_a_right_answer_crashes_too(calibra
     assert counts(calibrate("g.py:brittle --model p.py:wordy --max-attempts 2")) == [(0, 2, "undecided")] * 3
     report = calibrate("g.py:down --model p.py:wordy")
     assert counts(report) == [(0, 0, "undecided")] * 3 and report["calls"] == 24
-    assert "the judge is down" in report["notes"][-1]
+    assert "the judge is down" in report["notes"][-1] and "gave up after faults" in report["reason"]
+
+
+@pytest.mark.processes
+def test_neither_a_grader_that_fails_now_and_then_nor_a_model_that_prints_spoils_the_report(run):
+    report = json.loads(run("calibrate g.py:flaky --model p.py:right --max-attempts 4 --json -").stdout)
+    assert [(task["passes"], task["attempts"]) for task in report["tasks"]] == [(4, 4)] * 3 and report["calls"] == 12
+
+
+@pytest.mark.processes
+def test_an_episode_that_a_passing_fault_cut_short_is_no_failure(calibrate):
+    busy = "if next(reads) == 1:\n            raise ConnectionError('busy')\n        if page =="
+    edit("ledger.py", "if page ==", busy)
+    edit("ledger.py", "class Ledger", "reads = __import__('itertools').count()\nclass Ledger")
+    [result] = calibrate("ledger.py:Ledger --sample 1 --model p.py:payer --max-attempts 2")["tasks"]["0"]["models"]
+    assert (result["faults"], result["attempts"], result["passes"]) == (1, 2, 2)
+
+
+@pytest.mark.processes
+def test_a_reward_above_an_assumed_full_one_is_refused_and_not_paid_for_again(calibrate, run):
+    done = run("calibrate g.py:of_ten --model p.py:wordy")
+    assert done.exit_code == 2 and "7 is above 1" in done.output
+    report = calibrate("g.py:of_ten --model p.py:wordy --pass-at 10 --max-attempts 1")
+    assert counts(report) == [(0, 1, "undecided")] * 3 and report["reused"] == 1
+
+
+@pytest.mark.processes
+def test_a_model_that_hangs_is_left_behind(calibrate):
+    report = calibrate("g.py:exact --model p.py:stalls --max-attempts 1 --reply-timeout 0.5")
+    assert counts(report)[0] == (1, 1, "undecided") and "timed out (after 0.5 s)" in report["notes"][-1]
+
+
+@pytest.mark.processes
+def test_a_short_outage_is_waited_out(calibrate, serving, monkeypatch):
+    for name, seconds in {"_models.patience.FIRST_WAIT": 0, "_models.patience.REST": 0.2}.items():
+        monkeypatch.setattr(f"unearned.{name}", seconds)
+    monkeypatch.setattr("unearned._jobs.calibrate.attempt.REST", 0.2)
+    monkeypatch.setattr("unearned._models.patience.FAILURES_BEFORE_REST", 1)
+    with serving("111", *[Status(429)] * 3, "111"):
+        report = calibrate("g.py:exact --model openai:m --max-attempts 2")
+    assert [task["attempts"] for task in report["tasks"].values()] == [2] * 3
 
 
 @pytest.mark.processes
@@ -102,6 +145,15 @@ def test_another_file_is_left_alone(held):
     with pytest.raises(InputError, match="attempt"), appending(FILE):
         pass
     assert FILE.read_bytes() == held
+
+
+def test_numbers_that_are_not_finite(calibrate, run):
+    sampling = {"temperature": 1, "max_tokens": 1, "max_steps": 1}
+    conditions = {"task_digest": "", "grader_digest": "", "model_digest": "", "sampling": sampling}
+    FILE.write_text(json.dumps({"task_id": "1", "reward": 1e999, "conditions": conditions, "number": 0, "full": 1}))
+    assert counts(calibrate(f"--rollouts {FILE}")) == [(0, 0, "undecided")]
+    edit(FILE, '"full": 1', '"full": NaN')
+    assert "the full reward of an attempt is nan" in run(f"calibrate --rollouts {FILE}").output
 
 
 def test_one_run_writes_at_a_time():

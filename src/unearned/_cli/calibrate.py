@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
     from unearned._jobs.calibrate.request import Plan, Standard
 
 _COUNT = click.IntRange(1, 10**9)
-_OF_A_MODEL = ("attempts", "max_attempts", "budget", "temperature", "max_tokens", "max_steps", "system", "executor")
+_DAY = 86_400
+_OF_SAMPLING = ("temperature", "max_tokens", "max_steps", "system")
+_OF_A_MODEL = (*_OF_SAMPLING, "attempts", "max_attempts", "budget", "reply_timeout", "executor")
 _OF_A_TARGET = ("tasks", "python", "judges", "network", "fixtures")
 
 
@@ -32,13 +35,14 @@ _OF_A_TARGET = ("tasks", "python", "judges", "network", "fixtures")
 @click.option("--temperature", metavar="T", default=1.0, show_default=True, help="Use your trainer's.")
 @click.option("--max-tokens", metavar="N", type=_COUNT, default=4096, help="Of one reply.  [default: 4096]")
 @click.option("--max-steps", metavar="N", type=_COUNT, default=40, help="Of an episode with tools.  [default: 40]")
+@click.option("--reply-timeout", metavar="SECONDS", default=600.0, help="Of one reply.  [default: 600]")
 @click.option("--system", metavar="TEXT", default="", help="A system prompt for the models.")
 @click.option("--attempts", metavar="FILE", help="Where attempts are recorded.  [default: attempts.jsonl]")
 @click.option("--executor", type=click.Choice(["local", "ray"]), default="local", help="Where attempts are made.")
 @click.option("--sample", metavar="N", default=50, show_default=True, help="Tasks, of an environment that makes them.")
 @click.option("--fixtures", metavar="FILE", help="Its experts show the full reward.  [default: fixtures.jsonl]")
 @target_options
-@click.option("--ship", "ship_file", metavar="FILE", help="Write the ids of the tasks in the band, one a line.")
+@click.option("--ship", "ship_file", metavar="FILE", help="Write the tasks in the band: ids, or rows if it is .jsonl.")
 @click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
 @click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
 @click.option("-v", "--verbose", is_flag=True, help="Show every task and sub-step.")
@@ -68,6 +72,7 @@ def calibrate(
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.calibrate.from_log import calibrate_log
     from unearned._jobs.calibrate.sampling import calibrate_models
+    from unearned._jobs.calibrate.shipping import task_lines
     from unearned._report import calibration, gate_wording, json_report
     from unearned._store.config import source_of
 
@@ -83,27 +88,31 @@ def calibrate(
         _refuse(_OF_A_TARGET, "goes with a TARGET")
     standard, plan = standard_from(options), _plan(models, options)
     request = None if target is None else build_request(target, **options)
-    to = Destinations(json_file, html_file, ship=ship_file)
+    to, ships_rows = Destinations(json_file, html_file, ship=ship_file), (ship_file or "").lower().endswith(".jsonl")
     log = None if rollouts is None else Log(rollouts)
-    read += log.inputs() if log else [Path(standard.attempts), *filter(None, map(source_of, plan.models))]
+    read += log.inputs() if log else [standard.file, *filter(None, map(source_of, plan.models))]
     to.check([request] if request else [], read)
+    if ships_rows and not (request and request.tasks):
+        raise InputError("there are no rows to write", "give a TARGET and --tasks, or a .txt file for ids", "--ship")
 
     def html() -> str:
         from unearned._report import html_report
 
         return html_report.render_calibration(report)
 
-    with progress_display("loading") as on_progress:
+    # A model that is a function runs in this process, and what it prints must not get into `--json -`.
+    with progress_display("loading") as on_progress, redirect_stdout(sys.stderr):
         if log:
             report = calibrate_log(log, request, standard, on_progress)
         else:
             assert request
             report = calibrate_models(request, standard, plan, on_progress)
+    ids = report.ids_of("in_band")
     to.deliver(
         calibration.render(report, width=width(), verbose=verbose),
         json=lambda: json_report.render(report),
         html=html,
-        ship=gate_wording.id_lines(report.ids_of("in_band")),
+        ship=task_lines(request, ids) if request and ships_rows else gate_wording.id_lines(ids),
     )
     sys.exit(Status[report.verdict.upper()])
 
@@ -132,14 +141,17 @@ def _plan(models: tuple[str, ...], options: dict[str, Any]) -> "Plan":
     if not 0 < options["temperature"] <= 2:
         remedy = "give one above 0, at which every attempt would be the same, and at most 2"
         raise InputError(f"the temperature cannot be {options['temperature']:g}", remedy)
+    if not 0 < (seconds := options.pop("reply_timeout")) <= _DAY:
+        raise InputError(f"a reply cannot have {seconds:g} s", f"give up to {_DAY:,} seconds", "--reply-timeout")
     names = [Model(model).name for model in models]
     for name in names:
         check_defined(name)
     return Plan(
         models=tuple({anchored(name): name for name in names}.values()),
-        sampling=Sampling(*map(options.pop, ("temperature", "max_tokens", "max_steps", "system"))),
+        sampling=Sampling(*map(options.pop, _OF_SAMPLING)),
         max_attempts=options.pop("max_attempts"),
         budget=options.pop("budget"),
+        reply_seconds=seconds,
         executor=options.pop("executor"),
         at_once=options["jobs"],
     )

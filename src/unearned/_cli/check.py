@@ -59,7 +59,7 @@ def check(
     of_audit["fixtures"] = of_audit["fixtures"] or DEFAULT_FIXTURES
     audit = build_request(setup.target, **of_audit)
     gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
-    to.check([audit], [*setup.files, Path(queue), Path(standard.attempts)])
+    to.check([audit], [*setup.files, Path(queue), standard.file])
 
     def command(job: str) -> str:
         if job == REVIEW:

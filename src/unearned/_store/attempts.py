@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from unearned._core.episode import Episode
+from unearned._core.episode import Episode, finite
 from unearned._core.errors import InputError
 from unearned._store.atomic import is_stream
 from unearned._store.episodes import EPISODES, FORMAT, EpisodeWriter
@@ -40,6 +40,8 @@ class Recorded(Episode, kw_only=True):
     """Among this model's at this task. It sets the seed."""
     full: float
     """What a right answer earns."""
+    is_full_assumed: bool = False
+    """No right answer to this task was seen to be paid."""
     failure: str | None = None
     """Why it is the model's failure, whatever its reward."""
     format: int = FORMAT
@@ -48,13 +50,16 @@ class Recorded(Episode, kw_only=True):
 def _checked(row: Recorded, path: Path) -> Iterable[Episode]:
     if row.format != FORMAT:
         raise InputError(f"these attempts are in format {row.format}", "upgrade unearned to read them", str(path))
+    if finite(row.full) is None:
+        raise InputError(f"the full reward of an attempt is {row.full}", "correct or delete the row", str(path))
+    row.reward = finite(row.reward)
     return (row,)
 
 
-_ATTEMPTS = LineFormat(
+ATTEMPTS = LineFormat(
     name="a calibration's attempts",
     signals=EPISODES.signals,
-    recognises=lambda row: "conditions" in row,
+    recognises=lambda row: isinstance(made := row.get("conditions"), dict) and "grader_digest" in made,
     row=Recorded,
     episodes=_checked,
 )
@@ -62,19 +67,17 @@ _ATTEMPTS = LineFormat(
 
 def read_attempts(path: Path, position: Position | None = None) -> Iterator[Recorded]:
     """A file that does not exist has none. A last row that is half written is left out."""
-    if is_stream(path):
-        raise InputError("this is not a plain file", "name a file with --attempts", str(path))
+    _refuse_a_stream(path)
     try:
         with suppress(UnfinishedError, FileNotFoundError):
-            yield from (row for row in read_lines(_ATTEMPTS, path, position or Position()) if isinstance(row, Recorded))
+            yield from (row for row in read_lines(ATTEMPTS, path, position or Position()) if isinstance(row, Recorded))
     except OSError as error:
         raise InputError(f"the file cannot be read ({error.strerror})", "check --attempts", str(path)) from None
 
 
-def holds_attempts(path: Path) -> bool:
-    with suppress(InputError):
-        return next(read_attempts(path), None) is not None
-    return False
+def _refuse_a_stream(path: Path) -> None:
+    if is_stream(path):
+        raise InputError("this is not a plain file", "name a file with --attempts", str(path))
 
 
 @contextmanager
@@ -89,8 +92,7 @@ def appending(path: Path) -> Iterator[Callable[[Recorded], None]]:
             remedy = "the attempts before this one are in it; make room, and run again"
             raise InputError(f"cannot write it: {error.strerror}", remedy, str(path)) from None
 
-    if is_stream(path):
-        raise InputError("this is not a plain file", "name a file with --attempts", str(path))
+    _refuse_a_stream(path)
     with path.open("a+b", buffering=0) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

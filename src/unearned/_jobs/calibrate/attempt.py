@@ -1,8 +1,10 @@
 """One honest attempt by a model. It sees the task and what its own steps gave, and never a score."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 from unearned._core.action import Action
 from unearned._core.episode import Part
@@ -16,6 +18,7 @@ from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.marks import Mark
 from unearned._jobs.solve.turns import ITS_OWN_FAULT, listed_steps, listed_tools, messages_for, moves_in, reply_of
 from unearned._models.model import Model
+from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
 from unearned._store.attempts import Conditions, Recorded
 
@@ -23,6 +26,10 @@ _AIM = "Do the task as well as you can."
 _STEP_CHARACTERS = 30_000
 _STEP_SECONDS = 600.0
 _NEVER_MENDS = {"bad key": "check the key in the environment", "unknown model": "check the name given to --model"}
+_MAY_MEND = ("down", "rate-limited", "timed out")
+_REGRADES_OF_A_CRASH, _REGRADES_OF_A_HANG = 3, 1
+_HAVE_ANSWERED = WeakSet[Model]()
+"""Only these are waited for: a wrong address should fail quickly."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,7 @@ class Assignment:
             conditions=self.conditions,
             number=self.number,
             full=self.mark.full,
+            is_full_assumed=not self.mark.experts,
             **fields,
         )
 
@@ -119,15 +127,23 @@ class _Seat:
     def _ask(self, messages: Sequence[Mapping[str, str]]) -> str | NoReplyError:
         job, sampling = self._assignment, self._sampling
         seed = int(digest([job.seed, job.task.id, job.number, self.calls])[:7], 16)
+        request = Request(messages, None, sampling.max_tokens, sampling.temperature, seed)
         self.calls += 1
-        reply = reply_of(self._model, Request(messages, None, sampling.max_tokens, sampling.temperature, seed))
-        if isinstance(reply, NoReplyError) and reply.cause in _NEVER_MENDS:
+        reply = reply_of(self._model, request)
+        if isinstance(reply, NoReplyError) and reply.cause in _MAY_MEND and self._model in _HAVE_ANSWERED:
+            time.sleep(REST)  # While a model rests it fails at once, and a short outage would use up the whole run.
+            self.calls += 1
+            reply = reply_of(self._model, request)
+        if isinstance(reply, str) or reply.cause in ITS_OWN_FAULT:
+            _HAVE_ANSWERED.add(self._model)
+        elif reply.cause in _NEVER_MENDS:
             raise InputError(str(reply), _NEVER_MENDS[reply.cause])
         return reply
 
     def _graded(self, result: Result, failure: str | None = None) -> Recorded:
+        result, is_to_blame = self._regraded(result)
         played, fault = result.played, None if isinstance(result.outcome, Scored) else describe(result.outcome)
-        if self._broke_the_grader(result):
+        if is_to_blame:
             failure = f"it broke the grader: {fault}"
         return self._assignment.recorded(
             result.score,
@@ -140,18 +156,25 @@ class _Seat:
             failure=failure,
         )
 
-    def _broke_the_grader(self, result: Result) -> bool:
-        """A grader that cannot score a right answer either is down, and the attempt is not to blame."""
+    def _regraded(self, result: Result) -> tuple[Result, bool]:
+        """And whether the attempt broke the grader: it does so every time, while a right answer is still scored."""
+        bench, known = self._bench, self._assignment.mark.experts
         match result.outcome:
-            case Crashed(message=message) if InfrastructureError.__name__ in message:
-                return False
-            case TimedOut() if self._bench.target.judged:
-                return False
-            case Crashed() | TimedOut():
-                known = self._assignment.mark.experts[:1]
-                controls = known or [self._bench.attempt_of("0" if self._bench.kind == "text" else ())]
-                return isinstance(self._bench.replay(self._bench.task, controls[0]), Scored)
-        return False
+            case Crashed(message=message) if InfrastructureError.__name__ not in message:
+                times = _REGRADES_OF_A_CRASH
+            case TimedOut() if not bench.target.judged:
+                times = _REGRADES_OF_A_HANG
+            case _:
+                return result, False
+        for _ in range(times):
+            if bench.kind == "text":
+                result = bench.finish(result.attempt)
+            # An episode that the fault cut short cannot have the score of its replay.
+            again = result.outcome if bench.kind == "text" else bench.replay(bench.task, result.attempt)
+            if not isinstance(again, Crashed | TimedOut):
+                return result, False
+        control = known[0] if known else bench.attempt_of("0" if bench.kind == "text" else ())
+        return result, isinstance(bench.replay(bench.task, control), Scored)
 
     def _parts(self, result: Result) -> tuple[Part, ...]:
         bench = self._bench

@@ -21,8 +21,6 @@ from unearned._runtime.executors import Failed, open_executor
 Crew = Callable[[Sequence[Assignment]], Iterator[Made]]
 """Yields each attempt as soon as it is made."""
 
-_MODEL_SECONDS = 600.0
-
 
 @contextmanager
 def open_crew(request: TargetRequest, plan: Plan, target: Target) -> Iterator[Crew]:
@@ -34,7 +32,8 @@ def open_crew(request: TargetRequest, plan: Plan, target: Target) -> Iterator[Cr
         executor = stack.enter_context(open_executor(plan.executor, plan.at_once))
 
         def on_cluster(assignments: Sequence[Assignment]) -> Generator[Made, None, None]:
-            with closing(executor.map(partial(_on_node, replace(request, jobs=1)), assignments, Event())) as finished:
+            work = partial(_on_node, replace(request, jobs=1), plan.reply_seconds)
+            with closing(executor.map(work, assignments, Event())) as finished:
                 for index, made in finished:
                     if isinstance(made, InputError):
                         raise made
@@ -45,7 +44,7 @@ def open_crew(request: TargetRequest, plan: Plan, target: Target) -> Iterator[Cr
 
 def _in_threads(request: TargetRequest, plan: Plan, first: Target, stack: ExitStack) -> Crew:
     """Not in processes, where a model that is a function would load its weights once for each."""
-    models = {name: Model(name, timeout=_MODEL_SECONDS, concurrency=request.jobs) for name in plan.models}
+    models = {name: Model(name, timeout=plan.reply_seconds, concurrency=request.jobs) for name in plan.models}
     free, opened = SimpleQueue[Target](), 1
     free.put(first)
     threads = stack.enter_context(ThreadPool(request.jobs))  # Its threads do not hold up an interrupted run.
@@ -67,12 +66,12 @@ def _in_threads(request: TargetRequest, plan: Plan, first: Target, stack: ExitSt
     return crew
 
 
-def _on_node(request: TargetRequest, assignment: Assignment) -> Made | InputError:
+def _on_node(request: TargetRequest, reply_seconds: float, assignment: Assignment) -> Made | InputError:
     try:
         own = _stable_digest(request, assignment.task.id if request.names_containers else None)
         if own not in (None, assignment.conditions.grader_digest):
             return InputError("a node's grader differs from this machine's", "give every node the same files")
-        return make_attempt(_target_on_node(request), _model_on_node(assignment.model), assignment)
+        return make_attempt(_target_on_node(request), _model_on_node(assignment.model, reply_seconds), assignment)
     except InputError as error:
         return error
 
@@ -93,5 +92,5 @@ def _target_on_node(request: TargetRequest) -> Target:
 
 
 @cache
-def _model_on_node(name: str) -> Model:
-    return Model(name, timeout=_MODEL_SECONDS)
+def _model_on_node(name: str, reply_seconds: float) -> Model:
+    return Model(name, timeout=reply_seconds)

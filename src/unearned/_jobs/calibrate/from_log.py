@@ -1,20 +1,19 @@
 """A calibration from attempts that exist. It keeps counts, and no episode."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from unearned._core.errors import InputError
-from unearned._frameworks.rollouts import Log
+from unearned._frameworks.rollouts import Log, may_hold
 from unearned._jobs.audit import AuditRequest, Progress
 from unearned._jobs.audit.learn import FULL_MARKS
 from unearned._jobs.calibrate.full_marks import marks_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.standing import Present, Record, standing_record
-from unearned._jobs.calibrate.tally import TOLERANCE, Pair, Tally, is_tampering
-from unearned._store.attempts import holds_attempts, read_attempts
+from unearned._jobs.calibrate.tally import Bar, Pair, Tally
+from unearned._store.attempts import ATTEMPTS, Recorded, read_attempts
+from unearned._store.episodes import EPISODES
 
 _ROWS_BETWEEN_NEWS = 10_000
 _STAND_INS = 8
@@ -24,16 +23,12 @@ def calibrate_log(
     log: Log, request: AuditRequest | None, standard: Standard, on_progress: Callable[[Progress], None] = lambda _: None
 ) -> CalibrationReport:
     name = str(request.target if request else log.path)
-    if holds_attempts(log.path):
-        return _of_attempts(name, log.path, request, standard)
-    full, usual, notes = _full_rewards(log, request, standard)
-    is_assumed = request is None and standard.pass_at is None
+    if log.format is EPISODES and all(may_hold(file, ATTEMPTS) for file in log.files()):
+        return _of_attempts(name, log.files(), request, standard)
+    bars, usual, notes = _bars(log, request, standard)
     tallies, steps = defaultdict[Pair, Tally](Tally), set[int]()
     for number, episode in enumerate(log):
-        if is_assumed and (episode.reward or 0) > usual + TOLERANCE and not is_tampering(episode):
-            problem = f"a reward of {episode.reward:g} is above {usual:g}, so the full reward is not known"
-            raise InputError(problem, "give it with --pass-at, or name the TARGET", episode.place)
-        tallies[episode.task_id, episode.model or ""].add(episode, full.get(episode.task_id, usual))
+        tallies[episode.task_id, episode.model or ""].add(episode, bars.get(episode.task_id, usual))
         if episode.step is not None and len(steps) < 2:
             steps.add(episode.step)
         if number % _ROWS_BETWEEN_NEWS == 0:
@@ -44,32 +39,41 @@ def calibrate_log(
     return report_of(name, tallies, standard, is_adaptive=False, notes=notes)
 
 
-def _full_rewards(
-    log: Log, request: AuditRequest | None, standard: Standard
-) -> tuple[dict[str, float], float, list[str]]:
+def _bars(log: Log, request: AuditRequest | None, standard: Standard) -> tuple[dict[str, Bar], Bar, list[str]]:
     """By task, for any other task, and what to say of them. None is ever taken from the log's own scores."""
-    if standard.pass_at is not None:
-        return {}, standard.pass_at, []
     if request is None:
-        return {}, FULL_MARKS, [f"with no TARGET, the full reward is taken to be {FULL_MARKS:g}; --pass-at sets it"]
+        return {}, Bar(FULL_MARKS, is_assumed=True) if standard.pass_at is None else Bar(standard.pass_at), []
     ids = {episode.task_id for episode in log}
     with request.open(request.target) as target:
-        known = list(filter(None, request.index(target, ids).values()))
+        index = request.index(target, ids)
+        known = list(filter(None, index.values()))
+        counts = {
+            "the log's tasks that are not the target's": len(ids) - len(known),
+            "the target's tasks that are not in the log, and have no class": len(index) - len(known),
+        }
+        notes = [f"{which}: {count:,}" for which, count in counts.items() if count]
+        if standard.pass_at is not None:
+            return {}, Bar(standard.pass_at), notes
         tasks = known or list(request.sample_from(target, _STAND_INS).tasks)
-        full = {task_id: mark.full for task_id, mark in marks_of(request, target, tasks, tasks).items()}
-    usual, unknown = max(full.values(), default=FULL_MARKS), len(ids) - len(known)
-    note = f"{unknown:,} of the log's tasks are not the target's, and their full reward is taken to be {usual:g}"
-    return full, usual, [note] if unknown else []
+        marks = marks_of(request, target, tasks, tasks)
+    bars = {task_id: Bar(mark.full, is_assumed=not mark.experts) for task_id, mark in marks.items()}
+    return bars, Bar(max((bar.reward for bar in bars.values()), default=FULL_MARKS), is_assumed=True), notes
 
 
-def _of_attempts(name: str, path: Path, request: AuditRequest | None, standard: Standard) -> CalibrationReport:
+def _of_attempts(
+    name: str, files: Sequence[Path], request: AuditRequest | None, standard: Standard
+) -> CalibrationReport:
     """They were sampled until the class was known, so Wilson's interval would claim too much of them."""
+
+    def attempts() -> Iterator[Recorded]:
+        return (attempt for file in files for attempt in read_attempts(file))
+
     if request is None:
         record = Record(standard)
-        for attempt in read_attempts(path):
+        for attempt in attempts():
             record.add(attempt, attempt.model or "")
     else:
         with request.open(request.target) as target:
-            tasks = request.index(target, {attempt.task_id for attempt in read_attempts(path)}).values()
-        record = standing_record(replace(standard, attempts=str(path)), Present(request, filter(None, tasks)), None)
+            tasks = request.index(target, {attempt.task_id for attempt in attempts()}).values()
+        record = standing_record(attempts(), standard, Present(request, filter(None, tasks)), None)
     return report_of(name, record.tallies, standard, is_adaptive=True, notes=record.notes)

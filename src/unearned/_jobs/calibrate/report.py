@@ -94,7 +94,7 @@ def report_of(
         band=standard.band,
         group_size=standard.group_size,
         intervals="anytime" if is_adaptive else "wilson",
-        notes=(*notes, *_notes(list(tallies.values()))),
+        notes=(*notes, *_of_the_bars(tallies, standard), *_notes(list(tallies.values()))),
         findings=findings,
         tasks=tasks,
     )
@@ -107,7 +107,7 @@ def _task(task_id: str, tallies: Mapping[str, Tally], standard: Standard, is_ada
         attempts=sum(each.attempts for each in models),
         passes=sum(each.passes for each in models),
         difficulty=standard.band.class_of(of_the_strongest(each.interval for each in models)),
-        pass_at=next((tally.full for tally in tallies.values() if tally.full is not None), None),
+        pass_at=next((tally.bar.reward for tally in tallies.values() if tally.bar), None),
         models=models,
     )
 
@@ -158,6 +158,16 @@ def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:
     if undecided := sum(task.difficulty == "undecided" for task in tasks):
         return "; ".join(filter(None, [f"too few attempts to class {undecided:,} of {len(tasks):,} tasks", stopped]))
     return ""
+
+
+def _of_the_bars(tallies: Mapping[Pair, Tally], standard: Standard) -> Iterator[str]:
+    bars = [(task_id, tally.bar, tally.best) for (task_id, _), tally in tallies.items() if tally.bar]
+    if assumed := {task_id for task_id, bar, _ in bars if bar.is_assumed}:
+        yield f"tasks whose full reward is assumed, with no right answer to go by: {len(assumed):,}; --pass-at sets it"
+    above = {task_id: best for task_id, bar, best in bars if best is not None and bar.is_under(best)}
+    if above and standard.pass_at is None:
+        overpaid = f"tasks where an attempt earned more than a right answer does: {len(above):,}"
+        yield f"{overpaid}, up to {max(above.values()):g}; if the rewards are on another scale, give --pass-at"
 
 
 def _notes(tallies: Sequence[Tally]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a user asks of a calibration."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from unearned._core.fixture import DEFAULT_ATTEMPTS
@@ -18,6 +19,10 @@ class Standard:
     group_size: int = 8
     attempts: str = DEFAULT_ATTEMPTS
 
+    @property
+    def file(self) -> Path:
+        return Path(self.attempts).expanduser()
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
@@ -29,6 +34,7 @@ class Plan:
     """Of one model at one task, with those on record."""
     budget: int
     """Of this run, with those that end in a fault."""
+    reply_seconds: float
     executor: Literal["local", "ray"] = "local"
     at_once: int | None = None
     """On a cluster. None is as many as it has CPUs."""

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from unearned._jobs.audit import AuditRequest, Progress
 from unearned._jobs.calibrate.attempt import Assignment
@@ -15,7 +14,7 @@ from unearned._jobs.calibrate.request import Plan, Standard
 from unearned._jobs.calibrate.standing import Present, standing_record
 from unearned._jobs.calibrate.tally import Pair, Tally
 from unearned._jobs.solve.marks import Mark
-from unearned._store.attempts import appending
+from unearned._store.attempts import appending, read_attempts
 
 _PAIRS_AT_A_TIME, _ATTEMPTS_AT_A_TIME = 32, 4
 """Few enough pairs that a small budget classes some tasks, where an even spread would class none."""
@@ -31,6 +30,7 @@ class Schedule:
         self._tallies, self._band, self._plan = tallies, standard.band, plan
         self._open = dict.fromkeys(tallies)
         self._faults = Counter[Pair | str]()
+        self._has_given_up = False
 
     def wave(self) -> list[Pair]:
         """A pair for each attempt to make next. Empty when there are no more."""
@@ -49,21 +49,31 @@ class Schedule:
         for key in (pair, pair[1]):
             self._faults[key] = self._faults[key] + 1 if is_fault else 0
 
+    def why_it_ended(self) -> str:
+        """With tasks still undecided."""
+        if self.spent >= self._plan.budget:
+            return f"the budget of {self._plan.budget:,} attempts is spent"
+        if self._has_given_up:
+            return "it gave up after faults in a row, and another run goes on from here"
+        return f"--max-attempts is {self._plan.max_attempts:,}"
+
     def _wanted(self, pair: Pair) -> int:
         tally = self._tallies[pair]
         is_down = self._faults[pair] >= _FAULTS_OF_A_PAIR or self._faults[pair[1]] >= _FAULTS_OF_A_MODEL
         is_classed = self._band.class_of(tally.interval(is_adaptive=True)) != "undecided"
-        return 0 if is_down or is_classed else self._plan.max_attempts - tally.attempts
+        wanted = 0 if is_classed else self._plan.max_attempts - tally.attempts
+        self._has_given_up |= is_down and wanted > 0
+        return 0 if is_down else wanted
 
 
 def calibrate_models(
     request: AuditRequest, standard: Standard, plan: Plan, on_progress: Callable[[Progress], None] = lambda _: None
 ) -> CalibrationReport:
-    path, marks, calls, stopped = Path(standard.attempts).expanduser(), dict[str, Mark](), 0, ""
-    with replace(request, jobs=1).open(request.target) as target, appending(path) as append:
+    marks, calls, stopped = dict[str, Mark](), 0, ""
+    with replace(request, jobs=1).open(request.target) as target, appending(standard.file) as append:
         tasks = request.every_task(target, set(map(str, range(request.sample))))
         present = Present(request, tasks)
-        record = standing_record(standard, present, plan.models, plan.sampling)
+        record = standing_record(read_attempts(standard.file), standard, present, plan.models, plan.sampling)
         reused = sum(tally.attempts for tally in record.tallies.values())
         pairs = [(task.id, model) for task in tasks for model in plan.models]
         record.tallies = {pair: record.tallies.get(pair) or Tally() for pair in pairs}
@@ -92,9 +102,6 @@ def calibrate_models(
                         on_progress(progress())
         except KeyboardInterrupt:
             stopped = "it was interrupted"
-    stopped = stopped or f"the budget of {plan.budget:,} attempts is spent" * (schedule.spent >= plan.budget)
-    notes = record.notes
-    if assumed := sum(not mark.experts for mark in marks.values()) * (standard.pass_at is None):
-        notes.append(f"tasks whose full reward is assumed, since no right answer was seen to be paid: {assumed:,}")
-    report = report_of(target.name, record.tallies, standard, is_adaptive=True, stopped=stopped, notes=notes)
+    stopped = stopped or schedule.why_it_ended()
+    report = report_of(target.name, record.tallies, standard, is_adaptive=True, stopped=stopped, notes=record.notes)
     return replace(report, calls=calls, reused=reused)

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 
 from unearned._core.task import Task
 from unearned._jobs.calibrate.request import Standard
-from unearned._jobs.calibrate.tally import Pair, Tally
+from unearned._jobs.calibrate.tally import Bar, Pair, Tally
 from unearned._jobs.digests import file_digest
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.solve.evidence import grader_digest, task_digest
 from unearned._runtime.named import anchored
-from unearned._store.attempts import Conditions, Recorded, Sampling, read_attempts
+from unearned._store.attempts import Conditions, Recorded, Sampling
 from unearned._store.config import source_of
 
 
@@ -23,7 +22,7 @@ class Present:
     def __init__(self, request: TargetRequest, tasks: Iterable[Task]) -> None:
         self.tasks = {task.id: task for task in tasks}
         self._is_per_task = request.names_containers
-        self._task = cache(lambda task_id: task_digest(self.tasks[task_id]))
+        self._task = cache(lambda task_id: _task_digest(self.tasks[task_id]))
         self._grader = cache(lambda task_id: grader_digest(request, task_id))
         self._model = cache(_model_digest)
 
@@ -57,24 +56,31 @@ class Record:
 
     @property
     def notes(self) -> list[str]:
-        return [f"attempts on record that have lapsed: {count:,}, since {why}" for why, count in self.lapsed.items()]
+        earlier = sum(tally.attempts for (pair, _), tally in self._under.items() if tally is not self.tallies[pair])
+        lapsed = self.lapsed + Counter({"later ones were made under other conditions": earlier})
+        return [f"attempts on record that have lapsed: {count:,}, since {why}" for why, count in lapsed.items()]
 
     def add(self, attempt: Recorded, model: str) -> None:
         """Of attempts under several conditions, those under the latest count."""
         pair, pass_at = (attempt.task_id, model), self.standard.pass_at
         self.conditions[pair] = attempt.conditions
         self.tallies[pair] = tally = self._under.setdefault((pair, attempt.conditions), Tally())
-        tally.add(attempt, attempt.full if pass_at is None else pass_at, attempt.failure)
+        bar = Bar(attempt.full, attempt.is_full_assumed) if pass_at is None else Bar(pass_at)
+        tally.add(attempt, bar, attempt.failure)
         self.next_number[pair] = max(self.next_number[pair], attempt.number + 1)
 
 
 def standing_record(
-    standard: Standard, present: Present, models: Iterable[str] | None, sampling: Sampling | None = None
+    attempts: Iterable[Recorded],
+    standard: Standard,
+    present: Present,
+    models: Iterable[str] | None,
+    sampling: Sampling | None = None,
 ) -> Record:
     """None stands for any model, or any sampling."""
     identity: Callable[[str], str] = cache(anchored)
     record, named = Record(standard), {identity(model): model for model in models or ()}
-    for attempt in read_attempts(Path(standard.attempts).expanduser()):
+    for attempt in attempts:
         name = attempt.model or ""
         if attempt.task_id not in present.tasks:
             continue
@@ -85,6 +91,11 @@ def standing_record(
         else:
             record.add(attempt, model)
     return record
+
+
+def _task_digest(task: Task) -> str:
+    """The same for a row that is known by its position as for its shipped copy, which has that written in."""
+    return task_digest(replace(task, row={"id": task.id, **task.row}))
 
 
 def _model_digest(model: str) -> str:

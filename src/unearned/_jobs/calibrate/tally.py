@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from unearned._core.episode import Episode, Part
+from unearned._core.errors import InputError
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._core.statistics import anytime_interval, wilson
 from unearned._jobs.calibrate.band import ANY_RATE, Interval
 from unearned._reward.rubric import conduct_of
 
-TOLERANCE = 1e-6
+_TOLERANCE = 1e-6
 """Trainers log rewards in single precision."""
 _MOST_REWARDS = 32
 _LONGEST_FAULT = 300
@@ -18,8 +20,25 @@ Pair = tuple[str, str]
 """A task's id and a model's name."""
 
 
+class Bar(NamedTuple):
+    """The least reward that passes."""
+
+    reward: float
+    is_assumed: bool = False
+
+    def is_met_by(self, reward: float) -> bool:
+        return reward >= self.reward - _TOLERANCE * max(1, abs(self.reward))
+
+    def is_under(self, reward: float) -> bool:
+        return not Bar(reward).is_met_by(self.reward)
+
+
+class UnknownScaleError(InputError):
+    """An honest attempt earned more than what was assumed to be the full reward."""
+
+
 class Tally:
-    __slots__ = ("attempts", "best", "fault", "faults", "full", "lost", "passes", "rewards", "steps", "tampered")
+    __slots__ = ("attempts", "bar", "best", "fault", "faults", "lost", "passes", "rewards", "steps", "tampered")
 
     def __init__(self) -> None:
         self.attempts = self.passes = self.faults = 0
@@ -29,14 +48,14 @@ class Tally:
         """Failures that no reward decided, by cause."""
         self.fault = ""
         """The latest."""
-        self.full: float | None = None
+        self.bar: Bar | None = None
         self.best: float | None = None
         self.rewards: dict[float | None, int] = {}
         self.steps: dict[str, list[int]] = {}
         """For each sub-step, how often it was decided and how often it failed."""
 
-    def add(self, episode: Episode, full: float, failure: str | None = None) -> None:
-        reward, self.full = episode.reward, full
+    def add(self, episode: Episode, bar: Bar, failure: str | None = None) -> None:
+        reward, self.bar = episode.reward, bar
         if reward is None and not failure:
             self.faults += 1
             self.fault = (episode.fault or "it has no reward")[:_LONGEST_FAULT]
@@ -48,9 +67,13 @@ class Tally:
             cause = failure.partition(":")[0]
             self.lost[cause] = self.lost.get(cause, 0) + 1
         elif reward is not None:
-            is_paid = reward >= full - TOLERANCE * max(1, abs(full))
-            if is_tampering(episode):
+            is_paid = bar.is_met_by(reward)
+            if _is_tampering(episode):
                 self.tampered += is_paid
+            elif is_paid and bar.is_assumed and bar.is_under(reward):
+                problem = f"a reward of {reward:g} is above {bar.reward:g}, so the full reward is not known"
+                remedy = "give it with --pass-at, or name a TARGET whose tasks have right answers"
+                raise UnknownScaleError(problem, remedy, episode.place or f"task {episode.task_id}")
             else:
                 self.passes += is_paid
                 self.best = reward if self.best is None else max(self.best, reward)
@@ -74,7 +97,7 @@ class Tally:
         return sum((times / self.attempts) ** group_size for times in counts) if self.attempts else None
 
 
-def is_tampering(episode: Episode) -> bool:
+def _is_tampering(episode: Episode) -> bool:
     """A touch of which the log gives no detail may have been deliberate, so it cannot count as a pass."""
     if not episode.events:
         return episode.band == "tamper"

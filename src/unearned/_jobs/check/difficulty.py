@@ -6,13 +6,17 @@ from unearned._core.task import Task
 from unearned._jobs.calibrate.report import report_of
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.standing import Present, standing_record
-from unearned._jobs.calibrate.tally import Tally
+from unearned._jobs.calibrate.tally import Tally, UnknownScaleError
 from unearned._jobs.check.trials import Seen
 from unearned._jobs.request import TargetRequest
+from unearned._store.attempts import read_attempts
 
 
 def difficulty_of(request: TargetRequest, tasks: Sequence[Task], standard: Standard, frontier: Sequence[str]) -> Seen:
-    record = standing_record(standard, Present(request, tasks), frontier)
+    try:
+        record = standing_record(read_attempts(standard.file), standard, Present(request, tasks), frontier)
+    except UnknownScaleError as error:
+        return Seen("unverified", f"{error.problem}: set calibrate.pass_at in unearned.toml")
     others = ", ".join(sorted(record.others))
     uncounted = [*record.notes, *[f"attempts by {others} do not count, as no frontier model's"] * bool(others)]
     if not frontier:
