@@ -18,6 +18,5 @@ def task_lines(request: TargetRequest, ids: Collection[str]) -> str:
 
 def _with_its_id(task: Task, request: TargetRequest) -> Mapping[str, Any]:
     """A row that was known by its position would have another in a shorter file."""
-    column = Column("id", request.columns.id)
-    has_one = any(column.consider(key, task.row) for key in task.row if isinstance(key, str))
-    return dict(task.row) if has_one else {"id": task.id, **task.row}
+    column, row = Column("id", request.columns.id), dict(task.row)
+    return row if any(column.consider(key, row) for key in row) else {"id": task.id, **row}
