@@ -204,3 +204,12 @@ def test_the_marker_is_found_and_removed_whatever_the_outcome(patient, code, kin
 
 def test_any_text_travels(patient):
     assert score(patient, "\ud800\0\n", "é" * 2_000_000) == [Scored(3), Scored(2_000_000)]
+
+
+def test_the_set_up_of_a_task_is_no_stall():
+    slow = "=time.sleep(2.1) or 1"
+    tasks = [Task(name, "What is 2 + 2?", ("4",)) for name in "ab"]
+    with FunctionTarget(UNRULY) as target:
+        score(target, "x", "x")
+        outcomes = list(target.score([(task, slow) for task in tasks], Manner.SPREAD))
+    assert [(outcome, outcome.seconds) for outcome in outcomes] == [(Scored(1), 0)] * 2

@@ -55,6 +55,9 @@ class Experience:
         restart_seconds = self.start_seconds if self.stalls_in_a_helper else 0.0
         return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds(), restart_seconds)
 
+    def stands_out(self, outcome: Outcome) -> bool:
+        return bool(self._recent) and outcome.seconds > max(_LEAST_CUTOFF_SECONDS, 50 * self.typical_seconds())
+
     def note_first_call(self, outcome: Outcome, seconds: float) -> None:
         self.first_call_seconds = max(self.first_call_seconds or 0.0, 0.0 if isinstance(outcome, TimedOut) else seconds)
 
@@ -67,8 +70,7 @@ class Experience:
             stalled = not last.cut_short
             outcomes = outcomes[:-1]
         else:
-            stalled = last.seconds > wire.SLOW_SECONDS and bool(self._recent)
-            stalled = stalled and last.seconds > 50 * self.typical_seconds()
+            stalled = last.seconds > wire.SLOW_SECONDS and self.stands_out(last)
         with self._lock:
             trail, site = stall
             if stalled and trail:

@@ -45,6 +45,8 @@ class Lane:
         self._experience = experience
         self._outcomes = OutcomeTable(experience)
         self._keys: dict[Task, int] = {}
+        self._graded = set[int]()
+        """The keys of the tasks on which this worker has made a call."""
         self._cold = True
         self._idle_deaths = 0
         self.worker: WorkerProcess | None = None
@@ -53,7 +55,7 @@ class Lane:
         """Replaces the worker. Gives what the new one says of the grader."""
         self.stop()
         recipe, began = self._recipe, time.monotonic()
-        self._keys, self._cold = {}, True
+        self._keys, self._graded, self._cold = {}, set(), True
         self.worker = worker = WorkerProcess(recipe.python, self._root, recipe.cwd)
         try:
             description = self._load(worker)
@@ -130,10 +132,11 @@ class Lane:
 
         began = time.monotonic()
         try:
+            keys = self._keys_of(calls, worker)
             report = worker.ask(
                 "score",
                 watch,
-                keys=self._keys_of(calls, worker),
+                keys=keys,
                 responses=[response for _, response in calls],
                 together=together,
                 threaded=manner is Manner.THREAD,
@@ -149,6 +152,7 @@ class Lane:
             self._idle_deaths = 0
             if report.get("other_style") is not None:
                 experience.other_style = report["other_style"]
+            self._excuse_set_up(keys, outcomes)
 
         if outcomes:
             if cold:
@@ -166,6 +170,16 @@ class Lane:
         if report["spent"] or (isinstance(outcomes[-1], TimedOut) and worker.family.members()):
             self.stop()
         return first, outcomes
+
+    def _excuse_set_up(self, keys: Sequence[int], outcomes: list[Outcome]) -> None:
+        """A task's first call may load its data, and that time is not the reply's. Only a batch's last can be long."""
+        if not outcomes:
+            return
+        *earlier, key = keys[: len(outcomes)]
+        self._graded.update(earlier)
+        if key not in self._graded and isinstance(last := outcomes[-1], Scored) and self._experience.stands_out(last):
+            outcomes[-1] = replace(last, seconds=0.0)
+        self._graded.add(key)
 
     def _keys_of(self, calls: Sequence[Call], worker: WorkerProcess) -> list[int]:
         """Each task goes to a worker once, and is known by a number from then on."""
