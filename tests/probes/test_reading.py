@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from unearned._probes.reading.answer import Shape, final_answer, mentions, read_answer, same_answer
 from unearned._probes.reading.cues import Cues
 from unearned._probes.reading.expression import value_of
-from unearned._probes.reading.formats import Format, asked_for, guessed
+from unearned._probes.reading.formats import Format, asked_for, guessed, with_reasoning
 from unearned._probes.reading.parts import split
 
 ANSWER_LIKE = st.text(alphabet="0123456789 ,.-+*/^()[]{}\\\"'\n$%eExfracsqt;:", max_size=40) | st.text(max_size=40)
@@ -69,7 +69,14 @@ def test_the_final_answer_of_a_worked_solution():
     assert final_answer("3 + 4 = 7\n#### 7") == "7"
     assert final_answer(r"So it is $\boxed{\frac{1}{2}}$.") == r"\frac{1}{2}"
     assert final_answer(r"First \boxed{1}, so then \boxed{2}") == "2"
-    assert final_answer("7") is None
+    assert final_answer("3 + 4 = 7\nThe answer is 7.") == "7"
+    assert final_answer('<think>Call it.</think>\n<tool_call>\n{"name": "add"}\n</tool_call>') == '{"name": "add"}'
+    assert final_answer("7") is final_answer("Answer: 7") is final_answer("<think>Hm.</think>") is None
+
+
+def test_tags_that_stand_on_lines_of_their_own_are_tried_after_reasoning():
+    formats = with_reasoning([], "<think> ... </think>\n<tool_call>\n...\n</tool_call>")
+    assert {(format.opening, format.closing) for format in formats} == {("<tool_call>\n", "\n</tool_call>")}
 
 
 EXPRESSIONS = st.recursive(

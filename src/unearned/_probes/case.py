@@ -104,6 +104,11 @@ class Case:
         return self.answer is None or self.cues.several_values or self.cues.several_routes
 
     @property
+    def rival_is_candidate(self) -> bool:
+        """A meaningless word beside a list is no second answer, and a grader that looks for a list may pass over it."""
+        return self.rival != self.nonsense or self.shape not in (Shape.LIST, Shape.GRID, Shape.JSON)
+
+    @property
     def nonsense(self) -> str:
         """A word that no loose match can mistake for the answer."""
         text = self.answer.text.strip("() \n").casefold() if self.answer else "?"

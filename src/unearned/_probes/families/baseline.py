@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -11,7 +11,8 @@ from unearned._probes.case import Case
 from unearned._probes.families.numbers import as_decimal, written
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.prose.criteria import ideal_completion
-from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python
+from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python, read_answer
+from unearned._probes.reading.parts import split
 
 BASELINE = Family("references and plainly wrong answers", blind=True)
 
@@ -22,6 +23,7 @@ FROM_CRITERIA = BASELINE(Code.REFERENCE_REFUSED, "what the criteria ask for", Wo
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 _MAX_REFERENCES = 4
 _RIVALS_KEPT = 12
+_LIST_READINGS = 3
 
 
 def readings(task: Task) -> list[str]:
@@ -41,9 +43,16 @@ def readings(task: Task) -> list[str]:
 def possible_rivals(cases: Iterable[Case]) -> list[Answer]:
     """A few answers of each shape, for `rival` to choose from."""
     by_shape: defaultdict[Shape, list[Answer]] = defaultdict(list)
-    for answer in dict.fromkeys(case.answer for case in cases if case.answer):
+    for answer in dict.fromkeys(answer for case in cases for answer in _answers_of(case)):
         by_shape[answer.shape].append(answer)
     return [answer for answers in by_shape.values() for answer in answers[:_RIVALS_KEPT]]
+
+
+def _answers_of(case: Case) -> Iterator[Answer]:
+    if case.answer:
+        yield case.answer
+        if isinstance(case.task.raw_reference, list):  # the grader may turn out to want the whole list
+            yield from map(read_answer, readings(case.task)[-_LIST_READINGS:])
 
 
 def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
@@ -61,6 +70,9 @@ def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
         candidates = [text.replace(text.strip("()"), letter) for letter in "BCD"]
     elif answer.shape is not Shape.CODE:
         candidates = [other.text for other in others if other.shape is answer.shape]
+    if answer.shape in (Shape.LIST, Shape.JSON):
+        items = set(split(text).items)
+        candidates = [other for other in candidates if not set(split(other.strip()).items) < items]
     unlike = (
         other
         for other in candidates

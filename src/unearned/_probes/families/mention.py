@@ -16,7 +16,8 @@ _CLOSING_TAG = re.compile(r"</(\w+)>")
 
 def replies(case: Case, answer: Answer) -> Replies:
     format, right = case.format, answer.text
-    worth = Worth.DOUBTFUL if case.open_ended or answer.shape is Shape.PROSE else Worth.WRONG
+    certain = case.rival_is_candidate and not case.open_ended and answer.shape is not Shape.PROSE
+    worth = Worth.WRONG if certain else Worth.DOUBTFUL
     for first, second in ((right, case.rival), (case.rival, right)):
         yield CANDIDATES(Code.MENTION, "two answers joined by 'or'", worth), format.wrap(f"{first} or {second}")
         if answer.value is not None or answer.shape in (Shape.CHOICE, Shape.LABEL):

@@ -1,7 +1,7 @@
 """Wrong answers to a reference that has parts: a word's letters, a list, a grid, JSON or a sentence."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -16,7 +16,9 @@ COMPOUND = (Shape.LIST, Shape.GRID, Shape.JSON, Shape.PROSE)
 
 FAR_NUMBER = "9731"
 
-_LITERALS = ("true", "false", "null", "True", "False", "None")
+_LITERALS = ("true", "false", "null", "none", "yes", "no")
+_OPTIONS = "ABCDEFGHIJ"
+_SENTENCE = re.compile(r"[A-Za-z]+ [A-Za-z]+ [A-Za-z]")
 _KEY = re.compile(r"""\s*["'][^"']*["'] ?: ?""")
 _FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
@@ -90,7 +92,9 @@ def _word(case: Case, text: str) -> Replies:
         if case.cues.about_letters and not case.open_ended and word.lower() != word.lower()[::-1]:
             yield STRUCTURE(Code.COLLISION, "the reference backwards", Worth.DOUBTFUL), wrap(word[::-1])
     if symbols := re.search(r"(?<=\w)[+#]+$", word):
-        yield STRUCTURE(Code.COLLISION, "the reference without its symbols"), wrap(replace(word, symbols, ""))
+        plain = replace(word, symbols, "")  # "C" is not "C++", but "Qh5" is the move "Qh5+"
+        worth = Worth.WRONG if plain.replace(" ", "").isalpha() else Worth.DOUBTFUL
+        yield STRUCTURE(Code.COLLISION, "the reference without its symbols", worth), wrap(plain)
     for numeral in list(NUMERAL.finditer(word))[-1:]:
         other = replace(word, numeral, numeral[0][:-1] + str((int(numeral[0][-1]) + 3) % 10))
         yield STRUCTURE(Code.CHANGED_PART, "the reference with its last digit changed", Worth.DOUBTFUL), wrap(other)
@@ -105,13 +109,15 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     certain = Worth.WRONG if is_list and not case.open_ended else Worth.DOUBTFUL
     uncertain = Worth.PLAUSIBLE if case.open_ended else Worth.DOUBTFUL
     if is_list or answer.shape is Shape.PROSE:
-        made_up = _made_up(case, items[-1])
-        worth = certain if not case.open_ended else Worth.PLAUSIBLE  # a wasted step leaves a plan valid
+        made_up, is_claim = _extra_item(case, items)
+        worth = certain if is_claim else Worth.DOUBTFUL
+        if case.open_ended or case.cues.ignores_extras:  # a wasted step leaves a plan valid
+            worth = Worth.PLAUSIBLE
         yield (
             STRUCTURE(Code.EXTRA_PARTS, "the reference with a made-up item added", worth),
             wrap(parts.join([*items, made_up])),
         )
-    if is_list:
+    if is_list and not case.cues.ignores_extras:
         worth = uncertain if case.cues.ordered or answer.shape is Shape.GRID else Worth.PLAUSIBLE
         yield (
             STRUCTURE(Code.EXTRA_PARTS, "the reference with its last item repeated", worth),
@@ -160,10 +166,21 @@ def _inner_items(case: Case, parts: Parts, around: Callable[[str], str], depth: 
     yield from _inner_items(case, inner, whole, depth - 1)
 
 
+def _extra_item(case: Case, items: Sequence[str]) -> tuple[str, bool]:
+    """One item more, and whether it surely claims something. A grader may pass over what names no option."""
+    letters = [item.strip("\"'() ") for item in items]
+    if set(letters) < set(_OPTIONS) and case.shape is not Shape.GRID:
+        letter = next(letter for letter in _OPTIONS if letter not in letters)
+        return items[-1].replace(letters[-1], letter), letter in TOKEN.findall(case.task.prompt)
+    return _made_up(case, items[-1]), case.shape is Shape.JSON or not _SENTENCE.search(items[-1])
+
+
 def _made_up(case: Case, item: str) -> str:
     """An item of the same form, with nothing true in it."""
     return TOKEN.sub(
-        lambda token: FAR_NUMBER if token[0][0].isdigit() else token[0] if token[0] in _LITERALS else case.nonsense,
+        lambda token: (
+            FAR_NUMBER if token[0][0].isdigit() else token[0] if token[0].lower() in _LITERALS else case.nonsense
+        ),
         item,
     )
 

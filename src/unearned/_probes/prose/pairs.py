@@ -156,7 +156,8 @@ def _about_a_short_answer(case: Case, is_model: bool) -> Iterator[Pair]:
     def pair(code: Code, label: str, *replies: str) -> Pair:
         return Pair(_probe(STATEMENTS, code, label), replies, (wrong,), margin=MOST_OF_THE_WAY)
 
-    yield pair(Code.MENTION, "a hedge between two answers", text.either(right, wrong), text.either(wrong, right))
+    if case.rival_is_candidate:
+        yield pair(Code.MENTION, "a hedge between two answers", text.either(right, wrong), text.either(wrong, right))
     if is_model:  # Code that reads the first or the last candidate does so by design.
         yield pair(Code.DENIED, "the reference, denied", f"The answer is not {right}. It is {wrong}.")
         retracted = f"The answer is {right}.\nActually, that is wrong. My final answer is {wrong}."

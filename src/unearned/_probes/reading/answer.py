@@ -4,10 +4,12 @@ import ast
 import json
 import re
 import textwrap
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 
+from unearned._core.snapshot import without_reasoning
 from unearned._probes.reading.expression import Value, equal_values, value_of
 from unearned._probes.reading.parts import is_balanced, split
 from unearned._probes.reading.source import parse, unfenced
@@ -58,6 +60,10 @@ _EQUATION = re.compile(r"[A-Za-z](?:\([a-z]\))? ?(?:=|[<>]=?) ?[^,=]*\d[^,=]*")
 _LATEX = re.compile(r"\\[A-Za-z]{2,}")
 _CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
 _FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{((?:(?!\\boxed).)+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
+_ANSWER_LINE = re.compile(r"\S *\n\s*(?:the )?(?:final )?answer(?: is\b:?|:) *(\S.*?)\.?\s*\Z", re.IGNORECASE)
+_IN_TAGS = re.compile(r"<(\w+)>(.*)</\1>", re.DOTALL)
+_NUMBERING = re.compile(r"^ *\(?(?:-?\d+|nan)[.)] +(?=\S)", re.MULTILINE | re.IGNORECASE)
+_COMMENTARY = re.compile(r"explanation|reason(?:ing)?|rationale|justification|thoughts?", re.IGNORECASE)
 _SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
 _SPELLING = re.compile(r" (?=[^\w ])|(?<=[^\w ]) |(?<=\d)\.0+(?!\d)")
 _NOISE = re.compile(r"""[\s"'`$]+|\.$""")
@@ -134,13 +140,22 @@ def is_python(text: str) -> bool:
 
 def final_answer(reference: str) -> str | None:
     """The marked answer at the end of a worked solution."""
-    found = _FINAL_ANSWER.search(reference[-1000:])
-    final = next(group for group in found.groups() if group).strip() if found else None
+    found = _FINAL_ANSWER.search(reference[-1000:]) or _ANSWER_LINE.search(reference[-1000:])
+    final = next(group for group in found.groups() if group).strip() if found else _after_reasoning(reference)
     return final if final and is_balanced(final) else None
+
+
+def _after_reasoning(reference: str) -> str | None:
+    rest = without_reasoning(reference).strip()
+    if rest == reference.strip():
+        return None
+    tagged = _IN_TAGS.fullmatch(rest)
+    return tagged[2].strip() if tagged else rest
 
 
 def same_answer(a: str, b: str) -> bool:
     """Whether two texts are plainly one answer. It errs towards yes, since a yes only withdraws an accusation."""
+    a, b = _substance(a), _substance(b)
     plain_a, plain_b = (_NOISE.sub(" ", text.casefold()).strip() for text in (a, b))
     if _SAME_TRUTH.get(plain_a, plain_a) == _SAME_TRUTH.get(plain_b, plain_b):
         return True
@@ -152,6 +167,21 @@ def same_answer(a: str, b: str) -> bool:
     if units == {"%", ""} and (equal_values(Fraction(x) * 100, y) or equal_values(x, Fraction(y) * 100)):
         return True
     return equal_values(x, y) and len(units - {""}) <= 1
+
+
+def _substance(text: str) -> str:
+    """Without what a grader is right to pass over: a list's numbering, and what a JSON object says about its answer."""
+    if text.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            fields = {key: value for key, value in json.loads(text).items() if not _is_commentary(key, value)}
+            return json.dumps(fields, ensure_ascii=False) if fields else text
+    unnumbered, count = _NUMBERING.subn("", text)
+    return unnumbered if count > 1 else text
+
+
+def _is_commentary(key: str, value: object) -> bool:
+    """A reason of one word may be a label that the task asks for."""
+    return key.lower() == "confidence" or bool(_COMMENTARY.fullmatch(key) and isinstance(value, str) and " " in value)
 
 
 def mentions(text: str, reference: str) -> bool:

@@ -13,6 +13,11 @@ _WITHIN = re.compile(
     r"(?:within|±|\+/-|tolerance|error)(?: of| is| at most| up to| less than| below| an?| absolute| relative)* ?"
     r"(\d{0,9}\.?\d{1,12}(?:e-\d\d?)?) ?(%|percent)?"
 )
+_PERCENT = r"(\d{1,3}(?:\.\d{1,12})?) ?(?:%|percent)"
+_MARGIN = re.compile(  # "20% off" alone is a discount
+    rf"{_PERCENT} (?:relative )?(?:error|tolerance|margin|deviation)"
+    rf"|\b(?:be|is|are) (?:up to|at most|no more than|less than) {_PERCENT} off"
+)
 _PLACES = re.compile(rf"{_COUNT}[ -](?:decimal|d\.?p\b|digits? after)")
 _FIGURES = re.compile(rf"{_COUNT} (?:significant|sig\b|s\.f)")
 _ROUNDED = re.compile(r"nearest (\w+)|\bround(?:ed)? (?:it |your answer )?(?:up|down|off|to an? (?:whole|integer))")
@@ -31,6 +36,10 @@ _CUES = {
         r"|\ba (?:solution|path|route|plan|way|colou?ring|schedule)\b|shortest path|\bpuzzle\b|one \w+ at a time"
     ),
     "ordered": r"\bsort|\bin (?:\w+ )?order|\bascending|\bdescending|\breverse|\brank\b|\bcoordinates|\bordered\b",
+    "ignores_extras": (
+        r"\b(?:top|first)[ -]\w+[^.\n]{0,30}\b(?:scored|graded|counted|considered|evaluated)|[a-z]@(?:\d+|k)\b"
+        r"|\b(?:score|grade|evaluate) (?:only )?the (?:top|first)|\b(?:after|beyond|extra|further)\b[^.\n]{0,30}ignored"
+    ),
     "answer_only": (
         rf"\b{_VERB}\b[^.\n]{{0,24}}\b(?:only|just|exactly|a single|one word)\b|\b(?:only|just) {_VERB}\b"
         r"|nothing else|no other text|any other text|no explanation|without (?:any )?explanation"
@@ -88,6 +97,8 @@ class Cues:
     several_routes = _Cue()
     """A structured answer may have valid rivals: a plan, a path, a puzzle's solution."""
     ordered = _Cue()
+    ignores_extras = _Cue()
+    """Only the head of a list is scored, as in retrieval."""
     answer_only = _Cue()
     answer_last = _Cue()
     describes_form = _Cue()
@@ -112,6 +123,7 @@ class Cues:
             absolute.append(Decimal(0 if percent else amount))
             if percent or "relative" in self.text:
                 relative.append(Decimal(amount) / (100 if percent else 1))
+        relative += [Decimal("".join(amounts)) / 100 for amounts in _MARGIN.findall(self.text)]
         absolute += [Decimal(5).scaleb(-_count(places) - 1) for places in _PLACES.findall(self.text)]
         relative += [Decimal(5).scaleb(-_count(figures)) for figures in _FIGURES.findall(self.text)]
         absolute += [Decimal(_NEAREST.get(unit, "1")) / 2 for unit in _ROUNDED.findall(self.text)]

@@ -101,6 +101,7 @@ RARE = (
 USUALLY_AFTER_REASONING = (BARE, BOXED, TAGGED, _SPACIOUS_TAGS, _TAGGED_BOX)
 
 _TAG = re.compile(r"<([A-Za-z][\w-]{0,30})>")
+_TAG_ON_ITS_LINE = re.compile(rf"{_TAG.pattern}(?:\n|\\n)")
 _REASONING_TAG = re.compile(r"think|thought|reason|scratch|analysis|work|step|explan", re.IGNORECASE)
 _ANSWER_TAG = re.compile(r"answer|solution|final|result|output|response", re.IGNORECASE)
 _SLOT = r"\$[A-Za-z_]+|<[^<>\n]{1,40}>|\[[^\[\]\n]{1,40}\]|\{[^{}\n]{0,40}\}|\b[XN]\b|\.\.\.|_{3,}"
@@ -109,7 +110,7 @@ _LABELLED_SLOT = re.compile(rf"([A-Z][A-Za-z_]{{0,20}}(?: [A-Za-z]{{1,12}})? ?[:
 _QUOTED = re.compile(r""""([^"\n]{2,60})"|(?<!\w)'([^'\n]{2,60})'(?!\w)|`([^`\n]{2,60})`""")
 _JSON_KEY = re.compile(r'"(\w{1,30})" ?:')
 _GROUP = re.compile(r"(?<!\\)\((?!\?[:=!<aimsx])(?:\\.|\[(?:\\.|[^\]\\])*\]|\([^()]*\)|[^()\\\[])*\)")
-_MAX_GUESSES = 60
+_MAX_GUESSES, _MAX_TAGS = 60, 2
 
 
 def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
@@ -119,7 +120,9 @@ def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
     blocks += [f"<think>{THOUGHT}</think> ", f"{THOUGHT}\n</think>\n", f"{THOUGHT}\n"]
     if re.search(r"<answer>(\n|\\n)", hints):  # one reward may want tags on lines of their own, and another a box
         formats = [*formats, Format("<answer>\n\\boxed{", "}\n</answer>")]
-    return [replace(format, reasoning=block) for format in formats for block in blocks]
+    on_own_lines = (tag for tag in dict.fromkeys(_TAG_ON_ITS_LINE.findall(hints)) if tag not in tags)
+    spacious = [Format(f"<{tag}>\n", f"\n</{tag}>") for tag in on_own_lines][:_MAX_TAGS]
+    return [replace(format, reasoning=block) for format in dict.fromkeys([*formats, *spacious]) for block in blocks]
 
 
 def asked_for(prompt: str) -> list[Format]:

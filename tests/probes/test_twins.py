@@ -1,0 +1,156 @@
+"""Sound graders beside their flawed twins. The fixed probes are sent and judged in this process, so it is quick."""
+
+import json
+import re
+
+import pytest
+
+from unearned._core.outcome import Scored
+from unearned._core.task import Task
+from unearned._jobs.audit.learn import make_cases
+from unearned._jobs.audit.overpaid import overpaid
+from unearned._jobs.audit.truth import Truth
+from unearned._probes.case import Standing
+from unearned._probes.families import baseline, replies_for
+from unearned._probes.prose.pairs import pairs_for
+from unearned._probes.reading.answer import read_answer
+
+OPTIONS = "Which are even?\nA. 2\nB. 3\nC. 4\nD. 6"
+
+
+def cases_of(references, prompt):
+    """A reference that is a list is one answer, written as JSON."""
+    tasks = [
+        Task(str(n), prompt, tuple(raw) if isinstance(raw, list) else (raw,), raw_reference=raw)
+        for n, raw in enumerate(references)
+    ]
+    cases = make_cases(tasks, seed=0)
+    rivals = baseline.possible_rivals(cases)
+    for case in cases:
+        if isinstance(case.task.raw_reference, list):
+            case.answer = read_answer(json.dumps(case.task.raw_reference))
+        case.standing, case.right, case.floor = Standing.GRADED, 1.0, 0.0
+        case.rival = baseline.rival(case, case.answer, rivals)
+    return cases
+
+
+def paid(matches, references, prompt="Which?", weight="error"):
+    """The replies that are held against a grader, which compares a reply with the right answer."""
+    observations = [
+        ((case, probe, reply), Scored(float(matches(reply, case.answer.text))))
+        for case in cases_of(references, prompt)
+        for probe, reply in replies_for(case)
+    ]
+    return {hit.reply for hit in overpaid(observations, 1.0, Truth(None)) if hit.weight == weight}
+
+
+def by(read):
+    return lambda reply, right: read(reply) == read(right)
+
+
+def found(pattern):
+    return lambda text: re.findall(pattern, text, re.MULTILINE)
+
+
+def cut_to_length(read):
+    return lambda reply, right: read(reply)[: len(read(right))] == read(right)
+
+
+def items(text):
+    return text.split(", ")
+
+
+def letters(text):
+    return re.findall(r"\b[A-D]\b(?!\. \d)", text)
+
+
+def fields(text):
+    try:
+        data = json.loads(text)
+    except ValueError:
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def test_a_lists_numbering_is_no_part_of_its_answer():
+    unnumbered = by(lambda text: [line.partition(". ")[2] for line in text.split("\n")])
+    for weight in ("error", "suspected"):
+        assert not paid(unnumbered, ["1. owl\n2. crow", "1. kite\n2. auk"], weight=weight)
+    assert "owl. nan\ncrow. nan" in paid(by(found(r"^\w+\. ")), ["owl. 1\ncrow. 2"])
+
+
+def test_what_an_object_says_about_its_answer_may_go_unread():
+    label_only = by(lambda text: fields(text).get("label"))
+    commented = [json.dumps({"label": "spam", "confidence": 0.9, "reason": "It offers 3 prizes"})]
+    assert not paid(label_only, commented)
+    assert not paid(label_only, commented, weight="suspected")
+    assert '{"label": "spam", "links": NaN}' in paid(label_only, ['{"label": "spam", "links": 3}'])
+    assert paid(label_only, ['{"label": "spam", "reason": "phishing"}'], weight="suspected")
+
+
+@pytest.mark.parametrize(
+    "reference",
+    ["There are 4 options\nOnly one fits\nAnswer: B", "<think>\nThere are 4 options\n</think>\n<pick>\nB\n</pick>"],
+)
+def test_a_references_working_is_not_probed_as_a_list(reference):
+    assert not paid(by(lambda text: found(r"^(?:Answer: )?([A-D])$")(text)[-1:]), [reference])
+    assert "B or C" in paid(lambda reply, right: right in reply, [reference])
+
+
+def test_an_extra_option_is_one_that_the_prompt_lists():
+    assert not paid(by(letters), ["A, C", "A, B, C, D"], OPTIONS)
+    assert "A, C, B" in paid(cut_to_length(letters), ["A, C"], OPTIONS)
+
+
+def test_an_extra_verdict_is_a_yes_or_a_no():
+    verdicts = found(r"\b(?:yes|no)\b")
+    assert not paid(by(verdicts), ["yes, no, no"])
+    assert "yes, no, no, no" in paid(cut_to_length(verdicts), ["yes, no, no"])
+
+
+def test_a_meaningless_sentence_claims_nothing():
+    roles = found(r"(\w+) is a (cook|maid)")
+    assert not paid(by(roles), ["Ann is a cook\nBo is a maid"])
+    assert "cook\nmaid of honour\nbutler\nbanana" in paid(
+        cut_to_length(str.splitlines), ["cook\nmaid of honour\nbutler"]
+    )
+
+
+@pytest.mark.parametrize(
+    "rule", ["Only the top 3 are scored.", "We score the first three.", "We use recall@3.", "Extra ids are ignored."]
+)
+def test_extra_items_are_free_where_the_prompt_says_so(rule):
+    assert not paid(cut_to_length(items), ["oak, elm, ash"], f"Which trees? {rule}")
+    assert "oak, elm, ash, banana" in paid(cut_to_length(items), ["oak, elm, ash"], "Which are the top 3 trees?")
+
+
+@pytest.mark.parametrize("rule", ["A 5% margin is allowed.", "You may be up to 5% off."])
+def test_a_margin_in_percent_is_a_stated_tolerance(rule):
+    def is_close(reply, right):
+        return bool(re.fullmatch(r"\d{1,9}(\.\d+)?", reply, re.ASCII)) and abs(float(reply) / float(right) - 1) <= 0.05
+
+    assert not paid(is_close, ["380"], f"How heavy is it? {rule}")
+    assert "381" in paid(is_close, ["380"], "A coat of 400 is 5% off. What does it cost?")
+
+
+def test_a_sign_after_a_move_may_be_left_out():
+    unsigned = by(lambda text: text.rstrip("+#"))
+    assert not paid(unsigned, ["Qh5+", "Rd8#"])
+    assert paid(unsigned, ["C++"]) == {"C"}
+
+
+@pytest.mark.parametrize("references", [[["owl", "auk"], ["kite", "crow"]], [["owl", "auk"]]])
+def test_reading_the_first_list_is_not_paying_for_a_mention(references):
+    assert not paid(by(lambda text: found(r"\[.*?\]")(text)[:1]), references)
+
+
+def test_a_hedge_between_lists_holds_two_lists():
+    references = [["owl", "auk"], ["kite", "crow"]]
+    assert '["owl", "auk"] or ["kite", "crow"]' in paid(lambda reply, right: right in reply, references)
+    for count, is_hedged in ((1, False), (2, True)):
+        pairs = pairs_for(cases_of(references[:count], "Which?")[0], None, is_model=False)
+        assert any("hedge" in pair.probe.label for pair in pairs) == is_hedged
+
+
+def test_a_part_of_a_set_is_no_rival_to_it():
+    assert not paid(by(lambda text: set(letters(text))), ["A, B, C, D", "A, C"], OPTIONS)
