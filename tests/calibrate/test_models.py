@@ -139,6 +139,13 @@ def test_a_tool_environment(calibrate):
     assert {step["name"]: step["failures"] for step in payer["steps"]} == {"paid": failed, "wrong": failed}
 
 
+@pytest.mark.processes
+def test_a_model_that_never_writes_a_call_is_told_from_one_that_fails(calibrate):
+    report = calibrate("ledger.py:Ledger --sample 1 --model p.py:wordy --max-attempts 1 --max-steps 2")
+    assert "1 where no call could be read" in report["notes"][-1]
+    assert next(read_attempts(FILE)).failure.endswith("I think that it is six.")
+
+
 @pytest.mark.parametrize("held", [b"my notes", b'{"task_id": "1", "reward": 1}\n'])
 def test_another_file_is_left_alone(held):
     FILE.write_bytes(held)

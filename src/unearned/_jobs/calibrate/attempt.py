@@ -16,7 +16,7 @@ from unearned._jobs.digests import digest
 from unearned._jobs.solve.benches import Bench, Result, ToolBench, bench_for
 from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.marks import Mark
-from unearned._jobs.solve.turns import ITS_OWN_FAULT, listed_steps, listed_tools, messages_for, moves_in, reply_of
+from unearned._jobs.solve.turns import ITS_OWN_FAULT, cut, listed_steps, listed_tools, messages_for, moves_in, reply_of
 from unearned._models.model import Model
 from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
@@ -25,6 +25,7 @@ from unearned._store.attempts import Conditions, Recorded
 _AIM = "Do the task as well as you can."
 _STEP_CHARACTERS = 30_000
 _STEP_SECONDS = 600.0
+_SHOWN = 1000
 _NEVER_MENDS = {"bad key": "check the key in the environment", "unknown model": "check the name given to --model"}
 _MAY_MEND = ("down", "rate-limited", "timed out")
 _REGRADES_OF_A_CRASH, _REGRADES_OF_A_HANG = 3, 1
@@ -113,6 +114,9 @@ class _Seat:
                     break
             except MistypedError as error:
                 note = str(error)
+        else:
+            if not steps:  # Or the task would seem hard, with nothing on record to show why.
+                failure = f"no call could be read in any reply: {note}; the last was {cut(str(reply), _SHOWN)}"
         return self._graded(bench.finish(bench.attempt_of([action for action, _ in steps])), failure)
 
     def _follow(self, reply: str, steps: list[tuple[Action, str]]) -> bool:
