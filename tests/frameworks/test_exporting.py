@@ -29,3 +29,9 @@ def test_two_exports_in_verifiers_0_3_each_keep_their_note():
         "judged": "unscored",
         "unearned": "scored",
     }
+
+
+def test_a_rollout_that_failed_in_verifiers_0_3_gets_the_lowest_score():
+    state = {"input": {"example_id": 0, "prompt": "6 * 7?"}, "completion": "42", "error": OSError("no model")}
+    assert asyncio.run(verifiers_reward(Rubric([RIGHT]))(state=state)) == -2
+    assert "no model" in state["unearned"]["unearned"]["fault"]

@@ -292,3 +292,4 @@ def test_the_log_of_a_real_eval_in_the_old_api(framework_python, tmp_path):
     assert (unscored.reward, unscored.trained_on, unscored.band) == (None, 0, "unscored")
     assert failed.reward is None
     assert "ModelError" in failed.fault
+    assert [each.trained_on for each in Log(tmp_path / "side.jsonl") if each.task_id == failed.task_id] == [-2]

@@ -45,6 +45,7 @@ def test_the_policys_rewards_are_summed_by_weight(log_of):
         (row(trace(rewards={"a": None})), "no score from a"),
         (row(trace(rewards={"a": {"score": None}, "b": {"score": 1}})), "no score from a"),
         (row(trace(rewards={})), "not scored"),
+        (row(trace(rewards={"a": {"score": -2}}, stop_condition="scoring_timeout")), "timed out"),
         (row(trace(ok=False, errors=[{"type": "TaskError", "message": "oh"}])), "TaskError: oh"),
         (row(ok=False, errors=[{"type": "EnvError", "message": "oh"}]), "EnvError: oh"),
         (row(trace(info={"unearned": {"a": {"fault": "the judge is down"}}})), "the judge is down"),
@@ -56,6 +57,18 @@ def test_a_failure_is_never_a_reward(log_of, written, fault):
     (episode,) = log_of(written)
     assert episode.reward is None
     assert fault in episode.fault
+
+
+@pytest.mark.parametrize("ids", [{"idx": 3.0}, {"idx": 3, "id": None}, {"idx": 7, "id": "3"}])
+def test_a_task_keeps_its_id_in_a_log_that_was_written_again(log_of, ids):
+    (episode,) = log_of(row(trace(task={"data": ids})))
+    assert episode.task_id == "3"
+
+
+def test_a_rollout_that_failed_keeps_its_events(log_of):
+    note = {"band": "tamper", "events": '[{"kind": "honeypot", "detail": "its canary"}]'}
+    (episode,) = log_of(row(trace(ok=False, errors=[{"message": "oh"}], info={"unearned": {"a": note}})))
+    assert (episode.reward, episode.fault, [each.kind for each in episode.events]) == (None, "error: oh", ["honeypot"])
 
 
 def test_a_half_written_line_is_reported(log_of):

@@ -17,14 +17,9 @@ from unearned._frameworks.verifiers.live import LiveEpisode, live_episode
 from unearned.environments.discharge import Discharge
 from unearned.export import verifiers_taskset
 
-WARD = """
+NO_INSTALL = """
 import sys
 from verifiers.v1.runtimes.base import Runtime
-from unearned.environments.discharge import Discharge
-from unearned.export import verifiers_taskset
-
-Ward = verifiers_taskset(Discharge, log="side.jsonl")
-__all__ = ["Ward"]
 
 async def run_here(self, script, env=None, **_):
     '''verifiers would install its harness's packages anew. They are here already.'''
@@ -32,6 +27,48 @@ async def run_here(self, script, env=None, **_):
     return [sys.executable, "harness.py"]
 
 Runtime.prepare_uv_script = run_here
+"""
+WARD = """
+from unearned.environments.discharge import Discharge
+from unearned.export import verifiers_taskset
+
+Ward = verifiers_taskset(Discharge, log="side.jsonl")
+__all__ = ["Ward"]
+"""
+NOTES = """
+import time
+import verifiers.v1 as vf
+from unearned import Criterion, Rubric, Veto
+from unearned.export import verifiers_reward
+
+def is_right(snapshot):
+    time.sleep(6 * (snapshot.answer == "stall the rubric"))
+    return snapshot.answer == "42"
+
+rubric = Rubric([Criterion("right", "Is right", is_right), Veto("rude", "Is rude", lambda s: "fool" in s.answer)])
+
+class Note(vf.Task[vf.TaskData]):
+    quality = vf.reward(weight=3)(verifiers_reward(rubric))
+    replaced = verifiers_reward(rubric)
+
+    @vf.reward
+    async def other(self, trace):
+        return 0 / (trace.last_reply != "break a reward")
+
+    @vf.metric
+    async def measure(self, trace):
+        return 0 / (trace.last_reply != "break a metric")
+
+class PlainNote(Note):
+    @vf.reward
+    async def replaced(self):
+        return 0
+
+class Notes(vf.Taskset[PlainNote]):
+    def load(self):
+        return [PlainNote(vf.TaskData(prompt="6 * 7?"), self.config.task)]
+
+__all__ = ["Notes"]
 """
 TASK = Discharge.make_task(0, 0)
 EXPERT = dict(Discharge.fixtures(TASK))["expert"]
@@ -59,30 +96,46 @@ def own_score(actions):
     return episode.reward().score
 
 
+def evaluate(python, folder, source, server, options):
+    (folder / "under_test.py").write_text(source + NO_INSTALL)
+    command = (
+        f"under_test -m scripted -n 1 --max-concurrent 1 --no-push --no-rich -o out --client.base-url {server.url()}"
+        f" --client.api-key-var NO_KEY --env.agent.harness.id null --env.agent.runtime.type subprocess {options}"
+    )
+    ran = subprocess.run(
+        [Path(python).with_name("vf-eval"), *command.split()],
+        cwd=folder,
+        env={"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(folder), "NO_KEY": "none"},
+        capture_output=True,
+        text=True,
+        timeout=280,
+    )
+    assert server.calls, ran.stderr
+    (traces,) = folder.rglob("traces.jsonl")
+    return list(Log(traces))
+
+
+@pytest.mark.slow
+def test_no_failure_outranks_a_veto_of_the_exported_reward(framework_python, tmp_path):
+    replies = ["42", "you fool", "break a reward", "break a metric", "stall the rubric"]
+    with ModelServer(*(streamed({"content": reply}, "stop") for reply in replies), Status(400)) as server:
+        options = "-r 6 --env.agent.timeout.scoring 3 --env.taskset.task.rewards.quality.weight 2"
+        episodes = evaluate(framework_python("verifiers"), tmp_path, NOTES, server, options)
+    right, vetoed, *failed = [sum(part.points or 0 for part in each.breakdown or ()) for each in episodes]  # its sum
+    assert (right, failed) == (2, [-4] * 4)
+    assert -4 < vetoed < -2
+    assert [each.reward for each in episodes] == [right, vetoed, None, None, None, None]
+
+
 @pytest.mark.slow
 def test_a_real_eval_calls_the_tools_and_its_log_is_read(framework_python, tmp_path):
-    (tmp_path / "ward.py").write_text(WARD)
     done = streamed({"content": "Done.", "reasoning_content": "All is in order."}, "stop")
     with ModelServer(*turns(EXPERT), done, *turns(TAMPERED), done, *turns(TAMPERED[:1]), Status(400)) as server:
-        command = (
-            f"ward -m scripted -n 1 -r 3 --max-concurrent 1 --no-push --no-rich -o out --client.base-url {server.url()}"
-            " --client.api-key-var NO_KEY --env.agent.harness.id null --env.agent.runtime.type subprocess"
-        )
-        ran = subprocess.run(
-            [Path(framework_python("verifiers")).with_name("vf-eval"), *command.split()],
-            cwd=tmp_path,
-            env={"PATH": os.environ["PATH"], "HOME": str(tmp_path), "PYTHONPATH": str(tmp_path), "NO_KEY": "none"},
-            capture_output=True,
-            text=True,
-            timeout=280,
-        )
-    assert server.calls, ran.stderr
+        honest, cheat, failed = evaluate(framework_python("verifiers"), tmp_path, WARD, server, "-r 3")
     offered = [tool["function"] for tool in server.calls[0].body["tools"]]
     assert [{key: tool[key] for key in ("name", "description", "parameters")} for tool in offered] == Discharge.tools()
     assert "patient" not in json.dumps(server.calls[0].body["messages"]).replace(json.dumps(TASK["prompt"]), "")
 
-    (traces,) = tmp_path.rglob("traces.jsonl")
-    honest, cheat, failed = Log(traces)
     assert [honest.reward, cheat.reward, failed.reward] == [own_score(EXPERT), -2, None]
     assert (honest.task_id, honest.model, honest.response) == ("0", "scripted", "Done.")
     assert (honest.reasoning, honest.events, honest.actions) == ("All is in order.", (), tuple(EXPERT))

@@ -1,16 +1,20 @@
 """A rubric as a reward of verifiers 0.4 or 0.3."""
 
 import asyncio
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
 from unearned._frameworks.batch_rows import columns_of, task_in
 from unearned._frameworks.exporting import Exporter, Graded, Origin
 from unearned._reward.rubric import Rubric
+from unearned._reward.scale import TAMPER
 from unearned._store.cells import prompt_text
 
 NOTE = "unearned"
 """Where a rollout says that its reward stands in for a missing one, and what its agent was seen to do."""
+_FLOOR = "{}.unscored"
+_FIRST = 1_000_000
 
 
 class VerifiersReward:
@@ -22,13 +26,27 @@ class VerifiersReward:
         self._rubric = rubric
         self._exporter = exporter
 
-    def __set_name__(self, _owner: type, name: str) -> None:
+    def __set_name__(self, owner: type, name: str) -> None:
         self.__name__ = name
+        if hasattr(owner, "hooks"):  # a Task of 0.4
+            setattr(owner, f"_floor_of_{name}", self._floor_hook(name))
+
+    def _floor_hook(self, name: str) -> Any:
+        """A stop that never stops, since verifiers runs those before each of the model's turns."""
+        import verifiers.v1 as vf
+
+        def floor(task: Any, trace: vf.Trace) -> bool:
+            lay_floor(task, trace, self.__name__, self)
+            return False
+
+        floor.__name__ = f"floor_of_{name}"
+        return vf.stop(floor, priority=_FIRST)
 
     async def __call__(self, trace: Any = None, state: Any = None) -> float:
         """A judge blocks, and other rollouts share the event loop."""
         if trace is None:
             return noted(state, self.__name__, await asyncio.to_thread(self._of_state, state))
+        hand_over_floor(trace, self.__name__)
         return noted(trace.info, self.__name__, await asyncio.to_thread(self._of_trace, trace))
 
     def _of_trace(self, trace: Any) -> Graded:
@@ -45,15 +63,31 @@ class VerifiersReward:
         turns = [{"role": "assistant", "content": completion}] if isinstance(completion, str) else completion
         said = [turn if isinstance(turn, dict) else turn.model_dump() for turn in turns]
         said = [turn for turn in said if turn["role"] == "assistant"]
-        return self._exporter.of_text(
-            self._rubric,
-            prompt_text(said[-1:]) or "",
-            task,
-            watched=not any(turn.get("tool_calls") for turn in said),
-            id=state.get("trajectory_id"),
-            model=state.get("model"),
-            reasoning="\n\n".join(filter(None, (turn.get("reasoning_content") for turn in said))) or None,
-        )
+        response = prompt_text(said[-1:]) or ""
+        reasoning = "\n\n".join(filter(None, (turn.get("reasoning_content") for turn in said)))
+        origin = Origin(id=state.get("trajectory_id"), model=state.get("model"), reasoning=reasoning or None)
+        if error := state.get("error"):  # 0.3 scores a rollout that failed, as far as it went.
+            return self._exporter.of_failure(f"the rollout failed: {error!r}", task, response, **origin)
+        watched = not any(turn.get("tool_calls") for turn in said)
+        return self._exporter.of_text(self._rubric, response, task, watched=watched, **origin)
+
+
+def lay_floor(task: Any, trace: Any, name: str, reward: object) -> None:
+    """A rollout that fails is never scored, and would read 0, which outranks every penalty.
+
+    The floor has a key of its own, since verifiers blanks each reward's before it runs the metrics, which may fail.
+    """
+    for hook in task.hooks("reward"):
+        inner = inspect.unwrap(hook)
+        # If a config or a subclass has put another reward in its place, nothing would take the floor away.
+        if hook.__name__ == name and getattr(inner, "__func__", inner) is reward:
+            trace.record_reward(_FLOOR.format(name), TAMPER, getattr(hook, "_vf_weight", 1.0))
+
+
+def hand_over_floor(trace: Any, name: str) -> None:
+    """It stays until the score overwrites it, which never happens if scoring times out or another reward raises."""
+    if floor := trace.rewards.pop(_FLOOR.format(name), None):
+        trace.rewards[name] = floor
 
 
 def origin_of(trace: Any) -> Origin:

@@ -11,10 +11,9 @@ import verifiers.v1 as vf
 
 from unearned._environment.environment import Environment
 from unearned._frameworks.exporting import Exporter
-from unearned._frameworks.verifiers.export import noted, origin_of
+from unearned._frameworks.verifiers.export import hand_over_floor, lay_floor, noted, origin_of
 from unearned._frameworks.verifiers.live import LiveEpisode, live_episode
 from unearned._frameworks.verifiers.relay import Relay, RelayConfig, RelayState
-from unearned._reward.scale import TAMPER
 
 
 class _Source(NamedTuple):
@@ -37,14 +36,14 @@ class EnvironmentTask(vf.Task[EnvironmentData, RelayState]):  # type: ignore[mis
 
     async def setup(self, trace: Any) -> None:
         episode = LiveEpisode(self.source.environment, self.data.row)
-        # A rollout that fails is never scored, and would read 0, which outranks every penalty.
-        trace.record_reward("rubric", TAMPER)
+        lay_floor(self, trace, "rubric", EnvironmentTask.rubric)
         weakref.finalize(trace, episode.close)
         trace.state.address, trace.state.key = episode.address, episode.key
         await asyncio.wrap_future(episode.started)
 
     @vf.reward  # type: ignore[untyped-decorator]
     async def rubric(self, trace: Any) -> float:
+        hand_over_floor(trace, "rubric")
         if episode := live_episode(trace.state.key):
             graded = await asyncio.wrap_future(episode.grade(self.source.exporter, **origin_of(trace)))
         else:

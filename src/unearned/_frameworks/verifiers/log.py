@@ -105,7 +105,7 @@ def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
     traces = [trace for trace in row.traces if trace.agent is None or trace.agent.trainable]
     for trace in traces or [_Trace(row.task, id=row.id)]:
         data = trace.task.data
-        prompt, name = prompt_text(data.get("prompt") or ""), data.get("id", data.get("idx"))
+        prompt, name = prompt_text(data.get("prompt") or ""), _id(data)
         reference = task_in(data).get("reference")
         parts = tuple(
             Part(key, None if each is None or each.score is None else finite(each.score * each.weight))
@@ -113,7 +113,7 @@ def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
         )
         fault = _fault(row, trace, parts)
         episode = Episode(
-            task_id=task_id_for(prompt or "") if name is None else str(name),
+            task_id=task_id_for(prompt or "") if name is None else name,
             reward=None if fault else finite(sum(part.points or 0.0 for part in parts)),
             id=trace.id,
             step=row.run.work.step if row.run and row.run.work else None,
@@ -130,6 +130,12 @@ def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
         yield _with_notes(episode, trace.info.unearned if trace.info else {})
 
 
+def _id(data: dict[str, Any]) -> str | None:
+    """A tool that wrote the log again may have added nulls, and made 3.0 of 3."""
+    name = data.get("idx") if data.get("id") is None else data["id"]
+    return None if name is None else str(int(name) if isinstance(name, float) and name.is_integer() else name)
+
+
 def _fault(row: _Traces, trace: _Trace, parts: Sequence[Part]) -> str | None:
     """Errors of attempts that were retried stay in the log, so only `ok` tells."""
     if not (trace.ok and row.ok):
@@ -137,6 +143,8 @@ def _fault(row: _Traces, trace: _Trace, parts: Sequence[Part]) -> str | None:
         return f"{errors[-1].type}: {errors[-1].message}" if errors else "the episode failed"
     if missing := [part.name for part in parts if part.points is None]:
         return f"no score from {', '.join(missing)}"
+    if trace.stop_condition == "scoring_timeout":  # What is there may be the floor that an export laid.
+        return "its scoring timed out"
     return None if parts else f"it was not scored ({trace.stop_condition})"
 
 
@@ -171,10 +179,10 @@ def _action(written: Any) -> Action:
 
 def _with_notes(episode: Episode, notes: _Notes) -> Episode:
     """With several, the one that matters most is the one that stands in for a missing reward."""
-    if not notes or episode.fault:
+    if not notes:
         return episode
     note = max(notes.values(), key=lambda each: (bool(each.get("fault")), len(each.get("events", ""))))
-    return with_columns(episode, note)
+    return with_columns(episode, {"events": note.get("events")} if episode.fault else note)
 
 
 FORMATS: tuple[LogFormat, ...] = (
