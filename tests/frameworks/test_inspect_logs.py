@@ -82,6 +82,14 @@ def test_json_that_is_cut_anywhere_is_unfinished(tmp_path):
         assert log.unfinished
 
 
+@pytest.mark.parametrize("is_reversed", [False, True])
+def test_json_is_read_in_any_order_of_its_keys(tmp_path, is_reversed):
+    log = HEADER | {"error": None, "samples": [sample(second=0, first="C")]}
+    (tmp_path / "a.json").write_text(json.dumps(dict(sorted(log.items(), reverse=is_reversed)), indent=2))
+    (tmp_path / "tokenizer.json").write_text('{"version": "1.0", "model": {}}')
+    assert [(episode.model, episode.reward) for episode in Log(tmp_path)] == [("m", 1)]
+
+
 @pytest.mark.parametrize("indent", [2, None])
 def test_json_that_is_broken_within_is_refused(tmp_path, indent):
     text = json.dumps(HEADER | {"samples": [sample(first="C")] * 2}, indent=indent)

@@ -89,6 +89,7 @@ def test_numbers_messages_and_bare_events_are_taken(read):
         (ROW[:9], "half written"),
         (ROW.replace(b"\n", b"\r") * 2, "carriage return"),
         (b"[\n" + ROW + b"]", "a JSON array"),
+        (ROW.replace(b"{", b"{\r\n"), "spread over several lines"),
         (ROW.decode().encode("utf-16"), "UTF-16"),
         (ROW + b'{"task_id": "caf\xe9", "reward": 1}\n', r"(?s)jsonl:2.*not UTF-8"),
         (ROW + b"{oops\n" + ROW, r"(?s)jsonl:2.*malformed JSON"),

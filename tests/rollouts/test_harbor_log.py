@@ -106,7 +106,12 @@ def test_a_spoilt_trajectory_costs_only_the_transcript(tmp_path, continued):
 
 
 @pytest.mark.parametrize(
-    ("result", "message"), [("{oops\n}", "malformed JSON"), ({"task_name": 1}, "not the result of a Harbor trial")]
+    ("result", "message"),
+    [
+        ("{oops\n}", "malformed JSON"),
+        ("Not Found", "malformed JSON"),
+        ({"task_name": 1}, "not the result of a Harbor trial"),
+    ],
 )
 def test_a_bad_result_is_named(tmp_path, result, message):
     with pytest.raises(InputError, match=f"result.json.*{message}"):

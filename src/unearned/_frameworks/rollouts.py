@@ -121,6 +121,8 @@ def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
         raise limits.row_too_big(place)
     if line.removeprefix(BOM_UTF8).lstrip().startswith(b"["):
         raise InputError("this is a JSON array", "write one row a line, as `jq -c '.[]'` does", place)
+    if line.removeprefix(BOM_UTF8).strip() == b"{":
+        raise InputError("this JSON is spread over several lines", "write one row a line, as `jq -c .` does", place)
     try:
         row = parse_line(line, place)
     except UnfinishedError:

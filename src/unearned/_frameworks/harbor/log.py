@@ -126,7 +126,8 @@ def _read(file: Path) -> _Trial:
     except msgspec.ValidationError as error:
         raise InputError(f"this is not the result of a Harbor trial: {error}", remedy, str(file)) from None
     except ValueError as error:
-        if not text.rstrip().endswith(b"\n}"):  # Harbor indents it, so only the last brace begins a line.
+        # Harbor indents it, so only the last brace begins a line.
+        if b"{".startswith(text.lstrip()[:1]) and not text.rstrip().endswith(b"\n}"):
             raise UnfinishedError(str(file)) from None
         raise InputError(f"malformed JSON: {error}", remedy, str(file)) from None
     if trial.schema_version != _SCHEMA:

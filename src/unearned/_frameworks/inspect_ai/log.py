@@ -4,8 +4,9 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,10 @@ from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
 
 _VERSION = 2
 _JSON_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
+_JSON_KEYS = {
+    *("version", "status", "eval", "plan", "results", "stats", "error", "invalidated", "log_updates"),
+    *("config_updates", "total_samples", "tags", "metadata", "samples", "reductions"),
+}
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+(/sample)?\.json", re.DOTALL)
 _HEADER, _HEADER_AT_START = "header.json", "_journal/start.json"
 _REMEDY = "copy the log again, or check it with `inspect log dump`"
@@ -39,8 +44,9 @@ def _files(path: Path) -> list[Path]:
 
 def _is_log(file: Path) -> bool:
     if file.suffix.lower() == ".json":
-        with suppress(OSError), file.open("rb") as stream:
-            return bool(_JSON_START.match(stream.read(256).removeprefix(b"\xef\xbb\xbf")))
+        with suppress(OSError, InputError, UnfinishedError), file.open("rb") as stream:
+            is_as_written = _JSON_START.match(stream.read(256).removeprefix(b"\xef\xbb\xbf"))
+            return bool(is_as_written) or len(_header_fields(file)) == len(_Header.__struct_fields__)
     return file.suffix.lower() == ".eval" and file.is_file()
 
 
@@ -49,26 +55,48 @@ def _episodes(file: Path) -> Iterator[Episode]:
 
 
 def _from_json(file: Path) -> Iterator[Episode]:
+    header = _checked(_typed(_header_fields(file), _Header, str(file)), file)
+    with _cursor(file) as cursor:
+        for key in cursor.keys():  # noqa: SIM118
+            if key == "samples" and cursor.peek() == "[":
+                yield from (episode_of(_typed(row, Sample, place), header.eval, place) for place, row in cursor.items())
+            else:
+                _skip(cursor)
+    if header.status == "started":
+        raise UnfinishedError(str(file))
+
+
+def _header_fields(file: Path) -> dict[str, Any]:
+    """Inspect writes them first, but a tool may have sorted the keys. Other JSON is left at its first strange key."""
     fields: dict[str, Any] = {}
+    with _cursor(file) as cursor:
+        for key in takewhile(_JSON_KEYS.__contains__, cursor.keys()):
+            if key not in _Header.__struct_fields__:
+                _skip(cursor)
+                continue
+            fields[key] = cursor.value()[1]
+            if len(fields) == len(_Header.__struct_fields__):
+                break
+    return fields
+
+
+@contextmanager
+def _cursor(file: Path) -> Iterator[JsonCursor]:
     with file.open(encoding="utf-8-sig", errors="replace") as stream:
         cursor = JsonCursor(stream, file)
         try:
-            for key in cursor.keys():  # noqa: SIM118
-                if key == "samples" and cursor.peek() == "[":
-                    run = _checked(_typed(fields, _Header, str(file)), file).eval
-                    yield from (episode_of(_typed(row, Sample, place), run, place) for place, row in cursor.items())
-                elif key in _Header.__struct_fields__:
-                    fields[key] = cursor.value()[1]
-                elif cursor.peek() == "[":  # `reductions` grows with the samples
-                    sum(1 for _ in cursor.items())
-                else:
-                    cursor.value()
+            yield cursor
         except InputError as error:
             if error.problem.startswith("malformed") and not _is_closed(file):
                 raise UnfinishedError(cursor.place) from None
             raise
-    if fields.get("status") == "started":
-        raise UnfinishedError(str(file))
+
+
+def _skip(cursor: JsonCursor) -> None:
+    if cursor.peek() == "[":  # `reductions` grows with the samples
+        sum(1 for _ in cursor.items())
+    else:
+        cursor.value()
 
 
 def _is_closed(file: Path) -> bool:
