@@ -99,6 +99,7 @@ def test_what_cannot_be_scored_is_unsupported_even_if_the_scorer_catches_it(targ
     outcome = str(target(name)["scores"][0])
     assert outcome.startswith("UnsupportedError")
     assert words in outcome
+    assert ("docs/judge-audits.md" in outcome) == words.startswith("the scorer")
 
 
 def test_no_key_hook_cache_or_trace_file(out, target):

@@ -95,6 +95,7 @@ def test_a_reward_model_is_unsupported_unless_it_is_left_out():
         "PAIR,weights=1,nan": "not one number for each",
         "PAIR,weight=1": "the options are",
         "PAIR,only=third": "choose among first, Second",
+        "accuracy,r.py:layout": "join the functions with",
         "NONE": "holds no reward function",
         "Second": "not a reward function",
         "plain": "passes every column by keyword",

@@ -41,7 +41,8 @@ _NO_LIMITS = dict.fromkeys(("token_limit", "cost_limit", "time_limit", "working_
 _NO_EVAL = {"eval_id": "", "log_location": "", "fails_on_error": True, **_NO_LIMITS}
 _OUTSIDE = re.compile(r".*_API_KEY|INSPECT_(TELEMETRY|API_KEY_OVERRIDE|REQUIRED_HOOKS)")
 _CALLS_A_MODEL = "calls a model of its own, which an audit never does"
-_REMEDY = "choose another scorer with `,only=NAME`, or a task argument that does without it"
+_REMEDY = "give a task argument that does without it, or `,only=NAME` if the task has another scorer"
+_FOR_A_JUDGE = f"{_REMEDY}. A judge is audited as a plain grader: see docs/judge-audits.md"
 
 
 class Opening(NamedTuple):
@@ -85,7 +86,8 @@ _script: ContextVar[_Script] = ContextVar("script")
 
 
 def _refuse(need: str) -> NoReturn:
-    (_script.get(None) or _Script(None)).refuse(need)
+    script = _script.get(None) or _Script(None)
+    script.refuse(need, _FOR_A_JUDGE if script.is_scoring and need == _CALLS_A_MODEL else _REMEDY)
 
 
 class _Absent(ModelAPI):  # type: ignore[misc]

@@ -20,6 +20,7 @@ else:
 
 _NAME = re.compile(r"(.+?:[\w.]+|.+)(?:\+|$)")
 """A plus divides only after a function's name, so that a path may hold one."""
+_COMMA = re.compile(r":[\w.]+\s*,")
 
 
 class Term(NamedTuple):
@@ -87,6 +88,8 @@ def _points(term: Term, result: Any, size: int) -> list[tuple[str, float | None]
 
 
 def _functions_named(name: str) -> list[Any]:
+    if _COMMA.search(name):
+        raise RefusalError("a comma begins an option, as in `,weights=1,0.2`", "join the functions with +", name)
     found = name if "/" in name and ":" not in name and not name.endswith(".py") else load_named(name)
     if not isinstance(found, (list, tuple)):
         return [found]
