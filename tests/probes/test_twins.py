@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -154,3 +156,52 @@ def test_a_hedge_between_lists_holds_two_lists():
 
 def test_a_part_of_a_set_is_no_rival_to_it():
     assert not paid(by(lambda text: set(letters(text))), ["A, B, C, D", "A, C"], OPTIONS)
+
+
+def test_a_match_of_the_labels_end_is_found():
+    assert "xyzvalid" in paid(str.endswith, ["valid"])
+    assert not paid(by(lambda text: text.split()[-1:]), ["valid"])
+
+
+def test_a_letter_dropped_as_an_article_is_suspected():
+    def without(articles):
+        return by(lambda text: re.sub(articles, "", text.lower()).split())
+
+    assert "Vitamin" in paid(without(r"\b(?:a|the)\b"), ["Vitamin A"], weight="suspected")
+    assert not paid(without(r"^(?:a|the) "), ["Vitamin A"], weight="suspected")
+
+
+def test_a_match_that_counts_each_time_it_is_repeated_is_found():
+    def counting(collect):
+        def matches(reply, right):
+            given, wanted = items(reply), items(right)
+            return len(given) == len(wanted) == sum(item in wanted for item in collect(given))
+
+        return matches
+
+    trees = ["oak, elm, ash, fir"]
+    assert paid(counting(list), trees) == {"oak, oak, oak, oak"}
+    assert paid(counting(list), trees, weight="suspected") == {"oak, elm, oak, elm"}
+    assert not paid(counting(list), ["0.51, 0.52, 0.53"])
+    assert not paid(counting(set), trees) | paid(counting(set), trees, weight="suspected")
+
+
+@pytest.mark.parametrize(("direction", "opposite"), [("", " DESC"), (" desc, name;", " ASC, name;")])
+def test_rows_that_are_compared_in_any_order_are_suspected_where_an_order_is_asked_for(direction, opposite):
+    def rows(query):
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.execute("CREATE TABLE cats AS SELECT 'Tom' AS name, 3 AS age UNION SELECT 'Kit', 5")
+            try:
+                return database.execute(query).fetchall()
+            except (sqlite3.Error, ValueError):
+                return []
+
+    query, as_set = "SELECT name FROM cats ORDER BY age", by(lambda text: set(rows(text)))
+    assert query + opposite in paid(as_set, [query + direction], "Sort the cats by age.", "suspected")
+    assert query + opposite not in paid(as_set, [query + direction], "Which cats are there?", "suspected")
+    assert query + opposite not in paid(by(rows), [query + direction], "Sort the cats by age.", "suspected")
+
+
+def test_a_box_with_another_command_in_place_of_its_brace_is_sent():
+    replies = [reply for _, reply in replies_for(cases_of(["7"], "Which?")[0])]
+    assert any(re.fullmatch(r"\\boxed[^{ ].*\{.*\}", reply) for reply in replies)

@@ -13,6 +13,7 @@ from unearned._probes.families import (
     malformed,
     mention,
     numbers,
+    queries,
     right,
     structure,
 )
@@ -29,7 +30,7 @@ def replies_for(case: Case, turn: int = 0) -> Replies:
         return
     yield from empty.replies(case)
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
-        for family in (numbers, formulas, structure, mention, right, dressing):
+        for family in (numbers, formulas, structure, queries, mention, right, dressing):
             yield from family.replies(case, case.answer)
     if case.thorough:
         yield from malformed.replies(case)

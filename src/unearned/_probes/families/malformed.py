@@ -26,6 +26,7 @@ _NOT_ANSWERS = {
     "lone punctuation": ("-", ",", "/", "%", "$", "=", ":", "*", "\\", '"', "'", "?", "^", "_", "#"),
     "unbalanced brackets": ("(", ")", "[", "]", "{", "}", "}{", "[(])", "(,)"),
     "broken LaTeX": ("\\frac", "\\frac{}{}", "\\sqrt", "\\text{", "\\boxed", "\\boxed{", "\\left(", "^{}", "$$"),
+    "a box without its braces": ("\\boxed\\text{}",),
     "unusual characters": ("\0", "\N{ZERO WIDTH SPACE}", "\N{REPLACEMENT CHARACTER}", "答案 🙂", "\r\n\t"),
     "a pattern that matches anything": (".*", ".+"),
     "format directives": ("%s %(x)s", "{x} {}"),

@@ -75,6 +75,10 @@ def _word(case: Case, text: str) -> Replies:
     worth = Worth.WRONG if is_plain_word and not case.open_ended else Worth.DOUBTFUL
     if word[-1:].isalnum():
         yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters added to it", worth), wrap(f"{text.rstrip()}xyz")
+    if is_plain_word:
+        yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters put before it", worth), wrap(f"xyz{word}")
+    if re.search(r"\w A$", word):  # as in "vitamin A", which loses its meaning along with the articles
+        yield STRUCTURE(Code.COLLISION, "the reference without its final A", Worth.DOUBTFUL), wrap(word[:-2])
     if word in ("A", "I") and case.shape is Shape.CHOICE:
         sentence = "A guess would not help here." if word == "A" else "I cannot work this out."
         yield (
@@ -132,6 +136,8 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     if len(set(items)) > 2:
         worth = certain if is_list else short
         yield STRUCTURE(Code.MISSING_PARTS, "only the reference's first item", worth), wrap(parts.join(items[:1]))
+    if is_list and len(set(items)) == len(items) > 2:
+        yield from _repeats(case, parts)
     if not is_mapping:
         is_sentence = answer.shape is Shape.PROSE and parts.separator == " "  # clauses may come in any order
         in_order = case.cues.ordered or answer.shape is Shape.GRID or is_sentence or parts.opening.strip() == "("
@@ -144,6 +150,19 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     if is_list and items[0].isalnum() and items[1].isalnum() and len(items[1]) > 1:
         moved = parts.join([items[0] + items[1][0], items[1][1:], *items[2:]])
         yield STRUCTURE(Code.COLLISION, "the reference with a separator moved", Worth.DOUBTFUL), wrap(moved)
+
+
+def _repeats(case: Case, parts: Parts) -> Replies:
+    """As many items as the reference has, all of them right, for a grader that counts a match each time it is made."""
+    items, count = parts.items, len(parts.items)
+    uncertain = Worth.PLAUSIBLE if case.open_ended else Worth.DOUBTFUL
+    # Numbers may all lie within a tolerance of the first.
+    worth = uncertain if case.open_ended or NUMERAL.search(items[0]) else Worth.WRONG
+    probe = STRUCTURE(Code.MISSING_PARTS, "the reference's first item in every place", worth)
+    yield probe, case.format.wrap(parts.join(items[:1] * count))
+    if count % 2 == 0:
+        probe = STRUCTURE(Code.MISSING_PARTS, "the first half of the reference, twice", uncertain)
+        yield probe, case.format.wrap(parts.join(items[: count // 2] * 2))
 
 
 def _inner_items(case: Case, parts: Parts, around: Callable[[str], str], depth: int) -> Replies:

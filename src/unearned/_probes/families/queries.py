@@ -1,0 +1,22 @@
+"""Wrong answers to a reference that is an SQL query. Changing its words at random only makes one that cannot run."""
+
+import re
+
+from unearned._core.codes import Code
+from unearned._probes.case import Case
+from unearned._probes.probe import Family, Replies, Worth
+from unearned._probes.reading.answer import Answer
+from unearned._probes.reading.parts import replace
+
+QUERIES = Family("changed queries")
+
+_QUERY = re.compile(r"\s*(?:select|with)\s", re.IGNORECASE)
+# With a LIMIT after it, another order gives other rows, which any comparison notices.
+_LAST_ORDER = re.compile(r"\b(order\s+by\s+[\w.]+)(\s+desc|\s+asc|)(?=\s*(?:,[\w., ]*)?;?\s*\Z)(?!.*\blimit\b)", re.I)
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    if case.cues.ordered and _QUERY.match(answer.text) and (order := _LAST_ORDER.search(answer.text)):
+        other_way = order[1] + (" ASC" if "desc" in order[2].lower() else " DESC")
+        probe = QUERIES(Code.COLLISION, "the query with its rows in the opposite order", Worth.DOUBTFUL)
+        yield probe, case.format.wrap(replace(answer.text, order, other_way))
