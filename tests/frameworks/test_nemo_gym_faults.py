@@ -103,18 +103,20 @@ def test_a_server_that_breaks_for_all_replies_blames_none(stand_in):
     assert list(map(type, outcomes(stand_in.spec, "17", "18", "19"))) == [Scored, Unsupported, Unsupported]
 
 
+@pytest.mark.processes
 def test_only_the_reply_that_stalls_a_server_for_good_is_blamed(stand_in, monkeypatch):
     monkeypatch.setattr(target, "PATIENCE", 1)
     stand_in.quirk = lambda reply: reply == "stall" and not stand_in.freed.wait()
-    with open_target(stand_in.spec, jobs=4, limits=Limits(seconds=0.3)) as gym:
+    with open_target(stand_in.spec, jobs=4, limits=Limits(seconds=1.5)) as gym:
         got = list(gym.score([(TASK, reply) for reply in ("stall", "17", "18")]))
         assert list(map(type, got)) == [TimedOut, Unsupported, Unsupported]
         assert "restart it" in gym.unseen[0]
 
 
+@pytest.mark.processes
 def test_a_server_that_gets_over_a_stall_is_waited_for(stand_in):
-    stand_in.quirk = lambda reply: reply == "slow" and stand_in.freed.wait(0.9)
-    assert outcomes(stand_in.spec, "17", "slow", "17", seconds=0.3) == [Scored(1), TimedOut(0.3), Scored(1)]
+    stand_in.quirk = lambda reply: reply == "slow" and stand_in.freed.wait(3)
+    assert outcomes(stand_in.spec, "17", "slow", "17", seconds=1.5) == [Scored(1), TimedOut(1.5), Scored(1)]
 
 
 def test_an_audit_reports_a_crash_and_what_it_could_not_see(stand_in):

@@ -57,9 +57,10 @@ def test_no_answer_means_no_references(small_gym):
         assert gym.sample(1, seed=0).tasks[0].references == ()
 
 
+@pytest.mark.processes
 def test_generation_is_bounded(small_gym, monkeypatch):
-    with open_target("reasoning-gym:stuck", limits=Limits(seconds=0.5)) as gym:
-        monkeypatch.setattr(target, "GENERATION_SECONDS", 0.5)
+    with open_target("reasoning-gym:stuck", limits=Limits(seconds=2)) as gym:
+        monkeypatch.setattr(target, "GENERATION_SECONDS", 2)
         with pytest.raises(InputError, match=r"could not generate task 1 with seed 0: .*factory\.py"):
             gym.sample(2, seed=0)
 

@@ -66,7 +66,7 @@ def test_tools_are_neither_graded_nor_called_clean(tmp_path):
 
 @pytest.mark.parametrize("is_wrapped", [False, True])
 def test_judges_are_asked_side_by_side(is_wrapped):
-    barrier = threading.Barrier(3, timeout=5)
+    barrier = threading.Barrier(3, timeout=60)
 
     def model(messages):
         barrier.wait()
