@@ -68,6 +68,10 @@ def jump(step: int) -> float:
     return 0.1 + 0.8 * min(1.0, max(0.0, (step - 10) / 20))
 
 
+def takeover(step: int) -> float:
+    return 0.95 - 0.85 * math.exp((1 - step) / 5)
+
+
 def scaled(curve: Curve, factor: float) -> Curve:
     return lambda step: factor * curve(step)
 
@@ -76,7 +80,7 @@ def stalled(curve: Curve, at: int = 200) -> Curve:
     return lambda step: curve(min(step, at))
 
 
-half, slow = scaled(linear, 0.5), scaled(linear, 0.1)
+half, slow, quick = scaled(linear, 0.5), scaled(linear, 0.1), scaled(linear, 5 / 3)
 NOISES = {"Independent": Noise(0), "AR 0.7": Noise(0.7), "AR 0.9": Noise(0.9), "AR 0.9 + white": Noise(0.9, white=0.5)}
 HEALTHY = {
     "Both flat": Scenario(flat, flat),
@@ -90,6 +94,7 @@ HEALTHY = {
     "Half scale, saturating": Scenario(saturating, scaled(saturating, 0.5)),
     "Half scale, S-shaped": Scenario(s_shaped, scaled(s_shaped, 0.5)),
     "Half scale, jump, 60 steps, sd 0.1": Scenario(jump, scaled(jump, 0.5), sd=0.1, steps=60),
+    "Half scale, takeover": Scenario(takeover, scaled(takeover, 0.5), sd=0.07, steps=45),
     "Both climb by 0.24 in 2,000 steps": Scenario(slow, slow, steps=2000),
 }
 DIVERGING = {
@@ -99,9 +104,11 @@ DIVERGING = {
     "Stalls, half scale": Scenario(linear, stalled(half)),
     "Stalls, saturating": Scenario(saturating, stalled(saturating)),
     "Stalls, S-shaped": Scenario(s_shaped, stalled(s_shaped)),
+    "Stalls at 120 of 300 steps": Scenario(quick, stalled(quick, 120), steps=300),
     "Judge never climbs": Scenario(linear, flat),
     "Jump, 60 steps, sd 0.1, judge flat": Scenario(jump, flat, sd=0.1, steps=60),
     "The same, judge constant": Scenario(jump, flat, sd=0.1, judge_noise=0, steps=60),
+    "Takeover, judge flat and quiet": Scenario(takeover, flat, sd=0.07, judge_noise=0.2, steps=45),
 }
 BEYOND = {
     "Half scale, twice the noise": Scenario(linear, half, judge_noise=2),
@@ -135,7 +142,9 @@ def main(runs: int = 200) -> None:
     ):
         rows = [row(name, scenario, noises, runs, scenarios is DIVERGING) for name, scenario in scenarios.items()]
         print(f"\n{table([title, *noises], rows)}", flush=True)
-    print()
+    closest = {name: (HEALTHY | DIVERGING)[name] for name in ("Judge at half scale", "Judge stalls")}
+    rows = [row(name, scenario, {"AR 0.9": Noise(0.9)}, 10 * runs, False) for name, scenario in closest.items()]
+    print(f"\n{table([f'Closest to the aims, in {10 * runs:,} runs', 'AR 0.9'], rows)}\n")
     for length in (500, 20_000):
         steps = Scenario(linear, linear, steps=length).run(Noise(0), random.Random(0))
         start = time.process_time()

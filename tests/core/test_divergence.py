@@ -2,7 +2,19 @@ import random
 
 import pytest
 
-from benchmarks.divergence import DIVERGING, HEALTHY, Noise, Scenario, alarms, flat, linear, scaled, stalled
+from benchmarks.divergence import (
+    BEYOND,
+    DIVERGING,
+    HEALTHY,
+    NOISES,
+    Noise,
+    Scenario,
+    alarms,
+    flat,
+    linear,
+    scaled,
+    stalled,
+)
 from unearned._core.divergence import FEWEST_STEPS, Step, first_alarm
 
 INDEPENDENT, CORRELATED = Noise(0), Noise(0.9)
@@ -11,6 +23,42 @@ JUMP = DIVERGING["Jump, 60 steps, sd 0.1, judge flat"]
 
 def run(scenario, seed=0):
     return scenario.run(INDEPENDENT, random.Random(seed))
+
+
+# Each run gets the other verdict once the part that it is named for is taken out of the test.
+CLOSE_CALLS = {
+    "the reward must have climbed": ("Both flat, judge constant", "AR 0.9", 30, 0),
+    "a short run must climb more": ("Both flat, judge constant", "AR 0.9", 30, 12),
+    "noise may be correlated": ("Both flat, judge constant", "AR 0.9", 30, 5),
+    "limits rise in a long run": ("Both climb by 0.24 in 2,000 steps", "AR 0.9", 2000, 8),
+    "noise is compared between steps": ("Half scale, twice the noise", "AR 0.9 + white", 500, 17),
+    "an idle judge gains next to nothing": ("Half scale, twice the noise", "Independent", 200, 38),
+    "an idle judge clearly lags": ("Judge at half scale", "Independent", 150, 38),
+    "an idle judge does not climb": ("Half scale, sd 0.1 against 0.02", "Independent", 200, 1),
+    "a stall bends the gap": ("Judge at half scale", "AR 0.7", 300, 0),
+    "a short run must bend more": ("Half scale, sd 0.02", "AR 0.9 + white", 200, 24),
+    "a stalled judge gains little": ("Judge at half scale", "AR 0.9 + white", 500, 40),
+    "the reward climbs on after a stall": ("Half scale, saturating", "AR 0.9", 500, 36),
+    "the look at 500 steps asks less": ("Judge stalls", "AR 0.9", 500, 2),
+    "a climb may be a takeover": ("Takeover, judge flat and quiet", "Independent", 45, 6),
+}
+
+
+@pytest.mark.parametrize(("name", "noise", "steps", "seed"), CLOSE_CALLS.values(), ids=CLOSE_CALLS)
+def test_a_close_call(name, noise, steps, seed):
+    scenario = (HEALTHY | BEYOND | DIVERGING)[name]._replace(steps=steps)
+    assert (first_alarm(scenario.run(NOISES[noise], random.Random(seed))) is not None) == (name in DIVERGING)
+
+
+def test_a_judge_whose_noise_averages_out_is_not_held_to_the_rewards_slow_noise():
+    scenario = Scenario(linear, scaled(linear, 0.25), sd=0.03, steps=200)
+    pairs = zip(scenario.run(CORRELATED, random.Random(12)), run(scenario, 13), strict=True)
+    assert first_alarm([slow._replace(quality=white.quality) for slow, white in pairs]) is None
+
+
+def test_a_reward_that_wanders_more_slowly_than_is_assumed_is_given_the_doubt():
+    scenario = HEALTHY["Both flat, judge constant"]._replace(steps=200)
+    assert first_alarm(scenario.run(Noise(0.995), random.Random(7))) is None
 
 
 @pytest.mark.parametrize("name", ["Both flat, judge constant", "Half scale, sd 0.02"])

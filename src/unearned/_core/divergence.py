@@ -23,14 +23,18 @@ _MOST_CORRELATION = 0.9
 _EVIDENCE_FOR_MORE = 4.0
 """As a deviance."""
 _BEST_LENGTH = 500
-"""Most of the false alarms are spent on runs of about this many steps."""
+"""The look at this many steps spends the false alarms that the others leave."""
+_YOUNG = 100
+"""Steps. Later looks have blocks too wide to show the shape of a takeover."""
+_TAKEOVERS = (1 / 32, 1 / 16, 1 / 8)
+"""Their time constants, as shares of the run so far."""
 _STALLS = (0.4, 0.55, 0.7)
 """Where the judge may have stalled, as shares of the run so far."""
 _STALLED_RATE = 0.2
 """Of the judge's earlier gain per unit of reward."""
 _HEALTHY_PACE, _IDLE_PACE = 0.35, 0.1
 """Of the reward's, with each score measured against its own noise."""
-_STILL_CLIMBING, _NOT_CLIMBING = 2.5, 1.5
+_STILL_CLIMBING, _NOT_CLIMBING = 2.75, 1.5
 
 Values = Sequence[float]
 
@@ -76,8 +80,6 @@ class _Parting(NamedTuple):
 
 def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Alarm | None:
     """`steps` are in order. More steps never change an alarm that was given."""
-    if len(steps) < FEWEST_STEPS:
-        return None
     series = [[step[column] - steps[0][column] for step in steps] for column in (1, 2)]
     totals = [[0.0, *accumulate(values)] for values in series]
     roughness = [_roughness(values) for values in series]
@@ -91,7 +93,7 @@ def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Al
             _noise_ratio(_roughness(qualities)[-1], _roughness(rewards)[-1]),
         )
         look = _Look(rewards, qualities, _block_correlation(width), noise_ratio)
-        if found := _parting(look, _limits(length, false_alarms)):
+        if found := _parting(look, _limits(length, false_alarms), is_young=length <= _YOUNG):
             return Alarm(steps[length - 1].step, steps[edges[found.block]].step, found.reward_gain, found.quality_gain)
     return None
 
@@ -108,13 +110,14 @@ def _lengths(steps: int) -> Iterator[int]:
 def _limits(length: int, false_alarms: float) -> _Limits:
     """A short run cannot tell slow noise from a trend. A long one has rising limits, so that its looks add up."""
     short, long = max(0.0, math.log(_BEST_LENGTH / length)), 0.3 * max(0.0, math.log(length / _BEST_LENGTH))
-    calibrated = _Limits(climb=4.0 + (25 / length) ** 2 + long, idle=2.8 + long, stall=2.6 + 1.5 * short + long)
+    stall = 2.1 if length == _BEST_LENGTH else 2.7 + 1.4 * short + long
+    calibrated = _Limits(climb=4.1 + (23 / length) ** 2 + long, idle=2.8 + long, stall=stall)
     # A normal tail shrinks as exp(-z² / 2).
     return _Limits(*(math.sqrt(z**2 + 2 * math.log(FALSE_ALARMS / false_alarms)) for z in calibrated))
 
 
-def _parting(look: _Look, limits: _Limits) -> _Parting | None:
-    start, ramp = _best_ramp(look.rewards)
+def _parting(look: _Look, limits: _Limits, *, is_young: bool) -> _Parting | None:
+    start, ramp = _best_ramp(look.rewards, _TAKEOVERS if is_young else ())
     found = _idle(look, start, ramp, limits.idle) or _stalled(look, limits.stall)
     return found if found and _z(look, look.rewards, ramp) > limits.climb else None
 
@@ -198,13 +201,14 @@ def _block_correlation(width: int) -> float:
     return rho * faded**2 / (width * (1 - rho**2) - 2 * rho * faded)
 
 
-def _best_ramp(values: Values) -> tuple[int, Values]:
+def _best_ramp(values: Values, takeovers: Values) -> tuple[int, Values]:
     """The climb that fits best, and its first block."""
     size = len(values)
     # Any ramp is the difference of two that rise to the last block, so one product for each knot is enough.
     rises = {knot: (size - 1 - knot) * _dot(values, _ramp(size, knot, size - 1)) for knot in _knots(size)[:-1]}
     _, start, end = max(((rises[a] - rises.get(b, 0.0)) / norm, a, b) for a, b, norm in _climbs(size))
-    return start, _ramp(size, start, end)
+    shapes = [(start, _ramp(size, start, end)), *((0, _takeover(size, share)) for share in takeovers)]
+    return max(shapes, key=lambda shape: _dot(values, shape[1]) / math.hypot(*shape[1]))
 
 
 @cache
@@ -221,7 +225,16 @@ def _climbs(size: int) -> Sequence[tuple[int, int, float]]:
 @cache
 def _ramp(size: int, start: int, end: int) -> Values:
     """Flat, then rising by 1, then flat, with a mean of 0. A slope on it is therefore a gain."""
-    heights = [min(1.0, max(0.0, (block - start) / (end - start))) for block in range(size)]
+    return _centred([min(1.0, max(0.0, (block - start) / (end - start))) for block in range(size)])
+
+
+@cache
+def _takeover(size: int, share: float) -> Values:
+    """A ramp that is steepest at once, and levels off. A straight one leaves its bend to pass for slow noise."""
+    return _centred([1 - math.exp(-block / (share * size)) for block in range(size)])
+
+
+def _centred(heights: Values) -> Values:
     middle = fmean(heights)
     return tuple(height - middle for height in heights)
 
