@@ -11,25 +11,25 @@ ENOUGH = 0.9
 """For a pass: the share of the episodes that were watched, and of the run that lies between judged steps."""
 
 
-def coverage(episodes: int, watched: int, groups: Groups, trends: Trends, exploits: int) -> Iterator[Coverage]:
-    """`watched` episodes have `events`, and `exploits` are known."""
+def coverage(episodes: int, watched: int, searched: int | None, groups: Groups, trends: Trends) -> Iterator[Coverage]:
+    """`watched` episodes have `events`, and `searched` were compared with the known exploits, if any were given."""
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
     steps = trends.timeline.in_order()
     yield _over_steps("divergence", [each.judged for each in steps], episodes, "both `reward` and `quality`")
     itemised = [each.itemised * trends.has_stops for each in steps]
     yield _over_steps("referrals", itemised, episodes, "a `breakdown` with a stop")
-    searched = [each.searched for each in steps]
-    if exploits:
-        yield _over_steps("known_exploits", searched, episodes, "a `response`")
-    else:
+    if searched is None:
         yield Coverage("known_exploits", "not_observable", "no frozen exploits were given with --fixtures")
-    lack = "no two episodes share a `group`, or a `step` and a task"
-    if not watched and not any(searched):
-        groups, lack = Groups(), "no episode has `events`"
-    yield _share("cheating_groups", min(groups.compared, max(watched, sum(searched))), episodes, lack)
-    known = max(groups.compared, groups.advantages)
-    yield _share("flagged_advantage", min(known, max(watched, sum(searched))), episodes, lack)
+    elif searched and sum(each.searched > 0 for each in steps) < FEWEST_STEPS:
+        detail = f"{searched:,} of {episodes:,} episodes were searched, but a rise needs {FEWEST_STEPS} steps"
+        yield Coverage("known_exploits", "partial", detail)
+    else:
+        yield _share("known_exploits", searched, episodes, "no episode has a `response`")
+    seen = max(watched, searched or 0)
+    lack = "no two episodes share a `group`, or a `step` and a task" if seen else "no episode has `events`"
+    yield _share("cheating_groups", min(groups.compared, seen), episodes, lack)
+    yield _share("flagged_advantage", min(max(groups.compared, groups.advantages), seen), episodes, lack)
 
 
 def shortfall(episodes: int, watched: int, trends: Trends) -> str:

@@ -43,6 +43,7 @@ class _State(msgspec.Struct):
     format: int = STATE_FORMAT
     episodes: int = 0
     watched: int = 0
+    searched: int = 0
     alerts: Alerts = msgspec.field(default_factory=Alerts)
     groups: Groups = msgspec.field(default_factory=Groups)
     trends: Trends = msgspec.field(default_factory=Trends)
@@ -64,6 +65,7 @@ class Monitor:
                 blame = watch_events(episode, self._approved, state.alerts)
         if self._exploits is not None and (episode.response is not None or episode.actions):
             exploit = self._exploits.match(episode)
+            state.searched += 1
             is_exploit = exploit is not None
             if exploit:
                 blame = max(blame, self._tell_of(exploit, episode))
@@ -110,6 +112,7 @@ class Monitor:
         """`interrupted` means that part of the log was not read, which rules out a pass."""
         state = self._state
         findings, trends = state.alerts.findings(), state.trends
+        searched = None if self._exploits is None else state.searched
         reason = shortfall(state.episodes, state.watched, trends)
         reason = "it was stopped before the end of the log" if interrupted else reason
         verdict, reason = verdict_and_reason(findings, reason)
@@ -122,7 +125,7 @@ class Monitor:
             episodes=state.episodes,
             interrupted=interrupted,
             unfinished=tuple(unfinished),
-            signals=tuple(coverage(state.episodes, state.watched, state.groups, trends, len(self._exploits or ()))),
+            signals=tuple(coverage(state.episodes, state.watched, searched, state.groups, trends)),
             findings=findings,
             alerts=state.alerts.all(),
             false_alarms=self.settings.false_alarms,
