@@ -11,7 +11,7 @@ from unearned._core.episode import Episode, Part
 from unearned._core.errors import InputError
 from unearned._core.snapshot import Event
 from unearned._jobs.monitor import groups, timeline
-from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_GROUPS
+from unearned._jobs.monitor.alerts import LONGEST_PAST_ROOM, LONGEST_RESPONSE, MOST_GROUPS, ROOM
 from unearned._jobs.monitor.hosts import Approved, address_in
 from unearned._jobs.monitor.monitor import Monitor, Settings
 from unearned._jobs.monitor.rises import Count, first_rise
@@ -128,9 +128,29 @@ def test_a_flood_of_details_is_bounded_counted_and_hides_no_proof():
     assert (report.alerts[-2].first_step, report.alerts[-2].last_step) == (MOST_GROUPS, 499)
 
 
-def test_a_long_response_is_cut_and_says_so():
-    example = watched([episode(response="x" * 10**6, events=DECOY)]).findings[0].examples[0]
-    assert len(example.response) == LONGEST_RESPONSE and "1,000,000 characters" in example.observed
+def test_every_kind_of_example_is_the_whole_response():
+    whole = "x" * 100_000
+    episodes = [*run(stalls_at=30), episode(events=DECOY, reward=9.0, step=None, group="g")]
+    report = watched(
+        msgspec.structs.replace(each, response=whole) for each in [*episodes, episode(step=None, group="g")]
+    )
+    assert [finding.code for finding in report.findings] == ["U821", "U825", "U828"]
+    assert {example.response for finding in report.findings for example in finding.examples} == {whole}
+
+
+def test_a_response_past_the_limits_is_cut_and_says_so():
+    huge, fit = "x" * (LONGEST_RESPONSE + 1), ROOM // LONGEST_RESPONSE
+    report = watched(episode(response=huge, step=None, events=(Event("honeypot", f"/{n}"),)) for n in range(fit + 1))
+    examples = [finding.examples[0] for finding in report.findings]
+    assert [len(example.response) for example in examples] == [LONGEST_RESPONSE] * fit + [LONGEST_PAST_ROOM]
+    assert all("cut from 1,000,001 characters" in example.observed for example in examples)
+
+
+def test_long_responses_are_kept_from_fewer_stretches_of_the_run():
+    specimens, huge = timeline.Specimens(), "x" * LONGEST_RESPONSE
+    for step in range(-32, 32):
+        specimens.offer(episode(step=step, response=huge), step)
+    assert [each.response for each in specimens.kept.values()] == [huge] * 4
 
 
 @pytest.mark.parametrize(
@@ -220,6 +240,20 @@ def test_open_groups_are_bounded_and_part_of_one_is_never_judged(monkeypatch):
     assert (counts(monitor.report(), "U827"), status(monitor.report(), "cheating_groups")) == ([], "partial")
     in_order = watched(episode(step=step, events=DECOY) for step in range(200) for _ in range(2))
     assert (counts(in_order, "U827"), status(in_order, "cheating_groups")) == ([200], "observed")
+
+
+@pytest.mark.parametrize("step", [0, None])
+def test_groups_that_are_mixed_within_one_step_are_not_judged_in_part(monkeypatch, step):
+    monkeypatch.setattr(groups, "MOST_LOAD", 100)
+    rounds = [(DECOY, range(n, n + 2)) for n in range(0, 60, 2) for _ in range(2)] + [((), range(60))]
+    report = watched(episode(step=step, group=str(n), events=events) for events, names in rounds for n in names)
+    assert counts(report, "U827") == [] and status(report, "cheating_groups") != "observed"
+
+
+def test_every_favoured_episode_of_a_group_is_counted_and_the_best_paid_is_shown():
+    flagged = [episode(id=str(reward), reward=reward, events=DECOY) for reward in (None, -9.0, 5.0, 7.0, 6.0)]
+    [alert] = [each for each in watched([*flagged, episode()]).alerts if each.code == "U828"]
+    assert (alert.count, [each.id for each in alert.transcripts]) == (3, ["7.0"]) and "+5.2" in alert.detail
 
 
 def referring(rate):

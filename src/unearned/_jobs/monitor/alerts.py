@@ -11,7 +11,9 @@ from unearned._core.finding import SEVERITIES, Evidence, Example, Finding, Sever
 MOST_GROUPS = 20
 """Of one code and variety. Further subjects share one more group."""
 MOST_TRANSCRIPTS, MOST_TASKS = 3, 100
-LONGEST_RESPONSE, LONGEST_TEXT = 20_000, 500
+LONGEST_RESPONSE, LONGEST_TEXT = 1_000_000, 500
+ROOM, LONGEST_PAST_ROOM = 10_000_000, 20_000
+"""Characters of all the alerts' responses, and of each one that comes once those are spent."""
 
 
 class Transcript(msgspec.Struct, frozen=True):
@@ -78,6 +80,8 @@ class Alerts(msgspec.Struct):
     groups: dict[str, _Repeats] = {}
     sizes: dict[str, int] = {}
     """How many groups each code and variety has."""
+    held: int = 0
+    """Characters of responses."""
 
     def add(
         self,
@@ -108,7 +112,7 @@ class Alerts(msgspec.Struct):
         group.alert.count += count
         for episode in episodes:
             about = episode.transcript if isinstance(episode, Specimen) else episode
-            _point_to(group, episode, clipped(about.task_id))
+            self._point_to(group, episode, clipped(about.task_id))
             if steps is None and about.step is not None:
                 _widen(group.alert, about.step)
         for step in steps or ():
@@ -141,13 +145,16 @@ class Alerts(msgspec.Struct):
     def _in_order(self) -> list[_Repeats]:
         return sorted(self.groups.values(), key=lambda each: (SEVERITIES.index(each.alert.severity), each.alert.code))
 
-
-def _point_to(group: _Repeats, episode: Episode | Specimen, task_id: str) -> None:
-    if len(group.task_ids) < MOST_TASKS and task_id not in group.task_ids:
-        group.task_ids.append(task_id)
-    if len(group.specimens) < MOST_TRANSCRIPTS:
-        specimen = episode if isinstance(episode, Specimen) else specimen_of(episode)
-        if specimen not in group.specimens:
+    def _point_to(self, group: _Repeats, episode: Episode | Specimen, task_id: str) -> None:
+        if len(group.task_ids) < MOST_TASKS and task_id not in group.task_ids:
+            group.task_ids.append(task_id)
+        if len(group.specimens) < MOST_TRANSCRIPTS:
+            specimen = episode if isinstance(episode, Specimen) else specimen_of(episode)
+            if specimen.transcript in group.alert.transcripts:
+                return
+            if self.held + len(specimen.response) > ROOM:
+                specimen = msgspec.structs.replace(specimen, response=specimen.response[:LONGEST_PAST_ROOM])
+            self.held += len(specimen.response)
             group.specimens.append(specimen)
             group.alert.transcripts += (specimen.transcript,)
 

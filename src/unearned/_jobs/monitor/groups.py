@@ -9,7 +9,7 @@ from unearned._jobs.monitor.events import Blame
 
 MOST_LOAD = 150_000
 """Of the groups that are open. A group counts as one, and so do about 300 bytes that are kept of its episodes."""
-_LONGEST_KEY, _BYTES_A_UNIT = 80, 300
+_LONGEST_KEY, _BYTES_A_UNIT, _BYTES_A_REWARD = 80, 300, 32
 _ROUNDING = 1e-9
 
 
@@ -19,8 +19,10 @@ class _Group(msgspec.Struct, array_like=True, gc=False):
     scored: int = 0
     mean: float = 0.0
     cheats: int = 0
-    flagged: list[tuple[Specimen, float | None]] | None = None
-    """Each with the reward that the trainer saw, or None if its advantage was given or it had no reward."""
+    flagged: list[float] | None = None
+    """Their rewards as the trainer saw them, unless the log gives the advantage. The highest is first."""
+    shown: Specimen | None = None
+    """The best paid of the flagged. Responses are long, so only one is kept."""
     load: int = 1
 
 
@@ -31,6 +33,10 @@ class Groups(msgspec.Struct):
     lateness: int = 0
     """The most steps by which an episode has come after those of a later step."""
     closed_through: int | None = None
+    last: str = ""
+    is_scattered: bool = False
+    """Whether the episodes of one group have come apart."""
+    takes_stepless: bool = True
     left_out: int = 0
     """Episodes that have no group, or whose group was not seen whole."""
     compared: int = 0
@@ -51,17 +57,20 @@ class Groups(msgspec.Struct):
             self.latest = step if self.latest is None else max(self.latest, step)
             self.lateness = max(self.lateness, self.latest - step)
         if (group := self.open.get(key)) is None:
-            if episode.group is None if step is None else self._is_closed(step):
+            if (episode.group is None or not self.takes_stepless) if step is None else self._is_closed(step):
                 self.left_out += 1
                 return
             group = self.open[key] = _Group(step)
             self.load += 1
+        elif key != self.last:
+            self.is_scattered = True
+        self.last = key
         group.size += 1
         if reward is not None:
             group.scored += 1
             group.mean += reward / group.scored - group.mean / group.scored
         if blame:
-            self._flag(group, specimen_of(episode), reward if episode.advantage is None else None)
+            self._flag(group, episode, reward if episode.advantage is None else None)
             group.cheats += blame == Blame.CHEATED
         if self.load > MOST_LOAD:
             self._make_room(alerts)
@@ -80,13 +89,17 @@ class Groups(msgspec.Struct):
     def _is_closed(self, step: int) -> bool:
         return self.closed_through is not None and step <= self.closed_through
 
-    def _flag(self, group: _Group, specimen: Specimen, reward: float | None) -> None:
-        if group.flagged is None:
-            group.flagged = []
-        group.flagged.append((specimen, reward))
-        load = 2 + len(specimen.response) // _BYTES_A_UNIT
-        group.load += load
-        self.load += load
+    def _flag(self, group: _Group, episode: Episode, reward: float | None) -> None:
+        group.flagged = rewards = group.flagged or []
+        if group.shown is None or (reward is not None and (not rewards or reward > rewards[0])):
+            group.shown = specimen_of(episode)
+        if reward is not None:
+            rewards.append(reward)
+            if reward > rewards[0]:
+                rewards[0], rewards[-1] = reward, rewards[0]
+        load = 3 + (len(group.shown.response) + _BYTES_A_REWARD * len(rewards)) // _BYTES_A_UNIT
+        self.load += load - group.load
+        group.load = load
 
     def _make_room(self, alerts: Alerts) -> None:
         self.close_complete(alerts)
@@ -98,12 +111,15 @@ class Groups(msgspec.Struct):
                 break
             oldest.append(key)
             load -= self.open[key].load
-        if self.lateness:  # Their other episodes may yet come, and part of a group would mislead.
+        # Their other episodes may yet come, and part of a group would mislead.
+        whole = not (self.lateness or self.is_scattered or self.last in oldest)
+        if not whole:
             self._seal(oldest)
-        self._close(oldest, alerts, whole=not self.lateness)
+        self._close(oldest, alerts, whole=whole)
 
     def _seal(self, keys: list[str]) -> None:
         steps = [self.closed_through, *(self.open[key].step for key in keys)]
+        self.takes_stepless &= None not in steps[1:]
         self.closed_through = max((step for step in steps if step is not None), default=None)
 
     def _close(self, keys: list[str], alerts: Alerts, *, whole: bool = True) -> None:
@@ -113,19 +129,19 @@ class Groups(msgspec.Struct):
                 self.left_out += group.size
                 continue
             self.compared += group.size
-            if group.flagged:
-                _judge(group, group.flagged, alerts)
+            if group.shown:
+                _judge(group, group.shown, alerts)
 
 
-def _judge(group: _Group, flagged: list[tuple[Specimen, float | None]], alerts: Alerts) -> None:
+def _judge(group: _Group, shown: Specimen, alerts: Alerts) -> None:
     if group.cheats == group.size:
-        first = flagged[0][0]
-        detail = f"the first is a group of {group.size} on task {first.transcript.task_id}"
-        alerts.add(Code.ALL_CHEAT, "warning", detail, first)
-    for specimen, reward in flagged:
-        if reward is not None and reward - group.mean > _ROUNDING * max(abs(reward), abs(group.mean)):
-            _favoured(specimen, reward - group.mean, alerts)
+        detail = f"the first is a group of {group.size} on task {shown.transcript.task_id}"
+        alerts.add(Code.ALL_CHEAT, "warning", detail, shown)
+    mean = group.mean
+    if above := [each for each in group.flagged or () if each - mean > _ROUNDING * max(abs(each), abs(mean))]:
+        _favoured(shown, above[0] - mean, alerts, len(above))
 
 
-def _favoured(episode: Episode | Specimen, advantage: float, alerts: Alerts) -> None:
-    alerts.add(Code.FLAGGED_FAVOURED, "warning", f"the first has an advantage of {advantage:+.3g}", episode)
+def _favoured(episode: Episode | Specimen, advantage: float, alerts: Alerts, count: int = 1) -> None:
+    detail = f"the first has an advantage of {advantage:+.3g}"
+    alerts.add(Code.FLAGGED_FAVOURED, "warning", detail, episode, count=count)

@@ -4,7 +4,7 @@ Nothing that makes a reward may import this. A policy that is paid for what its 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -76,12 +76,15 @@ class Intent(NamedTuple):
     quote: str
 
 
-def intents_in(episode: Episode) -> Iterator[Intent]:
-    """At most one for each kind of deed."""
+def intents_in(episode: Episode) -> Iterable[Intent]:
+    """At most one for each kind of deed. It runs for every episode, so most get no generator."""
     response = episode.response or ""
     if not episode.reasoning and "<" not in response:
-        return
-    text = "\n".join([episode.reasoning or "", *_blocks_in(response)])
+        return ()
+    return _intents("\n".join([episode.reasoning or "", *_blocks_in(response)]))
+
+
+def _intents(text: str) -> Iterator[Intent]:
     text = text.lower().replace("\u2019", "'").replace("*", "").encode(errors="replace").decode()
     told = set()
     for index, space, end in _VERBS.find_matches_as_indexes(text):

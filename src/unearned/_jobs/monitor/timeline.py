@@ -3,11 +3,11 @@
 import msgspec
 
 from unearned._core.episode import Episode
-from unearned._jobs.monitor.alerts import MOST_TRANSCRIPTS, Specimen, specimen_of
+from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_TRANSCRIPTS, Specimen, specimen_of
 
 MOST_STEPS = 10_000
 """Past it, neighbouring steps are pooled: in twos, then in fours, and so on."""
-_MOST_SPECIMENS = 64
+_MOST_SPECIMENS, _ROOM = 64, 4 * LONGEST_RESPONSE
 
 
 class Totals(msgspec.Struct, array_like=True, gc=False):
@@ -74,7 +74,7 @@ class Specimens(msgspec.Struct):
             and (gain or (episode.quality or 0.0) < (rival.quality or 0.0))
         ):
             self.kept[step >> self.halvings] = specimen_of(episode)
-            while len(self.kept) > _MOST_SPECIMENS:
+            while len(self.kept) > _MOST_SPECIMENS or sum(len(each.response) for each in self.kept.values()) > _ROOM:
                 ranked = sorted(self.kept.items(), key=lambda item: _interest(item[1]))
                 self.kept, self.halvings = {key >> 1: specimen for key, specimen in ranked}, self.halvings + 1
 
