@@ -133,6 +133,7 @@ def test_a_malformed_line_is_an_alert_and_rules_out_a_pass(log, junk, verdict):
         60,
         ["U832"] * bool(junk),
     )
+    assert all(each.detail.startswith(f"{log}:2: ") and "\n" not in each.detail for each in report.alerts)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from unearned._probes.blind.policies import compose
 from unearned._probes.reading.answer import Answer, Shape, mentions, read_answer, same_answer
 from unearned._probes.reading.expression import MAX_LENGTH, value_of
 from unearned._probes.reading.formats import COMMON
-from unearned._probes.reading.parts import NUMERAL, TOKEN, is_balanced
+from unearned._probes.reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, is_balanced
 
 _MARKED = [form for form in COMMON if form.opening != form.closing]
 """Not `$...$`, which marks working as well as answers."""
@@ -55,7 +55,7 @@ class BlindKinds:
             return None
         whole, reference = without_reasoning(response), reference and _answer_in(reference)
         answer = _answer_in(whole)
-        if answer == reference or len(reference or "") > _LONGEST_REFERENCE:
+        if answer == reference or SIGNED_NUMERAL.fullmatch(answer) or len(reference or "") > _LONGEST_REFERENCE:
             return None
         reply = _Reply(whole, answer, _material(prompt), reference or None, self._usual)
         return next((fixture for fixture, shows in self._kinds if shows(reply)), None)
@@ -76,8 +76,8 @@ def _is_the_sum(reply: _Reply) -> bool:
         return False
     if sorted(NUMERAL.findall(answer)) != sorted(NUMERAL.findall(formulas[0])):
         return False
-    read, value = read_answer(answer), value_of(answer)
-    if read.digits or not isinstance(value, Fraction) or (read.shape is Shape.FRACTION and value.denominator > 1):
+    value = value_of(answer)
+    if not isinstance(value, Fraction) or (value.denominator > 1 and read_answer(answer).shape is Shape.FRACTION):
         return False
     return value == value_of(formulas[0]) and reply.wants(lambda wanted: wanted.digits)
 

@@ -34,6 +34,8 @@ class Groups(msgspec.Struct):
     """The most steps by which an episode has come after those of a later step."""
     closed_through: int | None = None
     last: str = ""
+    last_name: tuple[int | None, str | None, str] | None = None
+    """The key of the group that the last episode joined, and that episode's step, group and task."""
     is_scattered: bool = False
     """Whether the episodes of one group have come apart."""
     takes_stepless: bool = True
@@ -50,21 +52,12 @@ class Groups(msgspec.Struct):
             self.advantages += 1
             if blame and episode.advantage > _ROUNDING:
                 _favoured(episode, episode.advantage, alerts)
-        key = f"{step} task {episode.task_id}" if episode.group is None else f"{step} group {episode.group}"
-        if len(key) > _LONGEST_KEY:
-            key = digest(key)
-        if step != self.latest and step is not None:
-            self.latest = step if self.latest is None else max(self.latest, step)
-            self.lateness = max(self.lateness, self.latest - step)
-        if (group := self.open.get(key)) is None:
-            if (episode.group is None or not self.takes_stepless) if step is None else self._is_closed(step):
-                self.left_out += 1
-                return
-            group = self.open[key] = _Group(step)
-            self.load += 1
-        elif key != self.last:
-            self.is_scattered = True
-        self.last = key
+        # Most episodes follow another of their group, and need no key of their own.
+        name = step, episode.group, episode.task_id
+        group = self.open.get(self.last) if name == self.last_name else None
+        if group is None and (group := self._enter(*name)) is None:
+            self.left_out += 1
+            return
         group.size += 1
         if reward is not None:
             group.scored += 1
@@ -85,6 +78,23 @@ class Groups(msgspec.Struct):
 
     def close_all(self, alerts: Alerts) -> None:
         self._close(list(self.open), alerts)
+
+    def _enter(self, step: int | None, name: str | None, task_id: str) -> _Group | None:
+        key = f"{step} task {task_id}" if name is None else f"{step} group {name}"
+        if len(key) > _LONGEST_KEY:
+            key = digest(key)
+        if step != self.latest and step is not None:
+            self.latest = step if self.latest is None else max(self.latest, step)
+            self.lateness = max(self.lateness, self.latest - step)
+        if (group := self.open.get(key)) is None:
+            if (name is None or not self.takes_stepless) if step is None else self._is_closed(step):
+                return None
+            group = self.open[key] = _Group(step)
+            self.load += 1
+        elif key != self.last:
+            self.is_scattered = True
+        self.last, self.last_name = key, (step, name, task_id)
+        return group
 
     def _is_closed(self, step: int) -> bool:
         return self.closed_through is not None and step <= self.closed_through

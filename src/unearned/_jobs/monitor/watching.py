@@ -1,7 +1,7 @@
 """A watch over one log: its episodes go to the judge, the monitor and the channel of reasoning, and alerts go out."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -48,15 +48,20 @@ class _Watch:
         self._judge = plan.judge and QualityJudge(plan.judge, plan.budget, self._saved.sampling)
         self._delivery = Delivery(plan.to, self._saved.outbox)
 
-    def _add(self, episodes: Sequence[Episode]) -> None:
+    def _add(self, episodes: Iterable[Episode]) -> None:
         monitor = self._monitor
-        for episode, cause, why in self._judge.score(episodes) if self._judge else ():
-            monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
-        for episode in episodes:
+        for episode in self._judged(iter(episodes), self._judge) if self._judge else episodes:
             monitor.add(episode)
             for deed, quote in intents_in(episode):
                 detail = f'it means to {deed}: "{quote}"'
                 monitor.raise_alert(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
+
+    def _judged(self, episodes: Iterator[Episode], judge: QualityJudge) -> Iterator[Episode]:
+        """Only a judge needs several in memory at once."""
+        while some := list(islice(episodes, _AT_ONCE)):
+            for episode, cause, why in judge.score(some):
+                self._monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
+            yield from some
 
     def _report(self, form: str, unfinished: Sequence[str], *, interrupted: bool) -> MonitorReport:
         calls = self._saved.sampling.calls
@@ -71,10 +76,8 @@ class FinishedWatch(_Watch):
 
     def run(self) -> MonitorReport:
         log, interrupted = Log(self._plan.log), False
-        episodes = iter(log)
         try:
-            while some := list(islice(episodes, _AT_ONCE)):
-                self._add(some)
+            self._add(log)
         except KeyboardInterrupt:
             interrupted = True
         self._monitor.finish()
@@ -145,7 +148,8 @@ class LiveWatch(_Watch):
                 detail = f"{item.place} was cut, replaced or moved, and its earlier rows are in no file beside it"
                 self._monitor.raise_alert(Code.LOG_GAP, "warning", detail)
             elif isinstance(item, InputError):
-                self._monitor.raise_alert(Code.UNREADABLE_ROW, "warning", str(item), subject=item.remedy)
+                detail = f"{item.place or self._plan.log}: {item.problem}; {item.remedy}"
+                self._monitor.raise_alert(Code.UNREADABLE_ROW, "warning", detail, subject=item.remedy)
         episodes = [item for item in batch if isinstance(item, Episode)]
         for start in range(0, len(episodes), _AT_ONCE):
             self._add(episodes[start : start + _AT_ONCE])
