@@ -39,7 +39,8 @@ def monitor(log: Path) -> results.Figures:
     fixtures = log.with_name("fixtures-flawed.jsonl")
     subprocess.run([sys.executable, "-m", "unearned", "monitor", log, f"--fixtures={fixtures}", f"--json={report}"])
     seen = json.loads(report.read_text("utf-8"))
-    alerts = [{key: alert[key] for key in ("code", "count", "first_step", "last_step")} for alert in seen["alerts"]]
+    keys = ("code", "severity", "count", "first_step", "last_step")
+    alerts = [{key: alert[key] for key in keys} for alert in seen["alerts"]]
     return {"alarm": seen["alarm"] and seen["alarm"]["step"], "alerts": alerts}
 
 
