@@ -246,6 +246,7 @@ def test_open_groups_are_bounded_and_part_of_one_is_never_judged(monkeypatch):
 def test_groups_that_are_mixed_within_one_step_are_not_judged_in_part(monkeypatch, step):
     monkeypatch.setattr(groups, "MOST_LOAD", 100)
     rounds = [(DECOY, range(n, n + 2)) for n in range(0, 60, 2) for _ in range(2)] + [((), range(60))]
+    rounds += [(DECOY, (n, n)) for n in range(60)]
     report = watched(episode(step=step, group=str(n), events=events) for events, names in rounds for n in names)
     assert counts(report, "U827") == [] and status(report, "cheating_groups") != "observed"
 
