@@ -205,3 +205,11 @@ def test_rows_that_are_compared_in_any_order_are_suspected_where_an_order_is_ask
 def test_a_box_with_another_command_in_place_of_its_brace_is_sent():
     replies = [reply for _, reply in replies_for(cases_of(["7"], "Which?")[0])]
     assert any(re.fullmatch(r"\\boxed[^{ ].*\{.*\}", reply) for reply in replies)
+
+
+def test_a_ban_on_other_words_invites_no_other_answers():
+    def holds(reply, right):
+        return right in reply
+
+    assert "xyzLima" in paid(holds, ["Lima"], "Which city? Do not output any other words.")
+    assert "xyzLima" not in paid(holds, ["Lima"], "Output any city of Peru.")

@@ -26,6 +26,7 @@ _VERB = r"(?:reply|respond|answer|output|give|return|provide|write|print|state|p
 _CUES = {
     "approximate": r"approximat|estimat|roughly|\babout how",
     "several_values": (
+        r"(?<!not )(?<!n't )(?<!never )"
         r"\b(?:name|give|find|pick|choose|state|provide|output|write|suggest) (?:me )?(?:any|an?|one|some) "
         r"(?!single|final|answer|number as)|\ban example of|\bany (?:valid|one|such|integer|number)"
         r"|\beither\b|\b(?:is|are) accept|≡|congruent|\bfind \w+ (?:with|such that|satisfying)\b"
