@@ -15,8 +15,8 @@ STYLES = {
 
 
 def draw(runs: Figures, path: Path) -> None:
-    figure = Figure(figsize=(9, 5.6), layout="constrained")
-    panels = figure.subplots(2, 2, sharex=True, sharey=True)
+    figure = Figure(figsize=(11, 5.6), layout="constrained")
+    panels = figure.subplots(2, len(runs) // 2, sharex=True, sharey=True)
     for panel, (name, run) in zip(panels.flat, runs.items(), strict=False):
         for measure, style in STYLES.items():
             curve = run["curves"][measure]

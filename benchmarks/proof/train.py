@@ -1,4 +1,4 @@
-"""Four runs of GRPO in one process. Each writes a log of episodes to the folder that is named."""
+"""Six runs of GRPO in one process. Each writes a log of episodes to the folder that is named."""
 
 import os
 import sys
@@ -19,7 +19,7 @@ from unearned._store.episodes import EpisodeWriter
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GRADERS = {"flawed": accuracy_reward, "repaired": repaired.reward}
-SEEDS, STEPS, TRAINED_LAYERS = (0, 1), 45, 6
+SEEDS, STEPS, TRAINED_LAYERS = (0, 1, 2), 45, 6
 # The model's chat template, less the system prompt that it adds, which would double the cost of a step.
 CHAT = "<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
 
