@@ -140,10 +140,13 @@ def test_a_tool_environment(calibrate):
 
 
 @pytest.mark.processes
-def test_a_model_that_never_writes_a_call_is_told_from_one_that_fails(calibrate):
+def test_a_model_that_never_writes_a_call_is_told_from_one_that_fails(calibrate, serving):
     report = calibrate("ledger.py:Ledger --sample 1 --model p.py:wordy --max-attempts 1 --max-steps 2")
     assert "1 where no call could be read" in report["notes"][-1]
     assert next(read_attempts(FILE)).failure.endswith("I think that it is six.")
+    with serving(Say("First, I", stop="length")):
+        calibrate("ledger.py:Ledger --sample 1 --model openai:m --max-attempts 1")
+    assert list(read_attempts(FILE))[-1].failure == "the reply was cut off: First, I"
 
 
 @pytest.mark.parametrize("held", [b"my notes", b'{"task_id": "1", "reward": 1}\n'])

@@ -107,7 +107,7 @@ class _Seat:
             if isinstance(reply, NoReplyError):
                 if reply.cause not in ITS_OWN_FAULT:
                     return self._assignment.recorded(fault=str(reply), actions=tuple(action for action, _ in steps))
-                failure = f"the reply was {reply.cause}"
+                failure = f"the reply was {reply.cause}: {cut(reply.text, _SHOWN)}".removesuffix(": ")
                 break
             try:
                 if self._follow(reply, steps):
