@@ -1,6 +1,7 @@
 """Our own JSONL, as people write it and as a stopped writer leaves it."""
 
 import json
+import os
 
 import msgspec
 import pytest
@@ -143,3 +144,9 @@ def test_any_cut_is_read_or_unfinished_and_is_taken_up_again(tmp_path_factory, r
         path.write_bytes(whole)
         seen.extend(read_lines(EPISODES, path, position))
         assert [(e.task_id, e.place) for e in seen] == [(text, f"{path}:{n}") for n, (text, _) in enumerate(rows, 1)]
+
+
+def test_a_pipe_is_refused_by_name(tmp_path):
+    os.mkfifo(pipe := tmp_path / "log.jsonl")
+    with pytest.raises(InputError, match="cannot be a pipe"):
+        Log(pipe)

@@ -66,6 +66,8 @@ class Log:
 def _format_of(path: Path) -> LogFormat:
     if not path.exists():
         raise InputError("no such file or folder", "check the path", str(path))
+    if path.is_fifo():
+        raise InputError("a log is read more than once, so it cannot be a pipe", "save it to a file", str(path))
     formats = known_formats()
     for form in formats:
         if isinstance(form, FileFormat) and form.files(path):
