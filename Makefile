@@ -149,7 +149,7 @@ bench-divergence: bytecode
 bench-judge: local-model .venv-torch/.installed
 	@.venv-torch/bin/python -m benchmarks.judge
 
-# About 40 minutes on one core.
+# About an hour on one core.
 PROOF := build/benchmarks/proof
 bench-proof: bytecode $(GRADERS)/.installed .venv-torch/.installed
 	@$(BIN)/python -m benchmarks.proof.audits $(PROOF) $(GRADERS)
