@@ -11,12 +11,16 @@ FOR_INTEGRATION := bytecode test-image $(GRADERS)/.installed .venv-schemas/.inst
 	.venv-nemo-gym/.installed
 WITH_GRADERS := UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python"
 
-.PHONY: demo test test-processes test-slow lint test-integration test-image local-model docs lock
+.PHONY: demo test test-quick test-processes test-slow lint test-integration test-image local-model docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
 
-test: lint bytecode
+# Side by side, since mypy takes a quarter of the time and uses one core.
+test: .venv/.installed
+	@$(MAKE) --no-print-directory --jobs 2 lint test-quick
+
+test-quick: bytecode
 	$(BIN)/pytest -m "not integration and not processes and not slow" -n auto --dist worksteal
 
 test-processes: bytecode
