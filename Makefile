@@ -33,8 +33,8 @@ test-slow: $(FOR_INTEGRATION) .venv-harbor/.installed .venv-torch/.installed
 lint: .venv/.installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
-	$(BIN)/lint-imports
 
 # Also needs git, Chromium and micromamba, and for the Ray cluster's namespace, root on Linux and iproute2.
 test-integration: $(FOR_INTEGRATION)
