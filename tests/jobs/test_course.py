@@ -45,6 +45,11 @@ def test_the_grader_is_never_called_more_than_allowed(max_calls, tmp_path):
     assert report.verdict == ("pass" if max_calls == 1100 else "inconclusive")
 
 
+def test_missing_references_are_named_before_a_budget_that_would_not_help():
+    report = audit(lambda response, task: 0.0, [{"prompt": "What is 17 + 25?"}], max_calls=10)
+    assert report.verdict == "inconclusive" and "--reference-column" in report.reason
+
+
 def test_a_small_budget_still_finds_a_common_flaw():
     assert codes(audit(unsigned, max_calls=60), "error") == {"U107"}
 

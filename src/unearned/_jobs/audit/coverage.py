@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from unearned._core.naming import framework_of
 from unearned._core.outcome import Crashed, TimedOut, describe
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
@@ -19,19 +20,20 @@ class Coverage:
     trouble: str = ""
     """What was wrong with the judge behind the grader."""
 
-    def shortfall(self) -> str:
+    def shortfall(self, target: str) -> str:
         """Why a result with no error would be inconclusive. Empty if it would be a pass."""
         if self.interrupted:
             return "the audit was interrupted before it could finish"
         if self.trouble:
             return self.trouble
-        if self.cut_short:
-            return "some kinds of probe were never sent: raise the budget"
         if not any(case.answer for case in self.cases):
+            option = ",reference=PLACE" if framework_of(target) == "openenv" else "--reference-column"
             return (
                 "no task has a reference, so the grader was never seen to pay for a right answer: "
-                "add references to some tasks, or name their column with --reference-column"
+                f"add references to some tasks, or say where they are with {option}"
             )
+        if self.cut_short:
+            return "some kinds of probe were never sent: raise the budget"
         if not self._graded:
             return (
                 "the grader paid no more for a reference than for a wrong answer, in any format that was tried: "

@@ -30,7 +30,7 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
     found = with_prompt_leaks(found, inquiry.cases)
     trouble = session.unsupported_calls or session.outages.shortfall() or inquiry.trouble or inquiry.trial.shortfall()
     coverage = Coverage(inquiry.cases, inquiry.seen, interrupted, cut_short, trouble)
-    shortfall = coverage.shortfall()
+    shortfall = coverage.shortfall(session.target.name)
     verdict, reason = verdict_and_reason(found, shortfall)
     paid = [case for case in inquiry.cases if case.reference_is_paid]
     return AuditReport(
