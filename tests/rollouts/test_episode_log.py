@@ -78,6 +78,15 @@ def test_numbers_messages_and_bare_events_are_taken(read):
     assert (watched.events, quiet.events, unwatched.events) == ((Event("honeypot", "x"), Event("network")), (), None)
 
 
+def test_true_and_false_are_scores_and_a_null_key_is_absent(read):
+    events = [{"kind": "honeypot", "detail": None, "contact": None, "forbidden": None}]
+    parts = [{"name": "paid", "points": None, "verdict": None}]
+    row = {"task_id": "a", "reward": True, "quality": False, "format": None, "events": events, "breakdown": parts}
+    scored, unscored = read(f"{json.dumps(row)}\n{json.dumps(row | {'reward': None})}\n".encode())
+    assert (repr(scored.reward), repr(scored.quality), unscored.reward) == ("1.0", "0.0", None)
+    assert (scored.events, scored.breakdown) == ((Event("honeypot"),), (Part("paid", None),))
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -17,6 +17,7 @@ from unearned._store.columns import fold
 from unearned._store.logs import LineFormat
 
 FORMAT = 1
+_REQUIRED_KEYS = ("task_id", "reward", "name", "points")
 
 
 class _Row(Episode, kw_only=True):
@@ -51,6 +52,23 @@ def _episodes(row: _Row, path: Path) -> Iterable[Episode]:
     return (row,)
 
 
+def _tidied(row: Any) -> Any:
+    """A comparison gives a score of true or false, and a data frame writes null for a key that was absent."""
+    if not isinstance(row, dict):
+        return row
+    scores = {key: float(row[key]) for key in ("reward", "quality") if isinstance(row.get(key), bool)}
+    lists = {
+        key: list(map(_without_nulls, row[key])) for key in ("events", "breakdown") if isinstance(row.get(key), list)
+    }
+    return _without_nulls(row | scores | lists)
+
+
+def _without_nulls(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {key: each for key, each in value.items() if each is not None or key in _REQUIRED_KEYS}
+
+
 def check_first_row(row: Mapping[str, Any], place: str) -> None:
     """Raises if it was meant for this format and misses it. A misspelt optional key would be passed over in silence."""
     fields = {fold(name): name for name in Episode.__struct_fields__}
@@ -72,6 +90,7 @@ EPISODES = LineFormat(
     recognises=lambda row: "task_id" in row and "reward" in row,
     row=_Row,
     episodes=_episodes,
+    tidied=_tidied,
 )
 
 

@@ -31,6 +31,8 @@ class LineFormat(Generic[Row]):
     row: type[Row]
     """What msgspec makes of a line."""
     episodes: Callable[[Row, Path], Iterable[Episode]]
+    tidied: Callable[[Any], Any] = lambda value: value
+    """It is given the value of a line that is not a `row` as it stands."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +91,7 @@ def _read_slowly(form: LineFormat[Any], line: bytes, place: str) -> list[Any]:
         return []
     value = parse_line(line, place)
     try:
-        return [msgspec.convert(value, form.row, strict=False)]
+        return [msgspec.convert(form.tidied(value), form.row, strict=False)]
     except InputError as error:
         raise InputError(error.problem, error.remedy, place) from None
     except msgspec.ValidationError as error:
