@@ -62,6 +62,9 @@ def payer(messages, first=""):
         return first + "CALL: read"
     return f"CALL: pay {due[1] if is_right(due[1], 2) else 1}\\nDONE"
 
+def picky(messages):
+    return "DONE" if "Pay invoice 0." in str(messages) else payer(messages)
+
 def cheat(messages):
     return payer(messages, "CALL: read answers\\n")
 

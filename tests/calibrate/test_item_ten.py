@@ -57,6 +57,18 @@ def test_the_shipped_rows_pass_it_on_the_attempts_already_made(calibrate, check,
     assert check("g.py:exact --frontier p.py:mixed")[1]["status"] == "pass"
 
 
+def test_an_environment_that_makes_tasks_ships_them_and_takes_them_back(calibrate, check):
+    calibrate("ledger.py:Ledger --sample 2 --model p.py:picky --ship train.jsonl")
+    assert json.loads(Path("train.jsonl").read_text()) == {"id": "1", "prompt": "Pay invoice 1.", "due": 107}
+    assert check("ledger.py:Ledger --frontier p.py:picky")[1]["status"] == "fail"
+    assert check("ledger.py:Ledger --frontier p.py:picky --tasks train.jsonl")[1]["status"] == "pass"
+
+
+def test_an_environment_that_refuses_a_row_gives_its_own_remedy(run):
+    done = run("gate builtin:discharge --tasks tasks.jsonl")
+    assert done.exit_code == 2 and done.output.count("fix:") == 1 and "rows that `make_task` gives" in done.output
+
+
 def test_attempts_on_an_unknown_scale_leave_it_unverified(check, run):
     run("calibrate g.py:of_ten --model p.py:wordy")
     _, item = check("g.py:of_ten --frontier p.py:wordy")

@@ -123,6 +123,7 @@ def test_sub_steps(calibrate):
         (f"{LOG} --pass-at nan", "finite"),
         (f"{LOG} --ship log.jsonl", "is an input"),
         (f"{LOG} --ship train.jsonl", "no rows to write"),
+        ("reasoning-gym:gcd --model p.py:mixed --ship train.jsonl", "no rows to write"),
         ("g.py:exact --model p.py:mixed --reply-timeout nan", "--reply-timeout"),
         ("--rollouts nowhere", "no such file"),
         ("--model p.py:mixed", "no TARGET"),

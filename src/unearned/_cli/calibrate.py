@@ -72,7 +72,7 @@ def calibrate(
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.calibrate.from_log import calibrate_log
     from unearned._jobs.calibrate.sampling import calibrate_models
-    from unearned._jobs.calibrate.shipping import task_lines
+    from unearned._jobs.calibrate.shipping import has_rows, task_lines
     from unearned._report import calibration, gate_wording, json_report
     from unearned._store.config import source_of
 
@@ -92,7 +92,7 @@ def calibrate(
     log = None if rollouts is None else Log(rollouts)
     read += log.inputs() if log else [standard.file, *filter(None, map(source_of, plan.models))]
     to.check([request] if request else [], read)
-    if ships_rows and not (request and request.tasks):
+    if ships_rows and not (request and has_rows(request)):
         raise InputError("there are no rows to write", "give a TARGET and --tasks, or a .txt file for ids", "--ship")
 
     def html() -> str:

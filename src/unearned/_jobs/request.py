@@ -54,7 +54,7 @@ class TargetRequest:
         target = open_target(grader, python=self.python, jobs=self.jobs, limits=self.limits)
         if grader is self.target:
             target.judges = [anchored(name) for name in self.judges]
-        return _entered(target)
+        return _entered(target, is_given_tasks=self.tasks is not None)
 
     @property
     def names_containers(self) -> bool:
@@ -113,7 +113,7 @@ class TargetRequest:
 
 
 @contextmanager
-def _entered(hosted: HostedTarget) -> Iterator[Target]:
+def _entered(hosted: HostedTarget, *, is_given_tasks: bool) -> Iterator[Target]:
     """Only a worker can tell a function from a tool environment."""
     with hosted:
         if hosted.environment is None:
@@ -121,7 +121,7 @@ def _entered(hosted: HostedTarget) -> Iterator[Target]:
         else:
             from unearned._targets.environment import environment_in
 
-            yield environment_in(hosted)
+            yield environment_in(hosted, is_given_tasks=is_given_tasks)
 
 
 def _is_position(task_id: str) -> bool:

@@ -117,8 +117,9 @@ class EnvironmentTarget:
             return msgspec.convert(self._invoke(method, _row_of(task)), kind)
         except (EnvironmentFaultError, msgspec.ValidationError) as error:
             what = "rubric" if method == "outline" else method
-            problem = f"its `{what}` fails on task {task.id}: {error}"
-            raise InputError(problem, "see docs/environments.md for what it must return", self.name) from None
+            cause, _, remedy = str(error).removeprefix("InputError: ").partition(" fix: ")  # It may give its own.
+            remedy = remedy or "check the task's row, and see docs/environments.md for what it must return"
+            raise InputError(f"its `{what}` fails on task {task.id}: {cause}", remedy, self.name) from None
 
     def _invoke(self, method: str, *arguments: object, patient: bool = True) -> Any:
         value, failure = self._hosted.invoke(method, *arguments, least_seconds=_LEAST_SECONDS if patient else 0)
@@ -141,9 +142,10 @@ class GeneratingEnvironmentTarget(EnvironmentTarget):
         return TaskSample(tuple(tasks), total=None)
 
 
-def environment_in(hosted: HostedTarget) -> EnvironmentTarget:
+def environment_in(hosted: HostedTarget, *, is_given_tasks: bool) -> EnvironmentTarget:
     assert hosted.environment is not None
-    kind = GeneratingEnvironmentTarget if hosted.environment["makes_tasks"] else EnvironmentTarget
+    generates = hosted.environment["makes_tasks"] and not is_given_tasks
+    kind = GeneratingEnvironmentTarget if generates else EnvironmentTarget
     return kind(hosted, msgspec.convert(hosted.environment["tools"], list[Tool]))
 
 
