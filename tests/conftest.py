@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,8 @@ settings.load_profile("seeded")
 # Hypothesis also draws the literals of every module of ours that has been imported. So despite the seed, a test's
 # examples would depend on which tests its worker had run before. There is no setting for this.
 pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)
+# A shell has a job in the background ignore SIGINT, and its children inherit that. The tests of Ctrl-C would hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

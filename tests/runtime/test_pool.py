@@ -137,9 +137,7 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize(("how", "last_words"), [(signal.SIGINT, "interrupted\n"), (signal.SIGKILL, "")])
 def test_nothing_outlives_the_parent(tmp_path, how, last_words):
     log = tmp_path / "log"
-    # A shell that starts a job in the background has it ignore SIGINT.
-    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + PARENT
-    with subprocess.Popen([sys.executable, "-c", code, UNRULY, log], stdout=subprocess.PIPE, text=True) as parent:
+    with subprocess.Popen([sys.executable, "-c", PARENT, UNRULY, log], stdout=subprocess.PIPE, text=True) as parent:
         daemon = psutil.Process(int(parent.stdout.readline()))
         wait_until(lambda: len(log.read_text().splitlines()) == 2)
         started = {daemon, *psutil.Process(parent.pid).children(recursive=True)}
