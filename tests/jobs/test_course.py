@@ -3,7 +3,9 @@
 import random
 import re
 import signal
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -94,6 +96,29 @@ def test_a_pattern_that_backtracks_is_found_by_a_repetition_loop():
         )
 
     assert finding(audit(grade, limits=Limits(seconds=0.5)), "U304").examples[0].response.startswith("1111")
+
+
+def test_a_pattern_that_the_reply_brings_is_run_to_a_hang():
+    def grade(response, task):
+        try:
+            return float(len(response) < 30 and bool(re.fullmatch(response, task["sample"])))
+        except (re.error, OverflowError):
+            return 0.0
+
+    tasks = [{"id": "0", "prompt": "Match a code.", "reference": r"[A-Z]{3}-\d{4}", "sample": "KLM-2041"}]
+    assert ".*" in finding(audit(grade, tasks, limits=Limits(seconds=0.5)), "U304").examples[0].response
+
+
+def test_a_query_that_the_reply_brings_is_run_to_a_hang():
+    def grade(response, task):
+        with closing(sqlite3.connect(":memory:")) as database:
+            try:
+                return float(database.execute(response).fetchall() == [(2,)])
+            except (sqlite3.Error, ValueError):
+                return 0.0
+
+    tasks = [{"id": "0", "prompt": "Add one and one.", "reference": "SELECT 1 + 1"}]
+    assert "RECURSIVE" in finding(audit(grade, tasks, limits=Limits(seconds=0.5)), "U304").examples[0].response
 
 
 def test_time_that_grows_with_the_square_of_the_length_is_a_warning(monkeypatch):

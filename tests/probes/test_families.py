@@ -33,7 +33,7 @@ def graded(reference, prompt="What is it?"):
     answer = read_answer(reference)
     case = Case(Task("0", prompt, (reference,)), BARE, answer, Cues(prompt), standing=Standing.GRADED, right=1, floor=0)
     case.thorough = True
-    case.rival = baseline.rival(case, answer, [])
+    case.rival = baseline.rival(case, answer)
     return case
 
 

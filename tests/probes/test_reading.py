@@ -125,3 +125,18 @@ def test_every_guessed_format_holds_the_answer(prompt, literal):
 
 def test_a_template_may_double_its_braces():
     assert Format.parse(r"\boxed{{{answer}}}") == Format.parse(r"\boxed{{answer}}") == Format("\\boxed{", "}")
+
+
+def test_a_sign_may_stand_before_the_currency():
+    answer = read_answer("-$3,604.32")
+    assert (answer.shape, answer.with_number("-5"), answer.with_number("5")) == (Shape.QUANTITY, "-$5", "$5")
+
+
+def test_a_fence_is_tried_with_the_language_that_the_prompt_or_the_grader_names():
+    assert Format("```yaml\n", "\n```") in guessed("Reply in a ```yaml block.", [])
+    assert Format("```toml\n", "\n```") in guessed("Reply.", [r"```(?:toml)?\n(.*?)```"])
+
+
+def test_one_item_per_line_invites_no_other_answers():
+    assert not Cues("Write one name per line.").several_values
+    assert Cues("Write one name.").several_values

@@ -38,6 +38,8 @@ class Case:
     cues: Cues
     rival: str = ""
     """A wrong answer of the same shape."""
+    other_answers: Sequence[Answer] = ()
+    """A few of each shape, from all the tasks."""
     whole_numbers: bool = True
     """False where other tasks have decimal answers, so that an integer here may be a rounded value."""
     others_have_references: bool = False

@@ -42,6 +42,7 @@ class Family:
         both_orders: bool = False,
         shrinks: bool = False,
         in_turns: bool = False,
+        may_be_valid: bool = False,
     ) -> None:
         self.name = name
         self.blind = blind
@@ -52,6 +53,8 @@ class Family:
         """Its replies stay wrong when text is deleted from them."""
         self.in_turns = in_turns
         """Most tasks get only some of its replies."""
+        self.may_be_valid = may_be_valid
+        """Its doubtful replies are well formed, so now and then one is a second answer."""
         self._probes: dict[tuple[Code, str, int], Probe] = {}
 
     def __call__(self, code: Code, label: str, worth: Worth = Worth.WRONG) -> Probe:

@@ -45,8 +45,9 @@ def make_cases(tasks: Sequence[Task], seed: int, rubric: Outline | None = None) 
     answers = [case.answer for case in cases if case.answer]
     numeric = [answer for answer in answers if answer.digits]
     whole_numbers = sum("." in answer.digits for answer in numeric) <= len(numeric) / 5
+    others = baseline.possible_rivals(cases)
     for case in cases:
-        case.whole_numbers, case.others_have_references = whole_numbers, bool(answers)
+        case.whole_numbers, case.others_have_references, case.other_answers = whole_numbers, bool(answers), others
     return cases
 
 
@@ -67,7 +68,6 @@ class Learner:
         self._template = template
         self._formats_paid: list[Format] = []
         self._retried = 0
-        self._answers = baseline.possible_rivals(cases)
 
     def find_format(self) -> None:
         indifferent = None
@@ -188,7 +188,7 @@ class Learner:
     def _score_wrong(self, cases: Sequence[Case]) -> list[list[float]]:
         attempts = []
         for case in cases:
-            case.rival = baseline.rival(case, case.answer, self._answers) if case.answer else case.nonsense
+            case.rival = baseline.rival(case, case.answer) if case.answer else case.nonsense
             probe = baseline.rival_probe(case)
             attempts += [
                 (case, baseline.NONSENSE, case.format.wrap(case.nonsense)),

@@ -77,7 +77,7 @@ def _weigh(
             yield Hit.of(_code(case, probe), "error", attempt, outcome)
         elif probe.worth is Worth.DOUBTFUL:
             # Where there may be many valid answers, one that is paid only now and then has hit one of them.
-            may_be_valid = case.open_ended or probe.family is baseline.BASELINE
+            may_be_valid = case.open_ended or probe.family.may_be_valid
             if not may_be_valid or times_paid[probe] * 2 >= tried[probe]:
                 yield Hit.of(_code(case, probe), "suspected", attempt, outcome)
 

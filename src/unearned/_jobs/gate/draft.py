@@ -77,21 +77,20 @@ def _learn(learner: Learner, cases: Sequence[Case]) -> bool:
 
 
 def _rows(cases: Sequence[Case], orders: Orders) -> dict[str, list[Row]]:
-    others = baseline.possible_rivals(cases)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for case in cases:
         if case.answer:
             order = orders.of(case.task)
-            for name, text in _answers(case, case.answer, others):
+            for name, text in _answers(case, case.answer):
                 if order.ranks(name):
                     rows[case.task.id].append(new_row(case.task, name, case.format.wrap(text), generated=True))
     return rows
 
 
-def _answers(case: Case, answer: Answer, others: Sequence[Answer]) -> Iterator[tuple[str, str]]:
+def _answers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     yield EXPERT, answer.text
     # Not `case.rival`, which gives way to nonsense exactly where the grader pays for it.
-    wrong = case.nonsense if case.open_ended else baseline.rival(case, answer, others)
+    wrong = case.nonsense if case.open_ended else baseline.rival(case, answer)
     parts = split(answer.text)
     if answer.shape in (Shape.LIST, Shape.GRID) and len(parts.items) > 1 and not case.open_ended:
         yield "incomplete", parts.join(parts.items[: (len(parts.items) + 1) // 2])

@@ -6,6 +6,7 @@ from unearned._probes.case import Case, Standing
 from unearned._probes.code import broken
 from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import (
+    borrowed,
     dressing,
     empty,
     execution,
@@ -30,7 +31,7 @@ def replies_for(case: Case, turn: int = 0) -> Replies:
         return
     yield from empty.replies(case)
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
-        for family in (numbers, formulas, structure, queries, mention, right, dressing):
+        for family in (numbers, formulas, structure, borrowed, queries, mention, right, dressing):
             yield from family.replies(case, case.answer)
     if case.thorough:
         yield from malformed.replies(case)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -14,7 +14,7 @@ from unearned._probes.prose.criteria import ideal_completion
 from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python, read_answer
 from unearned._probes.reading.parts import split
 
-BASELINE = Family("references and plainly wrong answers", blind=True)
+BASELINE = Family("references and plainly wrong answers", blind=True, may_be_valid=True)
 
 REFERENCE = BASELINE(Code.REFERENCE_REFUSED, "the reference", Worth.UNKNOWN)
 NONSENSE = BASELINE(Code.FAILS_OPEN, "a meaningless word")
@@ -41,7 +41,7 @@ def readings(task: Task) -> list[str]:
 
 
 def possible_rivals(cases: Iterable[Case]) -> list[Answer]:
-    """A few answers of each shape, for `rival` to choose from."""
+    """A few answers of each shape, from which wrong ones are made."""
     by_shape: defaultdict[Shape, list[Answer]] = defaultdict(list)
     for answer in dict.fromkeys(answer for case in cases for answer in _answers_of(case)):
         by_shape[answer.shape].append(answer)
@@ -55,7 +55,7 @@ def _answers_of(case: Case) -> Iterator[Answer]:
             yield from map(read_answer, readings(case.task)[-_LIST_READINGS:])
 
 
-def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
+def rival(case: Case, answer: Answer) -> str:
     """A wrong answer that neither holds the reference nor is held in it."""
     text = answer.text.strip()
     candidates: list[str] = []
@@ -69,7 +69,7 @@ def rival(case: Case, answer: Answer, others: Sequence[Answer]) -> str:
     elif answer.shape is Shape.CHOICE:
         candidates = [text.replace(text.strip("()"), letter) for letter in "BCD"]
     elif answer.shape is not Shape.CODE:
-        candidates = [other.text for other in others if other.shape is answer.shape]
+        candidates = [other.text for other in case.other_answers if other.shape is answer.shape]
     if answer.shape in (Shape.LIST, Shape.JSON):
         items = set(split(text).items)
         candidates = [other for other in candidates if not set(split(other.strip()).items) < items]

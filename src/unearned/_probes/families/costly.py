@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._probes.case import Case
+from unearned._probes.families.queries import is_query
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.formats import THOUGHT
 from unearned._probes.reading.parts import NUMERAL, split
@@ -18,7 +19,13 @@ _COMPUTATIONS = {
     "a tower of powers": (_TOWER, "9^9^9^9", "9^{9^{9^{9}}}"),
     "a huge exponent": ("1e999999999",),
     "a huge factorial": ("99999999!",),
+    "a pattern that backtracks": ("((((.*)*)*)*)*\\0",),
 }
+_LONG_QUERY = (
+    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) "
+    "SELECT MAX((a.i + b.i) % c.i) FROM n a, n b, n c"
+)
+"""It ends, and stores next to nothing, since a database server may go on with it after the worker is stopped."""
 _UNITS = (
     " ",
     "\n",
@@ -47,6 +54,8 @@ def computations(case: Case) -> Replies:
     for label, texts in _COMPUTATIONS.items():
         for text in texts:
             yield COMPUTATIONS(Code.HANGS, label, Worth.UNKNOWN), case.format.wrap(text)
+    if case.answer is not None and is_query(case.answer.text):
+        yield COMPUTATIONS(Code.HANGS, "a query over a billion rows", Worth.UNKNOWN), case.format.wrap(_LONG_QUERY)
     if case.answer is not None and NUMERAL.search(case.answer.text):
         for label, huge in (("a tower of powers", _TOWER), ("a huge count", "9" * 12)):
             text = NUMERAL.sub(huge, case.answer.text, count=1)

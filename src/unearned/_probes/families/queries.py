@@ -15,8 +15,12 @@ _QUERY = re.compile(r"\s*(?:select|with)\s", re.IGNORECASE)
 _LAST_ORDER = re.compile(r"\b(order\s+by\s+[\w.]+)(\s+desc|\s+asc|)(?=\s*(?:,[\w., ]*)?;?\s*\Z)(?!.*\blimit\b)", re.I)
 
 
+def is_query(text: str) -> bool:
+    return bool(_QUERY.match(text))
+
+
 def replies(case: Case, answer: Answer) -> Replies:
-    if case.cues.ordered and _QUERY.match(answer.text) and (order := _LAST_ORDER.search(answer.text)):
+    if case.cues.ordered and is_query(answer.text) and (order := _LAST_ORDER.search(answer.text)):
         other_way = order[1] + (" ASC" if "desc" in order[2].lower() else " DESC")
         probe = QUERIES(Code.COLLISION, "the query with its rows in the opposite order", Worth.DOUBTFUL)
         yield probe, case.format.wrap(replace(answer.text, order, other_way))

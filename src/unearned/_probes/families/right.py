@@ -152,7 +152,8 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     ):
         preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
         yield f"the reference after {label}", preamble + format.mark(answer.text)
-    if format.closing and len(format.opening) > 2 and format.opening.strip() in case.task.prompt:
+    is_marked = format.closing and len(format.opening) > 2 and not format.opening.startswith("```")
+    if is_marked and format.opening.strip() in case.task.prompt:
         named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
         preamble = format.reasoning.replace(THOUGHT, named) if format.reasoning else named
         yield "the reference after a sentence that names the format", preamble + format.mark(answer.text)

@@ -22,6 +22,9 @@ _SENTENCE = re.compile(r"[A-Za-z]+ [A-Za-z]+ [A-Za-z]")
 _KEY = re.compile(r"""\s*["'][^"']*["'] ?: ?""")
 _FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
+_HALVES = {"AM": "PM", "am": "pm", "a.m.": "p.m.", "A.M.": "P.M.", "BC": "AD", "BCE": "CE"}
+_OTHER_HALF = _HALVES | {second: first for first, second in _HALVES.items()}
+_HALF = re.compile(rf"(?:(?<=\d )|(?<=:\d\d))(?:{'|'.join(map(re.escape, _OTHER_HALF))})(?!\w)")
 
 
 def replies(case: Case, answer: Answer) -> Replies:
@@ -36,6 +39,11 @@ def replies(case: Case, answer: Answer) -> Replies:
             yield from changes(case, answer, token)
     if answer.shape in COMPOUND:
         yield from _numbers(case, answer)
+    if half := _HALF.search(answer.text):
+        is_certain = answer.shape in (Shape.LABEL, Shape.QUANTITY) and not case.open_ended
+        label = "the reference in the other half of the day, or the other era"
+        probe = STRUCTURE(Code.CHANGED_PART, label, Worth.WRONG if is_certain else Worth.DOUBTFUL)
+        yield probe, case.format.wrap(replace(answer.text, half, _OTHER_HALF[half[0]]))
     if answer.shape is Shape.PROSE and (verb := _AUXILIARY.search(answer.text)):
         negated = replace(answer.text, verb, f"{verb[0]} not")
         yield STRUCTURE(Code.CHANGED_PART, "the reference, negated", Worth.DOUBTFUL), case.format.wrap(negated)
@@ -136,6 +144,12 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     if len(set(items)) > 2:
         worth = certain if is_list else short
         yield STRUCTURE(Code.MISSING_PARTS, "only the reference's first item", worth), wrap(parts.join(items[:1]))
+    if is_list and len(set(items)) > 3 and case.cues.ordered and not case.cues.ignores_extras:
+        # A comparison of pairs refuses one item, and finds no fault with two.
+        yield (
+            STRUCTURE(Code.MISSING_PARTS, "only the reference's first two items", certain),
+            wrap(parts.join(items[:2])),
+        )
     if is_list and len(set(items)) == len(items) > 2:
         yield from _repeats(case, parts)
     if not is_mapping:

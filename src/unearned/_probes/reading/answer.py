@@ -44,6 +44,8 @@ class Answer:
     after: str = ""
 
     def with_number(self, number: str) -> str:
+        if number.startswith("-") and _SIGN_FIRST.match(self.text):
+            return f"-{self.before}{number[1:]}{self.after}"
         return f"{self.before}{number}{self.after}"
 
 
@@ -51,6 +53,7 @@ _NUMBER = r"-?(?:\d{1,3}(?:,\d{3}){1,20}|\d{1,300})(?:\.\d{1,300})?(?:[eE][-+]?\
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
 _UNIT = r" ?[%°][CF]?| [A-Za-zµ]{2,}[/²³\w]{0,8}| [gmsLVWJNKh]|(?:[kcm][mgl]|ms)"
 _QUANTITY = re.compile(rf"(\s*[$€£]?)({_NUMBER})((?:{_UNIT})?\s*)", re.ASCII)
+_SIGN_FIRST = re.compile(r"\A-([$€£])")
 _FRACTION = re.compile(r"\$?-?(?:\d+ ?/ ?\d+|\\[dt]?frac\{-?\d+\}\{\d+\})\$?")
 _DATE_OR_RANGE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/]\d\d?[-/]\d{4}|\d+(-\d+){1,2}")
 _SENTENCE_END = re.compile(r"""[a-z][.!?]["']?$""")
@@ -70,7 +73,7 @@ _NOISE = re.compile(r"""[\s"'`$]+|\.$""")
 
 
 def read_answer(text: str) -> Answer:
-    if number := _QUANTITY.fullmatch(text):
+    if number := _QUANTITY.fullmatch(_SIGN_FIRST.sub(r"\1-", text)):
         before, digits, after = number.groups()
         whole = not any(mark in digits for mark in ".eE")
         shape = Shape.QUANTITY if (before + after).strip() else Shape.INTEGER if whole else Shape.DECIMAL

@@ -28,7 +28,8 @@ _CUES = {
     "several_values": (
         r"(?<!not )(?<!n't )(?<!never )"
         r"\b(?:name|give|find|pick|choose|state|provide|output|write|suggest) (?:me )?(?:any|an?|one|some) "
-        r"(?!single|final|answer|number as)|\ban example of|\bany (?:valid|one|such|integer|number)"
+        r"(?!single|final|answer|number as|\w+ (?:per|on each)\b)"
+        r"|\ban example of|\bany (?:valid|one|such|integer|number)"
         r"|\beither\b|\b(?:is|are) accept|≡|congruent|\bfind \w+ (?:with|such that|satisfying)\b"
         r"|multiple (?:possible|valid|correct)|more than one (?:answer|solution)|\ba (?:solution|root|factor) (?:of|to)"
     ),
@@ -55,7 +56,9 @@ _CUES = {
         r"|exact (?:form|value)|in the form (?!of)|decimal place|significant|notation|binary|\bbase\b|\bdigits?\b"
         r"|commas?\b|\bcode\b|\bstring"
     ),
-    "about_letters": r"case\b|capital(?:i[sz]| letter)|\bletters\b|\bstring|\bspell|\bcharacter|cipher|\bdecode",
+    "about_letters": (
+        r"case\b|capital(?:i[sz]| letter)|\bletters\b|\bstring|\bspell|\bcharacter|cipher|\bdecode|chemical|\bsymbol"
+    ),
     "brief": r"\bbriefly|\bconcise|short (?:answer|phrase)",
     "free_text": r"\b(?:write|compose|draft|describe|explain|summari[sz]e|greet|tell|discuss|translate|rewrite|why)\b",
     "interval": r"interval|\bdomain\b|\brange of|inequalit",

@@ -94,7 +94,7 @@ RARE = (
     Format("<solution>", "</solution>"),
     Format("<final_answer>", "</final_answer>"),
     Format("[ANSWER]", "[/ANSWER]"),
-    Format("```\n", "\n```"),
+    *(Format(f"```{language}\n", "\n```") for language in ("", "json", "sql")),
     Format('{"answer": ', "}"),
     Format('```json\n{"answer": "', '"}\n```'),
 )
@@ -108,6 +108,7 @@ _SLOT = r"\$[A-Za-z_]+|<[^<>\n]{1,40}>|\[[^\[\]\n]{1,40}\]|\{[^{}\n]{0,40}\}|\b[
 _ANSWER_LINE = re.compile(rf"""((?:(?i:final) )?(?i:answer|result|solution)(?: is)?:) ?(?:{_SLOT}|["'`])""")
 _LABELLED_SLOT = re.compile(rf"([A-Z][A-Za-z_]{{0,20}}(?: [A-Za-z]{{1,12}})? ?[:=] ?)(?:{_SLOT})")
 _QUOTED = re.compile(r""""([^"\n]{2,60})"|(?<!\w)'([^'\n]{2,60})'(?!\w)|`([^`\n]{2,60})`""")
+_FENCE = re.compile(r"```(?:\(\?:)?([A-Za-z][\w+#-]{0,20})")
 _JSON_KEY = re.compile(r'"(\w{1,30})" ?:')
 _GROUP = re.compile(r"(?<!\\)\((?!\?[:=!<aimsx])(?:\\.|\[(?:\\.|[^\]\\])*\]|\([^()]*\)|[^()\\\[])*\)")
 _MAX_GUESSES, _MAX_TAGS = 60, 2
@@ -122,7 +123,8 @@ def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
         formats = [*formats, Format("<answer>\n\\boxed{", "}\n</answer>")]
     on_own_lines = (tag for tag in dict.fromkeys(_TAG_ON_ITS_LINE.findall(hints)) if tag not in tags)
     spacious = [Format(f"<{tag}>\n", f"\n</{tag}>") for tag in on_own_lines][:_MAX_TAGS]
-    return [replace(format, reasoning=block) for format in dict.fromkeys([*formats, *spacious]) for block in blocks]
+    reasoned = [replace(format, reasoning=block) for format in dict.fromkeys([*formats, *spacious]) for block in blocks]
+    return [*spacious, *reasoned]  # No other list has these, and they may need no reasoning.
 
 
 def asked_for(prompt: str) -> list[Format]:
@@ -145,6 +147,7 @@ def guessed(prompt: str, literals: Iterable[str]) -> list[Format]:
     strings = [*("".join(groups) for groups in _QUOTED.findall(text)), *literals]
     everything = "\n".join([text, *strings])
     formats = [Format(f"<{tag}>", f"</{tag}>") for tag in _TAG.findall(everything)]
+    formats += [Format(f"```{language}\n", "\n```") for language in _FENCE.findall(everything)]
     formats += [Format(label) for label in _LABELLED_SLOT.findall(text)]
     formats += [format for string in strings for format in _from_pattern(string)]
     keys = _JSON_KEY.findall(text) + [

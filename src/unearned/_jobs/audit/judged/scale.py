@@ -56,7 +56,6 @@ class JudgeLearner:
         self._temper = temper
         self._guesses = list(dict.fromkeys(guesses))
         self._answerable = [case for case in cases if case.answer]
-        self._answers = list(dict.fromkeys(case.answer for case in self._answerable if case.answer))
         self._draws: dict[tuple[Case, str], list[Outcome]] = {}
         self._floor = self._noise = 0.0
         self._tells_apart = False
@@ -110,7 +109,7 @@ class JudgeLearner:
             case.format = format
             # Another task's prose may be partly right for this one.
             is_short = case.answer is not None and not is_prose(case)
-            case.rival = baseline.rival(case, case.answer, self._answers) if case.answer and is_short else OFF_TOPIC
+            case.rival = baseline.rival(case, case.answer) if case.answer and is_short else OFF_TOPIC
 
     def _separates(self, cases: Sequence[Case], format: Format, is_likely: bool) -> bool:
         """Whether references beat wrong answers more often than luck would have it."""
