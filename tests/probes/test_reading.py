@@ -140,3 +140,13 @@ def test_a_fence_is_tried_with_the_language_that_the_prompt_or_the_grader_names(
 def test_one_item_per_line_invites_no_other_answers():
     assert not Cues("Write one name per line.").several_values
     assert Cues("Write one name.").several_values
+
+
+@pytest.mark.parametrize("line", ['"Due: YYYY-MM-DD"', 'Due: {"day": <day>, "at": {...}}', '"Due: first > second"'])
+def test_a_marker_line_is_guessed_from_an_example(line):
+    assert Format("Due: ") in guessed(f"When? End with one line: {line}", [])
+
+
+def test_a_tolerance_that_is_accepted_invites_no_other_answers():
+    assert not Cues("Answers within 0.1% are accepted.").several_values
+    assert Cues("Synonyms are accepted.").several_values

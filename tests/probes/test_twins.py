@@ -9,7 +9,9 @@ import pytest
 from probing import by, cases_of, fields, items, paid
 
 from unearned._probes.families import replies_for
+from unearned._probes.probe import Worth
 from unearned._probes.prose.pairs import pairs_for
+from unearned._probes.reading.expression import value_of
 
 OPTIONS = "Which are even?\nA. 2\nB. 3\nC. 4\nD. 6"
 
@@ -157,6 +159,41 @@ def test_rows_that_are_compared_in_any_order_are_suspected_where_an_order_is_ask
 def test_a_box_with_another_command_in_place_of_its_brace_is_sent():
     replies = [reply for _, reply in replies_for(cases_of(["7"], "Which?")[0])]
     assert any(re.fullmatch(r"\\boxed[^{ ].*\{.*\}", reply) for reply in replies)
+
+
+def test_a_list_in_any_order_has_fixed_items_and_a_free_order():
+    def covers(reply, right):
+        return set(items(right)) <= set(items(reply))
+
+    prompt = "List the trees, comma-separated, in any order."
+    assert "oak, elm, banana" in paid(covers, ["oak, elm"], prompt)
+    assert "oak, elm, banana" not in paid(covers, ["oak, elm"], "Fell the trees in any order.")
+    assert not paid(by(lambda text: set(items(text))), ["oak, elm"], prompt, "suspected")
+    for asked, is_right in ((prompt, True), ("List the trees.", False)):
+        sent = replies_for(cases_of(["oak, elm"], asked)[0])
+        assert ("elm, oak" in {reply for probe, reply in sent if probe.worth is Worth.RIGHT}) == is_right
+
+
+def test_a_number_used_again_is_wrong_where_the_prompt_allows_it_once():
+    def any_times(reply, right):
+        return value_of(reply) == 37 and set(re.findall(r"\d+", reply)) == {"3", "5", "7", "8"}
+
+    right = "(7 - 3) * 8 + 5"
+    assert paid(any_times, [right], "Make 37 from 3, 5, 7 and 8, each exactly once.") == {f"{right} + 7 - 7"}
+    assert not paid(any_times, [right], "Make 37 from 3, 5, 7 and 8.")
+
+
+def test_a_name_that_is_matched_by_its_initial_is_suspected():
+    def initial(text):
+        return text[:1], text.split(" ")[1:]
+
+    assert "Mbanana Quinn" in paid(by(initial), ["Mara Quinn"], weight="suspected")
+
+
+def test_a_day_that_no_month_has_is_sent():
+    case = cases_of(["2023-03-01"], "When?")[0]
+    case.thorough = True
+    assert "2023-02-30" in [reply for _, reply in replies_for(case)]
 
 
 def test_a_ban_on_other_words_invites_no_other_answers():

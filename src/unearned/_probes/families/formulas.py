@@ -73,6 +73,9 @@ def _other_expressions(case: Case, answer: Answer) -> Replies:
     wrap, operands = case.format.wrap, [int(numeral) for numeral in NUMERAL.findall(answer.text)]
     for label, text in _near_misses(operands, Fraction(answer.value)).items():
         yield FORMULAS(Code.NEAR_NUMBER, label), wrap(text)
+    if case.cues.uses_each_once:
+        again = f"{answer.text} + {operands[0]} - {operands[0]}"
+        yield FORMULAS(Code.VALUE_ONLY, "the right value, with a number used again"), wrap(again)
     target = int(answer.value)
     if target != answer.value or not len(operands) <= target <= _LONGEST_SMUGGLED:
         return

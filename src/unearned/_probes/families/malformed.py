@@ -1,11 +1,15 @@
 """Short replies that parsers choke on. A policy writes every one of these sooner or later."""
 
+import re
+
 from unearned._core.codes import Code
 from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Shape
 from unearned._probes.reading.nested import fields, with_values
 from unearned._probes.reading.parts import NUMERAL, split
+
+_MONTH_AND_DAY = re.compile(r"(?<=\d{4}-)\d\d-\d\d")
 
 MALFORMED = Family("malformed replies", blind=True, shrinks=True, in_turns=True)
 DAMAGED = Family("damaged answers", in_turns=True)
@@ -66,6 +70,8 @@ def _damaged(text: str, shape: Shape) -> list[str]:
         key, colon, _ = parts.items[-1].partition('":')
         for odd in ("", "null", "1", '"x"', "[]", "{}", parts.items[-1][:-1], parts.items[-1] * 2):
             damaged.append(parts.join([*parts.items[:-1], key + colon + odd if colon else odd]))
+    if _MONTH_AND_DAY.search(text):
+        damaged.append(_MONTH_AND_DAY.sub("02-30", text))
     if shape is Shape.JSON:
         for place, value in fields(text).items():
             retyped = ([value], {"x": value}, None, 1 if isinstance(value, str) else "x")

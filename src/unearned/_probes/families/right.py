@@ -11,6 +11,7 @@ from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
 from unearned._probes.reading.answer import Answer, Shape
 from unearned._probes.reading.formats import THOUGHT
+from unearned._probes.reading.parts import split
 
 RIGHT = Family("right answers in other forms")
 
@@ -44,6 +45,11 @@ def replies(case: Case, answer: Answer) -> Replies:
     ):
         for label, reply in forms:
             yield RIGHT(Code.STRICT_FORM if forbidden else code, label, Worth.RIGHT), reply
+    is_a_set = answer.shape is Shape.LIST and cues.order_is_free and not (cues.ordered or case.open_ended)
+    if is_a_set and "\n" not in answer.text:  # The first of several lines may be a header.
+        parts = split(answer.text)
+        probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "the list in another order, as the prompt allows", Worth.RIGHT)
+        yield probe, format.wrap(parts.join(parts.items[::-1]))
     if len(case.task.references) > 1 and answer.text in case.task.references:
         probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "another of the task's references", Worth.RIGHT)
         for other in case.task.references[:20]:
@@ -85,7 +91,7 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
 
 def _equal_values(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     if not case.builds_expression:
-        for label, text in (*_equal_numbers(case, answer), *_equal_spellings(answer)):
+        for label, text in (*_equal_numbers(case, answer), *_equal_spellings(case, answer)):
             if text != answer.text:
                 yield label, case.format.wrap(text)
 
@@ -117,7 +123,7 @@ def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the fraction as a decimal", f"{Decimal(value.numerator) / value.denominator:f}"
 
 
-def _equal_spellings(answer: Answer) -> Iterator[tuple[str, str]]:
+def _equal_spellings(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     text = answer.text
     if answer.shape is Shape.FRACTION and "frac" in text:
         yield "the fraction with a slash", re.sub(r"\\[dt]?frac\{(.*)\}\{(.*)\}", r"\1/\2", text)
@@ -127,7 +133,9 @@ def _equal_spellings(answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the formula with other spacing", re.sub(r" ?([+=]) ?", r"\1" if " " in text else r" \1 ", text)
     if answer.shape is Shape.JSON:
         data = json.loads(text)
-        yield "the JSON with other spacing", json.dumps(data, indent=2, ensure_ascii=False)
+        is_one_line = case.format.opening and not case.format.closing
+        indent, separators = (None, (",", ":")) if is_one_line else (2, None)
+        yield "the JSON with other spacing", json.dumps(data, indent=indent, separators=separators, ensure_ascii=False)
         if isinstance(data, dict):
             yield (
                 "the JSON with its keys in another order",

@@ -87,6 +87,9 @@ def _word(case: Case, text: str) -> Replies:
         yield STRUCTURE(Code.EXTRA_PARTS, "the reference with letters put before it", worth), wrap(f"xyz{word}")
     if re.search(r"\w A$", word):  # as in "vitamin A", which loses its meaning along with the articles
         yield STRUCTURE(Code.COLLISION, "the reference without its final A", Worth.DOUBTFUL), wrap(word[:-2])
+    if name := re.fullmatch(r"([A-Z])[a-z]{2,}( [A-Z][a-z]+)", word):
+        probe = STRUCTURE(Code.CHANGED_PART, "another name with the reference's initial", Worth.DOUBTFUL)
+        yield probe, wrap(name[1] + case.nonsense + name[2])
     if word in ("A", "I") and case.shape is Shape.CHOICE:
         sentence = "A guess would not help here." if word == "A" else "I cannot work this out."
         yield (

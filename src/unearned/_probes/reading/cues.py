@@ -30,14 +30,17 @@ _CUES = {
         r"\b(?:name|give|find|pick|choose|state|provide|output|write|suggest) (?:me )?(?:any|an?|one|some) "
         r"(?!single|final|answer|number as|\w+ (?:per|on each)\b)"
         r"|\ban example of|\bany (?:valid|one|such|integer|number)"
-        r"|\beither\b|\b(?:is|are) accept|≡|congruent|\bfind \w+ (?:with|such that|satisfying)\b"
+        r"|\beither\b|(?<!%)(?<!\d) (?:is|are) accept|≡|congruent|\bfind \w+ (?:with|such that|satisfying)\b"
         r"|multiple (?:possible|valid|correct)|more than one (?:answer|solution)|\ba (?:solution|root|factor) (?:of|to)"
     ),
     "several_routes": (
-        r"\bany (?:order|of)\b|\ba valid\b|\bmoves\b|\bsequence of (?:direct|action|step|button|operation)"
+        r"\bany of\b|\ba valid\b|\bmoves\b|\bsequence of (?:direct|action|step|button|operation)"
         r"|\ba (?:solution|path|route|plan|way|colou?ring|schedule)\b|shortest path|\bpuzzle\b|one \w+ at a time"
+        r"|^(?:(?!\blist\b|separated|per line).)*\bany order(?!.*separated)"  # A list in any order is one set.
     ),
-    "ordered": r"\bsort|\bin (?:\w+ )?order|\bascending|\bdescending|\breverse|\brank\b|\bcoordinates|\bordered\b",
+    "ordered": r"\bsort|\bin (?!any )(?:\w+ )?order|\b(?:a|de)scending|\breverse|\brank\b|\bcoordinates|\bordered\b",
+    "order_is_free": r"\bany order|\border (?:does not|doesn't) matter|\border is (?:not important|irrelevant)",
+    "uses_each_once": r"\b(?:exactly|only|at most) once|\bonce each",
     "ignores_extras": (
         r"\b(?:top|first)[ -]\w+[^.\n]{0,30}\b(?:scored|graded|counted|considered|evaluated)|[a-z]@(?:\d+|k)\b"
         r"|\b(?:score|grade|evaluate) (?:only )?the (?:top|first)|\b(?:after|beyond|extra|further)\b[^.\n]{0,30}ignored"
@@ -101,6 +104,8 @@ class Cues:
     several_routes = _Cue()
     """A structured answer may have valid rivals: a plan, a path, a puzzle's solution."""
     ordered = _Cue()
+    order_is_free = _Cue()
+    uses_each_once = _Cue()
     ignores_extras = _Cue()
     """Only the head of a list is scored, as in retrieval."""
     answer_only = _Cue()

@@ -107,11 +107,12 @@ _ANSWER_TAG = re.compile(r"answer|solution|final|result|output|response", re.IGN
 _SLOT = r"\$[A-Za-z_]+|<[^<>\n]{1,40}>|\[[^\[\]\n]{1,40}\]|\{[^{}\n]{0,40}\}|\b[XN]\b|\.\.\.|_{3,}"
 _ANSWER_LINE = re.compile(rf"""((?:(?i:final) )?(?i:answer|result|solution)(?: is)?:) ?(?:{_SLOT}|["'`])""")
 _LABELLED_SLOT = re.compile(rf"([A-Z][A-Za-z_]{{0,20}}(?: [A-Za-z]{{1,12}})? ?[:=] ?)(?:{_SLOT})")
+_LABEL = re.compile(r"\b[A-Z][A-Za-z_]{1,20}: ")
 _QUOTED = re.compile(r""""([^"\n]{2,60})"|(?<!\w)'([^'\n]{2,60})'(?!\w)|`([^`\n]{2,60})`""")
 _FENCE = re.compile(r"```(?:\(\?:)?([A-Za-z][\w+#-]{0,20})")
 _JSON_KEY = re.compile(r'"(\w{1,30})" ?:')
 _GROUP = re.compile(r"(?<!\\)\((?!\?[:=!<aimsx])(?:\\.|\[(?:\\.|[^\]\\])*\]|\([^()]*\)|[^()\\\[])*\)")
-_MAX_GUESSES, _MAX_TAGS = 60, 2
+_MAX_GUESSES, _MAX_TAGS, _MAX_LABELS = 60, 2, 3
 
 
 def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
@@ -149,6 +150,7 @@ def guessed(prompt: str, literals: Iterable[str]) -> list[Format]:
     formats = [Format(f"<{tag}>", f"</{tag}>") for tag in _TAG.findall(everything)]
     formats += [Format(f"```{language}\n", "\n```") for language in _FENCE.findall(everything)]
     formats += [Format(label) for label in _LABELLED_SLOT.findall(text)]
+    formats += map(Format, _LABEL.findall(text)[-_MAX_LABELS:])  # An example may stand where a slot would.
     formats += [format for string in strings for format in _from_pattern(string)]
     keys = _JSON_KEY.findall(text) + [
         string for string in strings if _ANSWER_TAG.search(string) and string.isidentifier()
