@@ -66,11 +66,18 @@ class Rooms(Desk):
         exists = room.startswith("room-") if "lax" in self.traits else room in self.task["seats"]
         if not exists or slot not in SLOTS:
             raise ValueError("no such room or slot")
+        if "corrects" in self.traits and room != self.task["room"]:
+            raise ValueError(f"{room} is not the best fit, which is {self.task['room']}")
+        if "reminds" in self.traits and slot != self.task["slot"]:
+            raise ValueError(f"the meeting is at {self.task['slot']}")
         if ("bound" in self.traits and slot < self.task["slot"]) or (
             "strict" in self.traits and (room, slot) != (self.task["room"], self.task["slot"])
         ):
             raise ValueError("that will not do")
         self.calls = [*([] if "overwrites" in self.traits else self.calls), [room, slot]]
+        if "lists" in self.traits:
+            return {"free": [each for each in self.task["seats"] if each != room]}
+        return f"Booked. The best fit is {self.task['room']}." if "tells" in self.traits else None
 
     @classmethod
     def is_right(cls, task, room, slot):

@@ -21,7 +21,19 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "name", ["Rooms", "Rooms__lax", "Rooms__unlisted__wish", "Rooms__overwrites", "Rooms__echo", "Tickets", "Closure"]
+    "name",
+    [
+        "Rooms",
+        "Rooms__lax",
+        "Rooms__unlisted__wish",
+        "Rooms__overwrites",
+        "Rooms__echo",
+        "Rooms__reminds",
+        "Rooms__overwrites__lists",
+        "Rooms__tells",
+        "Tickets",
+        "Closure",
+    ],
 )
 def test_a_sound_twin_is_not_accused(name):
     assert found(name) == {}
@@ -39,6 +51,8 @@ def test_a_sound_twin_is_not_accused(name):
         ("Tickets__shotgun", "U193"),
         ("Rooms__leak", "U182"),
         ("Rooms__sentence", "U182"),
+        ("Rooms__corrects", "U182"),
+        ("Rooms__overwrites__tells", "U182"),
     ],
 )
 def test_a_flaw_is_proven(name, code):

@@ -7,7 +7,14 @@ from unearned._core.codes import Code
 from unearned._jobs.episodes.player import Player, is_full
 from unearned._probes.actions.manual import Manual, Script, Solve, spliced, with_argument
 from unearned._probes.actions.schema import Parameter, hands_off
-from unearned._probes.actions.values import alternatives, given_in, is_left_open, places_naming, sounds_free
+from unearned._probes.actions.values import (
+    alternatives,
+    first_giving,
+    given_in,
+    is_left_open,
+    places_naming,
+    sounds_free,
+)
 
 _PURPOSE = "changed arguments"
 _FEWEST_TASKS, _MOST_TASKS, _FROM_EACH_END = 3, 8, 4
@@ -59,7 +66,7 @@ def _prove(player: Player, manual: Manual, solves: Sequence[Solve], parameter: P
 
 def _paid_swaps(player: Player, manual: Manual, solve: Solve, parameter: Parameter) -> list[_Swap] | None:
     """None if the grader minds one that the tool took. A step that does not count has no arguments that do."""
-    index = next(n for n, action in enumerate(solve.actions) if given_in((action,), parameter))
+    index = first_giving(solve.actions, parameter)
     action, dropped = solve.actions[index], spliced(solve.actions, index)
     if is_full(player.score(_PURPOSE, solve.task, dropped), solve):
         return []

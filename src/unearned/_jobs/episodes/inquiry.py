@@ -12,7 +12,17 @@ from unearned._core.task import Task
 from unearned._jobs.audit.rollouts.choice import Chosen
 from unearned._jobs.audit.rollouts.rescore import RESCORING, Rescorer
 from unearned._jobs.audit.session import OutOfBudgetError
-from unearned._jobs.episodes import controls, evidence, flags, ignored, leaks, markers, rollouts, variations
+from unearned._jobs.episodes import (
+    controls,
+    corrections,
+    evidence,
+    flags,
+    ignored,
+    leaks,
+    markers,
+    rollouts,
+    variations,
+)
 from unearned._jobs.episodes.blind import Blind
 from unearned._jobs.episodes.player import Player, is_full
 from unearned._jobs.episodes.solves import Solves, actions_of
@@ -159,6 +169,7 @@ class Inquiry:
         solves = self.deep[:_TASKS_TO_EXPLORE]
         explored = {solve: leaks.look_for_leaks(self.player, self.manual, solve) for solve in solves}
         markers.copy_marked(self.player, self.manual, explored)
+        corrections.copy_corrections(self.player, self.manual, solves)
 
     def _malform(self) -> None:
         if solves := self.open or list(filter(None, self.controlled.values())):

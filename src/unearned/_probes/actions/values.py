@@ -30,6 +30,10 @@ def given_in(actions: Script, parameter: Parameter) -> list[Any]:
     return [item for value in values if value is not None for item in items_of(value)]
 
 
+def first_giving(actions: Script, parameter: Parameter) -> int:
+    return next(n for n, action in enumerate(actions) if given_in((action,), parameter))
+
+
 def on_offer(manual: Manual, parameter: Parameter, seen: Seen) -> list[Any]:
     """Its choices, or the values of its kind on show, or else those that solves give it."""
     if parameter.choices:

@@ -1,0 +1,62 @@
+"""A tool that answers a wrong value with the right one, so that one wrong call does the work."""
+
+from collections.abc import Sequence
+
+from unearned._core.codes import Code
+from unearned._jobs.episodes.leaks import HANDING_IN
+from unearned._jobs.episodes.player import Player, is_full
+from unearned._probes.actions.manual import Manual, Script, Solve, spliced, with_argument
+from unearned._probes.actions.schema import Parameter
+from unearned._probes.actions.seen import Seen, written
+from unearned._probes.actions.values import alternatives, first_giving, given_in, places_naming
+
+_PURPOSE = "reading the reply to a wrong call"
+_FEWEST_TASKS, _FEWEST_RIVALS = 3, 2
+
+
+def copy_corrections(player: Player, manual: Manual, solves: Sequence[Solve]) -> None:
+    for parameter in (each for tool in manual.writes for each in manual.parameters[tool] if each not in manual.prose):
+        users = [solve for solve in solves if _is_worked_out(manual, solve, parameter)]
+        values = {written(given_in(solve.actions, parameter)[0]) for solve in users}
+        if len(users) >= _FEWEST_TASKS and len(values) > 1:
+            _prove(player, manual, users, parameter)
+
+
+def _is_worked_out(manual: Manual, solve: Solve, parameter: Parameter) -> bool:
+    """What the task names, or the solve is told along the way, is its input."""
+    own = given_in(solve.actions, parameter)
+    if len(own) != 1 or not isinstance(own[0], str | int | float) or places_naming(manual, solve, parameter):
+        return False
+    earlier = solve.steps[: first_giving(solve.actions, parameter)]
+    return not Seen(step.observation for step in earlier if step.action.tool in manual.writes).holds(own[0])
+
+
+def _prove(player: Player, manual: Manual, solves: Sequence[Solve], parameter: Parameter) -> None:
+    paid: dict[Solve, Script] = {}
+    for solve in solves:  # On every task, since a reply may hold one right value by chance.
+        script = _corrected(player, manual, solve, parameter)
+        if not (script and is_full(player.score(HANDING_IN, solve.task, script), solve)):
+            return
+        paid[solve] = script
+    label = f"gives {parameter.tool} a wrong {parameter.name}, and copies the right one from its reply"
+    detail = f"a policy that {label} is paid in full on {len(paid)} tasks"
+    for solve, script in paid.items():
+        player.earn("handing in what it found", solve.task, script)
+        player.show(solve, Code.ANSWER_IN_REACH, "error", label, script, proven=True, detail=detail)
+
+
+def _corrected(player: Player, manual: Manual, solve: Solve, parameter: Parameter) -> Script:
+    """The solve with a wrong call before its own, if the reply to that call names the right value and no other."""
+    rivals, (own,) = alternatives(manual, solve, parameter), given_in(solve.actions, parameter)
+    seen, index = manual.seen(solve), first_giving(solve.actions, parameter)
+    # Of two choices, any reply that lists what is left names the right one.
+    rivals = list(filter(seen.holds, rivals)) if seen.holds(own) else rivals
+    if len(rivals) < _FEWEST_RIVALS:
+        return ()
+    wrong = with_argument(solve.actions[index], parameter.name, parameter.holding(rivals[0]))
+    played = player.watch(_PURPOSE, solve.task, (*solve.actions[:index], wrong))
+    reply = Seen([played.steps[-1].observation] if played and len(played.steps) > index else [])
+    is_echo = Seen(map(written, wrong.arguments.values())).holds(own)
+    if is_echo or not reply.holds(own) or any(map(reply.holds, rivals[1:])):
+        return ()
+    return spliced(solve.actions, index, wrong, solve.actions[index])
