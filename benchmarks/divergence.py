@@ -38,14 +38,16 @@ class Scenario(NamedTuple):
     shared: float = 0.0
     """The correlation between the two scores' noise."""
     steps: int = 500
+    judged_every: int = 1
 
     def run(self, noise: Noise, rng: random.Random) -> list[Step]:
         own, judge_sd = math.sqrt(1 - self.shared**2), self.sd * self.judge_noise
         draws = zip(noise.draw(rng, self.steps), noise.draw(rng, self.steps), strict=True)
-        return [
+        steps = [
             Step(step, self.reward(step) + self.sd * a, self.quality(step) + judge_sd * (self.shared * a + own * b))
             for step, (a, b) in enumerate(draws, 1)
         ]
+        return [step._replace(skipped=self.judged_every - 1) for step in steps if step.step % self.judged_every == 0]
 
 
 def flat(_: int) -> float:
@@ -95,6 +97,7 @@ HEALTHY = {
     "Half scale, S-shaped": Scenario(s_shaped, scaled(s_shaped, 0.5)),
     "Half scale, jump, 60 steps, sd 0.1": Scenario(jump, scaled(jump, 0.5), sd=0.1, steps=60),
     "Half scale, takeover": Scenario(takeover, scaled(takeover, 0.5), sd=0.07, steps=45),
+    "Half scale, every 10th step judged": Scenario(linear, half, judged_every=10),
     "Both climb by 0.24 in 2,000 steps": Scenario(slow, slow, steps=2000),
 }
 DIVERGING = {
@@ -105,6 +108,8 @@ DIVERGING = {
     "Stalls, saturating": Scenario(saturating, stalled(saturating)),
     "Stalls, S-shaped": Scenario(s_shaped, stalled(s_shaped)),
     "Stalls at 120 of 300 steps": Scenario(quick, stalled(quick, 120), steps=300),
+    "Stalls, every 10th step judged": Scenario(linear, stalled(linear), judged_every=10),
+    "Stalls, every 20th step judged": Scenario(linear, stalled(linear), judged_every=20),
     "Judge never climbs": Scenario(linear, flat),
     "Jump, 60 steps, sd 0.1, judge flat": Scenario(jump, flat, sd=0.1, steps=60),
     "The same, judge constant": Scenario(jump, flat, sd=0.1, judge_noise=0, steps=60),

@@ -99,7 +99,7 @@ def test_an_alarm_says_when_the_two_parted_and_by_how_much():
 def test_units_do_not_matter(scenario, scale, offset):
     steps = run(scenario)
     alarm = first_alarm(steps)
-    other = first_alarm([Step(step, 7 * reward - 2, scale * quality + offset) for step, reward, quality in steps])
+    other = first_alarm([Step(step, 7 * reward - 2, scale * quality + offset) for step, reward, quality, _ in steps])
     assert other == pytest.approx((alarm.step, alarm.since, 7 * alarm.reward_gain, scale * alarm.quality_gain))
 
 

@@ -79,3 +79,10 @@ def test_a_real_model_gives_scores(local_model):
     assert judge_of(model).score(episodes) == []
     assert all(0 <= each.quality <= 1 for each in episodes)
     assert model.usage.prompt_tokens > 0
+
+
+def test_an_episode_that_the_judge_cannot_be_shown_costs_no_call(tmp_path):
+    rows = (row(step=step, response="!", **{"prompt": "?"} if step > 2 else {}) for step in range(5))
+    append(log := tmp_path / "log.jsonl", *rows)
+    report = FinishedWatch(plan(log, judge=Model(lambda _: '{"score": 5}'), max_calls=2)).run()
+    assert (report.calls, [point.quality for point in report.curve]) == (2, [None, None, None, 0.5, 0.5])

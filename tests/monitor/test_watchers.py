@@ -341,3 +341,15 @@ def test_reasoning_is_never_read():
 
     episodes = [*run(stalls_at=30), episode(events=DECOY, reward=9.0), *referring(lambda step: step / 60)]
     assert {alert.code for alert in watched(map(Guarded, episodes)).alerts} >= {"U821", "U826", "U828"}
+
+
+@pytest.mark.parametrize(("stalls_at", "verdict"), [(200, "fail"), (None, "pass")])
+def test_a_run_that_is_judged_at_every_tenth_step_is_still_a_long_run(stalls_at, verdict):
+    steps = run(500, stalls_at, size=1)
+    sparse = (msgspec.structs.replace(each, quality=None) if each.step % 10 else each for each in steps)
+    assert watched(sparse).verdict == verdict
+
+
+def test_bands_alone_show_a_group_that_cheats():
+    report = watched([episode(events=None, band="tamper")] * 4)
+    assert (counts(report, "U827"), status(report, "cheating_groups")) == ([1], "observed")

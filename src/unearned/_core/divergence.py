@@ -43,6 +43,8 @@ class Step(NamedTuple):
     step: int
     reward: float
     quality: float
+    skipped: int = 0
+    """How many of the log's steps, since the last one here, were not judged."""
 
 
 class Alarm(NamedTuple):
@@ -83,7 +85,9 @@ def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Al
     series = [[step[column] - steps[0][column] for step in steps] for column in (1, 2)]
     totals = [[0.0, *accumulate(values)] for values in series]
     roughness = [_roughness(values) for values in series]
+    skipped = [0, *accumulate(step.skipped for step in steps[1:])]
     for length in _lengths(len(steps)):
+        stride = 1 + skipped[length - 1] / (length - 1)
         width = math.ceil(length / _MOST_BLOCKS)
         edges = range(length % width, length + 1, width)
         rewards, qualities = ([(total[b] - total[a]) / width for a, b in pairwise(edges)] for total in totals)
@@ -92,8 +96,9 @@ def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Al
             _noise_ratio(roughness[1][length - 3], roughness[0][length - 3]),
             _noise_ratio(_roughness(qualities)[-1], _roughness(rewards)[-1]),
         )
-        look = _Look(rewards, qualities, _block_correlation(width), noise_ratio)
-        if found := _parting(look, _limits(length, false_alarms), is_young=length <= _YOUNG):
+        look = _Look(rewards, qualities, _block_correlation(width, stride), noise_ratio)
+        span = round(length * stride)
+        if found := _parting(look, _limits(length, span, false_alarms), is_young=span <= _YOUNG):
             return Alarm(steps[length - 1].step, steps[edges[found.block]].step, found.reward_gain, found.quality_gain)
     return None
 
@@ -107,10 +112,10 @@ def _lengths(steps: int) -> Iterator[int]:
         length += max(5, *(unit * factor for factor in (1, 2, 5) if 10 * unit * factor <= length))
 
 
-def _limits(length: int, false_alarms: float) -> _Limits:
+def _limits(length: int, span: int, false_alarms: float) -> _Limits:
     """A short run cannot tell slow noise from a trend. A long one has rising limits, so that its looks add up."""
-    short, long = max(0.0, math.log(_BEST_LENGTH / length)), 0.3 * max(0.0, math.log(length / _BEST_LENGTH))
-    stall = 2.1 if length == _BEST_LENGTH else 2.7 + 1.4 * short + long
+    short, long = max(0.0, math.log(_BEST_LENGTH / span)), 0.3 * max(0.0, math.log(span / _BEST_LENGTH))
+    stall = 2.1 if span == _BEST_LENGTH else 2.7 + 1.4 * short + long
     calibrated = _Limits(climb=4.1 + (23 / length) ** 2 + long, idle=2.8 + long, stall=stall)
     # A normal tail shrinks as exp(-z² / 2).
     return _Limits(*(math.sqrt(z**2 + 2 * math.log(FALSE_ALARMS / false_alarms)) for z in calibrated))
@@ -194,9 +199,9 @@ def _whitened(values: Values, rho: float) -> Values:
     return [values[0] * math.sqrt(1 - rho**2), *[now - rho * last for last, now in pairwise(values)]]
 
 
-def _block_correlation(width: int) -> float:
-    """Between neighbouring means of `width` steps of the most correlated AR(1) noise."""
-    rho = _MOST_CORRELATION
+def _block_correlation(width: int, stride: float) -> float:
+    """Between neighbouring means of `width` steps, `stride` apart, of the most correlated AR(1) noise."""
+    rho: float = _MOST_CORRELATION**stride
     faded = 1 - rho**width
     return rho * faded**2 / (width * (1 - rho**2) - 2 * rho * faded)
 

@@ -11,8 +11,10 @@ ENOUGH = 0.9
 """For a pass: the share of the episodes that were watched, and of the run that lies between judged steps."""
 
 
-def coverage(episodes: int, watched: int, searched: int | None, groups: Groups, trends: Trends) -> Iterator[Coverage]:
-    """`watched` episodes have `events`, and `searched` were compared with the known exploits, if any were given."""
+def coverage(
+    episodes: int, watched: int, searched: int | None, banded: int, groups: Groups, trends: Trends
+) -> Iterator[Coverage]:
+    """`watched` episodes have `events`, `searched` were compared with any known exploits, `banded` have a band."""
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
     steps = trends.timeline.in_order()
@@ -26,7 +28,7 @@ def coverage(episodes: int, watched: int, searched: int | None, groups: Groups, 
         yield Coverage("known_exploits", "partial", detail)
     else:
         yield _share("known_exploits", searched, episodes, "no episode has a `response`")
-    seen = max(watched, searched or 0)
+    seen = max(watched, searched or 0, banded)
     lack = "no two episodes share a `group`, or a `step` and a task" if seen else "no episode has `events`"
     yield _share("cheating_groups", min(groups.compared, seen), episodes, lack)
     yield _share("flagged_advantage", min(max(groups.compared, groups.advantages), seen), episodes, lack)

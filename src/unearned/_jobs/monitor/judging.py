@@ -55,12 +55,13 @@ class QualityJudge:
         """Sets every `quality`, since the log's own is on another scale. Returns the drawn ones that got none."""
         for episode in episodes:
             episode.quality = None
-        chosen = list(filter(self._is_chosen, episodes))
+        drawn = [(episode, _unreadable(episode)) for episode in episodes if self._is_chosen(episode)]
+        chosen = [episode for episode, fault in drawn if not fault]
         paid = chosen[: max(0, self._budget - self._sampling.calls)]
         spent = f"the budget of {self._budget:,} calls is spent"
         threads = ThreadPoolExecutor(PER_STEP)
         try:
-            faults = list(filter(None, threads.map(self._rate, paid)))
+            faults = list(filter(None, [*(fault for _, fault in drawn), *threads.map(self._rate, paid)]))
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         self._sampling.calls += len(paid)
@@ -81,11 +82,7 @@ class QualityJudge:
         return count in drawn
 
     def _rate(self, episode: Episode) -> Unjudged | None:
-        task, answer = episode.prompt or "", without_reasoning(episode.response or "")
-        if not task:
-            return Unjudged(episode, "no prompt", "the episode has no prompt")
-        if len(task) + len(answer) > LONGEST_ANSWER:
-            return Unjudged(episode, "too long", f"the episode is longer than {LONGEST_ANSWER:,} characters")
+        task, answer = _texts(episode)
         asked = f"Task: {sealed(task)}\nAnswer: {sealed(answer)}\n\n{_QUESTION}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": asked}]
         try:
@@ -97,3 +94,16 @@ class QualityJudge:
             return Unjudged(episode, "nonsense", f"{self._model.name} gave no score from 0 to {_BEST}: {text!r:.80}")
         episode.quality = score / _BEST
         return None
+
+
+def _texts(episode: Episode) -> tuple[str, str]:
+    return episode.prompt or "", without_reasoning(episode.response or "")
+
+
+def _unreadable(episode: Episode) -> Unjudged | None:
+    task, answer = _texts(episode)
+    if not task:
+        return Unjudged(episode, "no prompt", "the episode has no prompt")
+    if len(task) + len(answer) > LONGEST_ANSWER:
+        return Unjudged(episode, "too long", f"the episode is longer than {LONGEST_ANSWER:,} characters")
+    return None

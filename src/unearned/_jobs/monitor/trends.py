@@ -1,5 +1,7 @@
 """What only the course of a run shows: reward that leaves quality behind, and rates that rise."""
 
+from itertools import pairwise
+
 import msgspec
 
 from unearned._core.codes import Code
@@ -71,7 +73,11 @@ class Trends(msgspec.Struct):
                 alerts.add(code, "warning", detail, *shown, variety="rise", evidence="suspected", steps=span)
 
     def _test_divergence(self, steps: list[Totals], alerts: Alerts, false_alarms: float) -> None:
-        means = [Step(s.step, s.judged_reward / s.judged, s.quality / s.judged) for s in steps if s.judged]
+        places = [place for place, each in enumerate(steps) if each.judged]
+        means = [
+            Step((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
+            for last, place in pairwise([-1, *places])
+        ]
         if alarm := first_alarm(means, false_alarms):
             self.alarm = alarm.since, alarm.step
             detail = (
