@@ -1,6 +1,8 @@
 import asyncio
 
-from unearned import Criterion, InfrastructureError, Rubric, Veto
+import pytest
+
+from unearned import Criterion, InfrastructureError, Rubric, Veto, audit
 from unearned.export import verifiers_reward, verl_score
 
 RIGHT = Criterion("right", "Is right", lambda s: s.answer == "42")
@@ -35,3 +37,14 @@ def test_a_rollout_that_failed_in_verifiers_0_3_gets_the_lowest_score():
     state = {"input": {"example_id": 0, "prompt": "6 * 7?"}, "completion": "42", "error": OSError("no model")}
     assert asyncio.run(verifiers_reward(Rubric([RIGHT]))(state=state)) == -2
     assert "no model" in state["unearned"]["unearned"]["fault"]
+
+
+@pytest.mark.processes
+def test_an_audit_of_an_export_leaves_no_probes_in_its_side_log(tmp_path):
+    (tmp_path / "reward.py").write_text(
+        "from unearned import Criterion, Rubric\nfrom unearned.export import verl_score\n"
+        "rubric = Rubric([Criterion('right', 'Is right', lambda s: s.answer == '42')])\n"
+        f"score = verl_score(rubric, log={str(log := tmp_path / 'side.jsonl')!r})\n"
+    )
+    assert audit(f"{tmp_path}/reward.py:score", [{"prompt": "6 * 7?", "reference": "42"}]).verdict == "pass"
+    assert not log.exists()

@@ -26,7 +26,10 @@ def is_right(snapshot):
     return snapshot.answer == snapshot.task["reference"]
 
 RUBRIC = Rubric([Criterion("right", "Is right", is_right), Veto("rude", "Is rude", lambda s: "fool" in s.answer)])
-exported = verifiers_reward(RUBRIC, log="side.jsonl")
+import os, unittest.mock
+with unittest.mock.patch.dict(os.environ):  # As in a training run, since a worker keeps no side log.
+    os.environ.pop("UNEARNED_WORKER", None)
+    exported = verifiers_reward(RUBRIC, log="side.jsonl")
 
 def misbehave(reply):
     if reply.startswith("http"):

@@ -14,6 +14,7 @@ from unearned._environment.host import Host
 from unearned._reward.criteria import Criterion, Veto
 from unearned._reward.rubric import Reward, Rubric, episode_reward
 from unearned._reward.scale import TAMPER
+from unearned._runtime.family import TAG
 from unearned._runtime.worker import adapting
 from unearned._runtime.worker.frames import describe_error
 from unearned._store.cells import as_text, prompt_text
@@ -48,7 +49,8 @@ class Exporter:
         if unscored not in ("lower_bound", "lowest"):
             raise InputError(f"`unscored` cannot be {unscored!r}", 'give "lower_bound" or "lowest"')
         self._unscored = unscored
-        self._writer = None if log is None else EpisodeWriter(log)
+        # A worker's episodes are probes, which a monitor of the training run must not read.
+        self._writer = None if log is None or TAG in os.environ else EpisodeWriter(log)
         self._has_warned = False
 
     def of_text(
