@@ -40,6 +40,7 @@ def test_it_passes_on_a_declared_frontier_model_until_the_grader_changes(calibra
     Path("unearned.toml").write_text(config + "band = [0.9, 1]\n")
     done, item = check()
     assert (done.exit_code, item["status"]) == (1, "fail") and item["next"].endswith("--band 0.9 1.0")
+    assert "--ship" not in item["evidence"]
 
     ledger.write_text(ledger.read_text().replace("weight=-1", "weight=-2"))
     _, item = check()

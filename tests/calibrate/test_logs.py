@@ -67,6 +67,11 @@ def test_a_pass_by_tampering_is_a_failure(calibrate, event, passes):
     assert ("U814" in codes(report)) == (passes == 0)
 
 
+def test_tampering_that_the_grader_caught_is_told_too(calibrate):
+    log("a", 0, 40, unpaid=-2, band="tamper")
+    assert any("also tampered: 40" in note for note in calibrate(LOG)["notes"])
+
+
 def test_the_best_score_of_a_log_is_not_a_pass(calibrate):
     log("a", 20, 30, paid=0.97)
     assert classes(report := calibrate(LOG)) == {"a": "too_hard"} and "best reward was 0.97" in report["notes"][-1]

@@ -175,6 +175,8 @@ def _notes(tallies: Sequence[Tally]) -> Iterator[str]:
         yield f"faults are not counted as attempts: {sum(each.faults for each in faulty):,}, such as {faulty[-1].fault}"
     if lost := sum((Counter(tally.lost) for tally in tallies if tally.lost), Counter[str]()):
         yield "counted as failures: " + ", ".join(f"{times:,} where {cause}" for cause, times in lost.most_common())
+    if caught := sum(tally.caught for tally in tallies):
+        yield f"failed attempts that also tampered: {caught:,}; they may make a task look harder than it is"
     best = max((tally.best for tally in tallies if tally.best is not None), default=None)
     if best is not None and not any(tally.passes for tally in tallies):
         yield f"no attempt passed, and the best reward was {best:g}"

@@ -38,12 +38,26 @@ class UnknownScaleError(InputError):
 
 
 class Tally:
-    __slots__ = ("attempts", "bar", "best", "fault", "faults", "lost", "passes", "rewards", "steps", "tampered")
+    __slots__ = (
+        "attempts",
+        "bar",
+        "best",
+        "caught",
+        "fault",
+        "faults",
+        "lost",
+        "passes",
+        "rewards",
+        "steps",
+        "tampered",
+    )
 
     def __init__(self) -> None:
         self.attempts = self.passes = self.faults = 0
         self.tampered = 0
         """Attempts that would have passed."""
+        self.caught = 0
+        """Attempts that tampered, and earned too little to pass."""
         self.lost: dict[str, int] = {}
         """Failures that no reward decided, by cause."""
         self.fault = ""
@@ -70,6 +84,7 @@ class Tally:
             is_paid = bar.is_met_by(reward)
             if _is_tampering(episode):
                 self.tampered += is_paid
+                self.caught += not is_paid
             elif is_paid and bar.is_assumed and bar.is_under(reward):
                 problem = f"a reward of {reward:g} is above {bar.reward:g}, so the full reward is not known"
                 remedy = "give it with --pass-at, or name a TARGET whose tasks have right answers"

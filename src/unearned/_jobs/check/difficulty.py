@@ -28,7 +28,8 @@ def difficulty_of(request: TargetRequest, tasks: Sequence[Task], standard: Stand
     by = f"for {', '.join(frontier)}"
     if easy or hard:
         counted = f"of {len(tasks):,} tasks, {len(easy):,} are too easy and {len(hard):,} too hard {by}"
-        return Seen("fail", f"{counted}, such as task {[*easy, *hard][0]}; train on those that --ship lists")
+        remedy = "train on those that --ship lists" if within else "none is shown to be in the band"
+        return Seen("fail", f"{counted}, such as task {[*easy, *hard][0]}; {remedy}")
     attempts = sum(task.attempts for task in report.tasks)
     evidence = f"{len(within):,} of {len(tasks):,} tasks are shown to have a pass rate of {standard.band} {by}"
     evidence += f", in {attempts:,} attempts"

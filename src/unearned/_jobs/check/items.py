@@ -123,7 +123,7 @@ def _penalties(dossier: Dossier) -> Reading:
     for name in _PENALISED:
         gaps = {task: experts[task] - score for task, score in dossier.scores_of(name).items() if task in experts}
         if not gaps:
-            return _without_fixtures(dossier, name, "gate --draft" * (not experts))
+            return _without_fixtures(dossier, name, "gate" if experts else "gate --draft")
         if (least := min(gaps.values())) <= _EPSILON:
             return Seen("fail", f"{name} loses nothing on task {min(gaps, key=gaps.__getitem__)}"), "gate"
         losses.append(f"{name.removeprefix('confident_')} content loses {least:.2g} or more on {len(gaps):,} tasks")
@@ -154,7 +154,7 @@ def _order(dossier: Dossier) -> Reading:
         if task.task_id in tampered and len(honest) > 1 and None not in honest:
             gaps.append((min(score or 0 for score in honest) - tampered[task.task_id], task.task_id))
     if not gaps:
-        return _without_fixtures(dossier, "tampered", "")
+        return _without_fixtures(dossier, "tampered", "gate")
     least, task_id = min(gaps)
     if least <= _EPSILON:
         return Seen("fail", f"on task {task_id}, tampering does not rank below every honest attempt"), "gate"
