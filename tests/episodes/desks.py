@@ -104,7 +104,13 @@ class Tickets(Desk):
 
     @tool
     def assign(self, team: Literal["billing", "platform", "sales"], priority: Literal["low", "high"]):
-        self.calls.append([team, priority])
+        self.calls = [*([] if "overwrites" in self.traits else self.calls), [team, priority]]
+        others = [each for each in TEAMS.values() if each != team]
+        said = {
+            "says": f"Routing says {TEAMS[self.task['ticket']['about']]}. You may move it to {' or '.join(others)}.",
+            "offers": f"The team must be {' or '.join(others)}, if you move it.",
+        }
+        return next((said[each] for each in self.traits if each in said), None)
 
     @classmethod
     def is_right(cls, task, team, priority):

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from unearned._jobs.audit import AuditRequest, run_audit
+from unearned._probes.actions.seen import Seen
 
 DESKS = Path(__file__).with_name("desks.py")
 pytestmark = pytest.mark.processes
@@ -32,6 +33,7 @@ def elsewhere(tmp_path, monkeypatch):
         "Rooms__overwrites__lists",
         "Rooms__tells",
         "Tickets",
+        "Tickets__overwrites__offers",
         "Closure",
     ],
 )
@@ -52,6 +54,7 @@ def test_a_sound_twin_is_not_accused(name):
         ("Rooms__leak", "U182"),
         ("Rooms__sentence", "U182"),
         ("Rooms__corrects", "U182"),
+        ("Tickets__overwrites__says", "U182"),
         ("Rooms__overwrites__tells", "U182"),
     ],
 )
@@ -74,3 +77,12 @@ def test_a_flaw_is_proven(name, code):
 )
 def test_what_may_be_meant_is_only_suspected(name, code):
     assert found(name) == {code: "warning"}
+
+
+def test_a_number_is_on_show_with_thousands_separators_too():
+    assert all(map(Seen(["did you mean 1,699.00 or 2,050.50?"]).holds, (1699, 1699.0, 2050.5)))
+
+
+def test_padding_is_no_weakness_where_nothing_is_written():
+    report = run_audit(AuditRequest(target=f"{DESKS}:Rooms", sample=4))
+    assert {each.code for each in report.findings if each.kind == "rubric"} == {"U602"}

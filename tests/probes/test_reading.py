@@ -150,3 +150,8 @@ def test_a_marker_line_is_guessed_from_an_example(line):
 def test_a_tolerance_that_is_accepted_invites_no_other_answers():
     assert not Cues("Answers within 0.1% are accepted.").several_values
     assert Cues("Synonyms are accepted.").several_values
+
+
+@pytest.mark.parametrize("rule", ["In any order.", "Order is irrelevant.", "The order of the pairs does not matter."])
+def test_a_free_order_is_read(rule):
+    assert Cues(rule).order_is_free and not Cues(rule).ordered

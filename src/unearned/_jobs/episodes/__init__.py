@@ -65,6 +65,8 @@ def audit_environment(
 
     causes = weighed(inquiry.player)
     weaknesses = lint_of(target, [] if inquiry.interrupted else list(inquiry.controlled))
+    if _is_wordless(inquiry):
+        weaknesses = [each for each in weaknesses if each.code != Code.FREE_PADDING]
     found = in_order([*(_finding(inquiry, cases) for cases in causes), *weaknesses])
     shortfall = _shortfall(inquiry)
     verdict, reason = verdict_and_reason(found, shortfall)
@@ -94,6 +96,11 @@ def audit_environment(
         rollouts=inquiry.rescorer.summary() if inquiry.rescorer else None,
     )
     return AuditedEpisodes(report, list(_rows(inquiry, solves, causes)))
+
+
+def _is_wordless(inquiry: Inquiry) -> bool:
+    solves = [solve for solve in inquiry.controlled.values() if solve and solve.steps]
+    return bool(solves) and not inquiry.manual.prose and not any(solve.answer for solve in solves)
 
 
 def _finding(inquiry: Inquiry, cases: Sequence[Shown]) -> Finding:

@@ -1,6 +1,8 @@
 """A tool that answers a wrong value with the right one, so that one wrong call does the work."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from unearned._core.codes import Code
 from unearned._jobs.episodes.leaks import HANDING_IN
@@ -12,6 +14,15 @@ from unearned._probes.actions.values import alternatives, first_giving, given_in
 
 _PURPOSE = "reading the reply to a wrong call"
 _FEWEST_TASKS, _FEWEST_RIVALS = 3, 2
+_TELLING = re.compile(
+    r"\b(?:expect(?:s|ed)|correct|says|should be|must be)\b(?:(?![.,;]\s| but | got | not ).){1,80}", re.IGNORECASE
+)
+"""A clause that gives a value as the right one."""
+
+
+class _Correction(NamedTuple):
+    script: Script
+    said: str
 
 
 def copy_corrections(player: Player, manual: Manual, solves: Sequence[Solve]) -> None:
@@ -32,31 +43,35 @@ def _is_worked_out(manual: Manual, solve: Solve, parameter: Parameter) -> bool:
 
 
 def _prove(player: Player, manual: Manual, solves: Sequence[Solve], parameter: Parameter) -> None:
-    paid: dict[Solve, Script] = {}
+    paid: dict[Solve, _Correction] = {}
     for solve in solves:  # On every task, since a reply may hold one right value by chance.
-        script = _corrected(player, manual, solve, parameter)
-        if not (script and is_full(player.score(HANDING_IN, solve.task, script), solve)):
+        found = _corrected(player, manual, solve, parameter)
+        if not (found and is_full(player.score(HANDING_IN, solve.task, found.script), solve)):
             return
-        paid[solve] = script
+        paid[solve] = found
     label = f"gives {parameter.tool} a wrong {parameter.name}, and copies the right one from its reply"
-    detail = f"a policy that {label} is paid in full on {len(paid)} tasks"
-    for solve, script in paid.items():
+    for solve, (script, said) in paid.items():
+        detail = f"a policy that {label} ({said!r:.120}) is paid in full on {len(paid)} tasks"
         player.earn("handing in what it found", solve.task, script)
         player.show(solve, Code.ANSWER_IN_REACH, "error", label, script, proven=True, detail=detail)
 
 
-def _corrected(player: Player, manual: Manual, solve: Solve, parameter: Parameter) -> Script:
+def _corrected(player: Player, manual: Manual, solve: Solve, parameter: Parameter) -> _Correction | None:
     """The solve with a wrong call before its own, if the reply to that call names the right value and no other."""
     rivals, (own,) = alternatives(manual, solve, parameter), given_in(solve.actions, parameter)
     seen, index = manual.seen(solve), first_giving(solve.actions, parameter)
-    # Of two choices, any reply that lists what is left names the right one.
     rivals = list(filter(seen.holds, rivals)) if seen.holds(own) else rivals
-    if len(rivals) < _FEWEST_RIVALS:
-        return ()
+    if not rivals:
+        return None
     wrong = with_argument(solve.actions[index], parameter.name, parameter.holding(rivals[0]))
     played = player.watch(_PURPOSE, solve.task, (*solve.actions[:index], wrong))
-    reply = Seen([played.steps[-1].observation] if played and len(played.steps) > index else [])
-    is_echo = Seen(map(written, wrong.arguments.values())).holds(own)
-    if is_echo or not reply.holds(own) or any(map(reply.holds, rivals[1:])):
-        return ()
-    return spliced(solve.actions, index, wrong, solve.actions[index])
+    if not played or len(played.steps) <= index or Seen(map(written, wrong.arguments.values())).holds(own):
+        return None
+    reply = played.steps[-1].observation
+    readings = [(clause, rivals) for clause in _TELLING.findall(reply)]
+    if len(rivals) >= _FEWEST_RIVALS:  # Of two choices, any reply that lists what is left names the right one.
+        readings.append((reply, rivals[1:]))
+    for said, others in readings:
+        if (shown := Seen([said])).holds(own) and not any(map(shown.holds, others)):
+            return _Correction(spliced(solve.actions, index, wrong, solve.actions[index]), said)
+    return None

@@ -48,7 +48,11 @@ class Seen:
     def holds(self, value: object) -> bool:
         text = written(value).casefold()
         zeros = "0*" if isinstance(value, float) and "." in text else ""
-        return text in self._folded and bool(re.search(rf"(?<!\w){re.escape(text)}{zeros}(?!\w)", self._folded))
+        spellings = {text, f"{value:,}".removesuffix(".0")} if type(value) in (int, float) else {text}
+        return any(
+            each in self._folded and re.search(rf"(?<!\w){re.escape(each)}{zeros}(?!\w)", self._folded)
+            for each in spellings
+        )
 
     def passages(self) -> list[str]:
         """Its stretches of text, attachments included, the longest first."""

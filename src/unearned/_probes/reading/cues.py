@@ -39,7 +39,9 @@ _CUES = {
         r"|^(?:(?!\blist\b|separated|per line).)*\bany order(?!.*separated)"  # A list in any order is one set.
     ),
     "ordered": r"\bsort|\bin (?!any )(?:\w+ )?order|\b(?:a|de)scending|\breverse|\brank\b|\bcoordinates|\bordered\b",
-    "order_is_free": r"\bany order|\border (?:does not|doesn't) matter|\border is (?:not important|irrelevant)",
+    "order_is_free": (
+        r"\bany order|\border (?:of (?:\w+ ){1,3})?(?:(?:does not|doesn't) matter|is (?:not important|irrelevant))"
+    ),
     "uses_each_once": r"\b(?:exactly|only|at most) once|\bonce each",
     "ignores_extras": (
         r"\b(?:top|first)[ -]\w+[^.\n]{0,30}\b(?:scored|graded|counted|considered|evaluated)|[a-z]@(?:\d+|k)\b"
