@@ -166,7 +166,7 @@ def test_the_exported_discharge_gates_as_the_original_does(framework_python, tmp
     original = scores("builtin:discharge")
     assert scores("verifiers:ward.py", fixtures=fixtures, python=framework_python("verifiers")) == original
     assert all(("tampered", -2) in task for task in original)
-    assert {episode.band for episode in Log("side.jsonl")} == {"scored", "veto", "tamper"}
+    assert not Path("side.jsonl").exists()
 
 
 @pytest.mark.parametrize(
