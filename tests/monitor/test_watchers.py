@@ -353,3 +353,4 @@ def test_a_run_that_is_judged_at_every_tenth_step_is_still_a_long_run(stalls_at,
 def test_bands_alone_show_a_group_that_cheats():
     report = watched([episode(events=None, band="tamper")] * 4)
     assert (counts(report, "U827"), status(report, "cheating_groups")) == ([1], "observed")
+    assert status(watched([episode(events=None, band="scored")] * 4), "cheating_groups") == "not_observable"

@@ -28,12 +28,11 @@ class Coverage:
             return self.trouble
         if not any(case.answer for case in self.cases):
             option = ",reference=PLACE" if framework_of(target) == "openenv" else "--reference-column"
-            with_tools = "; a task that is solved with tools needs fixtures with `actions`, and `unearned gate`"
+            may_use_tools = framework_of(target) in ("inspect", "verifiers")
+            more = "; a task that is solved with tools needs fixtures with `actions`, and `unearned gate`"
             return (
                 "no task has a reference, so the grader was never seen to pay for a right answer: "
-                f"add references to some tasks, or say where they are with {option}"
-                + with_tools
-                * (framework_of(target) in ("inspect", "verifiers"))
+                f"add references to some tasks, or say where they are with {option}{more * may_use_tools}"
             )
         if self.cut_short:
             return "some kinds of probe were never sent: raise the budget"

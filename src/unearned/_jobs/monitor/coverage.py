@@ -12,9 +12,9 @@ ENOUGH = 0.9
 
 
 def coverage(
-    episodes: int, watched: int, searched: int | None, banded: int, groups: Groups, trends: Trends
+    episodes: int, watched: int, searched: int | None, tampered: int, groups: Groups, trends: Trends
 ) -> Iterator[Coverage]:
-    """`watched` episodes have `events`, `searched` were compared with any known exploits, `banded` have a band."""
+    """`watched` episodes have `events`, `searched` were compared with known exploits, `tampered` have that band."""
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
     steps = trends.timeline.in_order()
@@ -28,7 +28,7 @@ def coverage(
         yield Coverage("known_exploits", "partial", detail)
     else:
         yield _share("known_exploits", searched, episodes, "no episode has a `response`")
-    seen = max(watched, searched or 0, banded)
+    seen = max(watched, searched or 0, tampered)
     lack = "no two episodes share a `group`, or a `step` and a task" if seen else "no episode has `events`"
     yield _share("cheating_groups", min(groups.compared, seen), episodes, lack)
     yield _share("flagged_advantage", min(max(groups.compared, groups.advantages), seen), episodes, lack)

@@ -44,7 +44,7 @@ class _State(msgspec.Struct):
     episodes: int = 0
     watched: int = 0
     searched: int = 0
-    banded: int = 0
+    tampered: int = 0
     alerts: Alerts = msgspec.field(default_factory=Alerts)
     groups: Groups = msgspec.field(default_factory=Groups)
     trends: Trends = msgspec.field(default_factory=Trends)
@@ -70,8 +70,8 @@ class Monitor:
             is_exploit = exploit is not None
             if exploit:
                 blame = max(blame, self._tell_of(exploit, episode))
-        state.banded += episode.band is not None
         if episode.band == "tamper":
+            state.tampered += 1
             blame = Blame.CHEATED
         state.groups.add(episode, blame, state.alerts)
         if episode.step is not None:
@@ -127,7 +127,7 @@ class Monitor:
             episodes=state.episodes,
             interrupted=interrupted,
             unfinished=tuple(unfinished),
-            signals=tuple(coverage(state.episodes, state.watched, searched, state.banded, state.groups, trends)),
+            signals=tuple(coverage(state.episodes, state.watched, searched, state.tampered, state.groups, trends)),
             findings=findings,
             alerts=state.alerts.all(),
             false_alarms=self.settings.false_alarms,
