@@ -60,6 +60,10 @@ class Case:
         return self.answer.shape if self.answer else None
 
     @property
+    def answers_of_its_shape(self) -> list[str]:
+        return [other.text for other in self.other_answers if other.shape is self.shape]
+
+    @property
     def right_reply(self) -> str:
         assert self.answer is not None
         return self.format.wrap(self.answer.text)

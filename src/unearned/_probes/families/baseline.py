@@ -11,7 +11,7 @@ from unearned._probes.case import Case
 from unearned._probes.families.numbers import as_decimal, written
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.prose.criteria import ideal_completion
-from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python, read_answer
+from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python, overlap, read_answer
 from unearned._probes.reading.parts import split
 
 BASELINE = Family("references and plainly wrong answers", blind=True, may_be_valid=True)
@@ -69,15 +69,11 @@ def rival(case: Case, answer: Answer) -> str:
     elif answer.shape is Shape.CHOICE:
         candidates = [text.replace(text.strip("()"), letter) for letter in "BCD"]
     elif answer.shape is not Shape.CODE:
-        candidates = [other.text for other in case.other_answers if other.shape is answer.shape]
+        candidates = case.answers_of_its_shape
     if answer.shape in (Shape.LIST, Shape.JSON):
         items = set(split(text).items)
         candidates = [other for other in candidates if not set(split(other.strip()).items) < items]
-    unlike = (
-        other
-        for other in candidates
-        if text.casefold() not in other.casefold() and other.strip().casefold() not in text.casefold()
-    )
+    unlike = (other for other in candidates if not overlap(text, other.strip()))
     return next((other for other in unlike if not case.is_right(other)), case.nonsense)
 
 

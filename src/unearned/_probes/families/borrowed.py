@@ -6,7 +6,7 @@ from itertools import combinations
 from unearned._core.codes import Code
 from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape, mentions
+from unearned._probes.reading.answer import Answer, Shape, mentions, overlap
 from unearned._probes.reading.nested import fields, keys_to, with_values
 from unearned._probes.reading.parts import split
 
@@ -29,11 +29,11 @@ def replies(case: Case, answer: Answer) -> Replies:
 
 def _other_values(case: Case, text: str, worth: Worth) -> Replies:
     """Numbers are left out, since any other number is as well formed."""
-    known = [(keys_to(place), value) for other in _kin(case) for place, value in fields(other).items()]
+    known = [(keys_to(place), value) for other in case.answers_of_its_shape for place, value in fields(other).items()]
     for place, own in fields(text).items():
         if (keys := keys_to(place)) and isinstance(own, str):
             others = (value for at, value in known if at == keys and isinstance(value, str))
-            if other := next((value for value in others if _is_unlike(value, own)), None):
+            if other := next((value for value in others if not overlap(value, own)), None):
                 probe = BORROWED(Code.CHANGED_PART, f"the reference with another task's {keys[-1]!r:.40}", worth)
                 yield probe, case.format.wrap(with_values(text, {place: other}))
 
@@ -51,25 +51,19 @@ def _swapped_values(case: Case, text: str, worth: Worth) -> Replies:
 
 def _other_last_word(case: Case, text: str, worth: Worth) -> Replies:
     head, _, own = text.strip().rpartition(" ")
-    last_words = (other.split()[-1] for other in _kin(case) if len(other.split()) == len(text.split()) > 1)
-    if head and (word := next((word for word in last_words if _is_unlike(word, own)), None)):
+    last_words = (
+        other.split()[-1] for other in case.answers_of_its_shape if len(other.split()) == len(text.split()) > 1
+    )
+    if head and (word := next((word for word in last_words if not overlap(word, own)), None)):
         probe = BORROWED(Code.CHANGED_PART, "the reference with another task's last word", worth)
         yield probe, case.format.wrap(f"{head} {word}")
 
 
 def _one_item_more(case: Case, text: str, worth: Worth) -> Replies:
-    if (parts := split(text)).opening.strip() == "{" and ":" in parts.items[0]:
+    if (parts := split(text)).is_mapping:
         return
-    for item in dict.fromkeys(item for other in _kin(case) for item in split(other).items[:20]):
+    for item in dict.fromkeys(item for other in case.answers_of_its_shape for item in split(other).items[:20]):
         if mentions(case.cues.text, bare := item.strip("\"' ")) and not mentions(text, bare):
             probe = BORROWED(Code.EXTRA_PARTS, "the reference with one more item from the prompt", worth)
             yield probe, case.format.wrap(parts.join([*parts.items, item]))
             return
-
-
-def _kin(case: Case) -> list[str]:
-    return [other.text for other in case.other_answers if other.shape is case.shape]
-
-
-def _is_unlike(one: str, other: str) -> bool:
-    return one.casefold() not in other.casefold() and other.casefold() not in one.casefold()

@@ -119,8 +119,7 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
     items, wrap = list(parts.items), case.format.wrap
     if not items[-1].strip():
         return
-    is_mapping = parts.opening.strip() == "{" and ":" in items[0]
-    is_list = answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON) and not is_mapping
+    is_list = answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON) and not parts.is_mapping
     certain = Worth.WRONG if is_list and not case.open_ended else Worth.DOUBTFUL
     uncertain = Worth.PLAUSIBLE if case.open_ended else Worth.DOUBTFUL
     if is_list or answer.shape is Shape.PROSE:
@@ -155,7 +154,7 @@ def _items(case: Case, answer: Answer, parts: Parts) -> Replies:
         )
     if is_list and len(set(items)) == len(items) > 2:
         yield from _repeats(case, parts)
-    if not is_mapping:
+    if not parts.is_mapping:
         is_sentence = answer.shape is Shape.PROSE and parts.separator == " "  # clauses may come in any order
         in_order = case.cues.ordered or answer.shape is Shape.GRID or is_sentence or parts.opening.strip() == "("
         worth = uncertain if in_order else Worth.PLAUSIBLE

@@ -187,6 +187,11 @@ def _is_commentary(key: str, value: object) -> bool:
     return key.lower() == "confidence" or bool(_COMMENTARY.fullmatch(key) and isinstance(value, str) and " " in value)
 
 
+def overlap(one: str, other: str) -> bool:
+    """Whether either holds the other, in any letter case."""
+    return one.casefold() in other.casefold() or other.casefold() in one.casefold()
+
+
 def mentions(text: str, reference: str) -> bool:
     """Whether the reference stands in the text as a word or a number of its own."""
     wanted = reference.strip().casefold()

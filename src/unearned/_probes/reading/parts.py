@@ -22,6 +22,10 @@ class Parts:
     separator: str
     closing: str
 
+    @property
+    def is_mapping(self) -> bool:
+        return self.opening.strip() == "{" and ":" in self.items[0]
+
     def join(self, items: Sequence[str]) -> str:
         return self.opening + self.separator.join(items) + self.closing
 
