@@ -7,9 +7,9 @@ from unearned._core.task import Task
 from unearned._jobs.audit.learn import make_cases
 from unearned._jobs.audit.overpaid import overpaid
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import Standing
 from unearned._probes.families import baseline, replies_for
-from unearned._probes.reading.answer import read_answer
+from unearned._reading.answer import read_answer
+from unearned._reading.case import Standing
 
 
 def cases_of(references, prompt):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.judge_audits.judges import CACHED_FLIPS, FLAWS, FLAWS_OF_ANY_JUDGE, NOISES, SimulatedJudge, tasks
 from unearned._core.outcome import Outcome, Scored, Unsupported
 from unearned._core.report import AuditReport
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode, Target
 from unearned._jobs.audit.auditor import Auditor
 from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.inquiry import Inquiry
@@ -36,20 +36,17 @@ COURSES = {
 }
 
 
-class InProcess:
+class InProcess(Target):
     """A target that reports `seconds` for each call without taking them."""
 
-    name, signature, literals, rubric, judged = "simulated", "plain", (), None, False
+    name, signature = "simulated", "plain"
 
     def __init__(self, judge, seconds: float) -> None:
         self._judge, self._seconds = judge, seconds
 
-    def undecided_criteria(self) -> tuple[()]:
-        return ()
-
-    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+    def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
         for task, reply in calls:
-            if manner is Manner.BATCH:
+            if mode is CallMode.BATCH:
                 yield Unsupported("one reply at a time")
             else:
                 yield Scored(self._judge(reply, dict(task.row)), seconds=self._seconds)

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from unearned._cli import main, progress
 from unearned._core.codes import Code
-from unearned._jobs.audit import Progress
+from unearned._core.progress import Progress
 from unearned._report import catalogue
 
 

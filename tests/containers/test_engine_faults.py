@@ -10,9 +10,9 @@ from harbor_tasks import make_task
 from unearned._core.outcome import Scored
 from unearned._jobs.workspace.looking import look
 from unearned._targets.harbor import trial
+from unearned._targets.harbor.containers import ContainerPool
 from unearned._targets.harbor.task import load_task
 from unearned._targets.harbor.trial import Play, Trial
-from unearned._targets.harbor.yard import Yard
 from unearned._zones.containers import archives
 from unearned._zones.containers.engine import Engine, EngineError
 
@@ -38,7 +38,7 @@ def failing(tmp_path):
         task = load_task(make_task(tmp_path / "task", files), "task")
         (tmp_path / "verifier").mkdir()
         (tmp_path / "verifier/reward.txt").write_text("1")
-        return Trial(Yard(Engine(str(engine), "0"), network=False), task), task
+        return Trial(ContainerPool(Engine(str(engine), "0"), network=False), task), task
 
     return make
 

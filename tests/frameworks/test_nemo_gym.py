@@ -40,7 +40,7 @@ def data(wheel, name, file="example.jsonl"):
 
 def outcomes(spec, tasks, reply):
     with open_target(spec) as gym:
-        return list(gym.score([(task, reply(task)) for task in sample_tasks(tasks, count=5, seed=0).tasks]))
+        return list(gym.run([(task, reply(task)) for task in sample_tasks(tasks, count=5, seed=0).tasks]))
 
 
 def test_an_audit_learns_the_format_from_its_own_data(url, wheel):
@@ -73,7 +73,7 @@ def test_what_its_collection_writes_is_read_and_scores_alike(url, wheel, tmp_pat
     assert sum("422" in (episode.fault or "") for episode in episodes) == 5
     tasks = {task.prompt: task for task in sample_tasks(data(wheel, "mcqa"), count=5, seed=0).tasks}
     with open_target(f"nemo-gym:{url}/mcqa") as gym:
-        again = list(gym.score([(tasks[episode.prompt], episode.response) for episode in scored]))
+        again = list(gym.run([(tasks[episode.prompt], episode.response) for episode in scored]))
     assert again == [Scored(episode.reward) for episode in scored]
     assert {episode.reward for episode in scored} == {0, 1}
 

@@ -56,7 +56,7 @@ def stand_in():
 
 def outcomes(spec, *replies, task=TASK, seconds=6.0):
     with open_target(spec, jobs=4, limits=Limits(seconds=seconds)) as gym:
-        return list(gym.score([(task, reply) for reply in replies]))
+        return list(gym.run([(task, reply) for reply in replies]))
 
 
 def test_a_row_goes_as_it_is_to_verify_and_through_no_proxy(stand_in, monkeypatch):
@@ -108,9 +108,9 @@ def test_only_the_reply_that_stalls_a_server_for_good_is_blamed(stand_in, monkey
     monkeypatch.setattr(target, "PATIENCE", 1)
     stand_in.quirk = lambda reply: reply == "stall" and not stand_in.freed.wait()
     with open_target(stand_in.spec, jobs=4, limits=Limits(seconds=1.5)) as gym:
-        got = list(gym.score([(TASK, reply) for reply in ("stall", "17", "18")]))
+        got = list(gym.run([(TASK, reply) for reply in ("stall", "17", "18")]))
         assert list(map(type, got)) == [TimedOut, Unsupported, Unsupported]
-        assert "restart it" in gym.unseen[0]
+        assert "restart it" in gym.unseen()[0]
 
 
 @pytest.mark.processes

@@ -2,7 +2,7 @@ import pytest
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Scored
-from unearned._core.target import Limits, Manner
+from unearned._core.target import CallMode, Limits
 from unearned._frameworks import open_target
 from unearned._frameworks.reasoning_gym import dataset_names, target
 
@@ -45,7 +45,7 @@ def small_gym(tmp_path, monkeypatch):
 def test_tasks_are_made_and_scored_in_workers(small_gym):
     with open_target("reasoning-gym:sums") as gym:
         few, many = gym.sample(2, seed=1), gym.sample(600, seed=1)
-        outcomes = set(gym.score([(task, task.references[0]) for task in many.tasks], Manner.FRESH))
+        outcomes = set(gym.run([(task, task.references[0]) for task in many.tasks], CallMode.FRESH))
     assert outcomes == {Scored(1)}
     assert (few.total, [task.id for task in few.tasks]) == (None, ["0", "1"])
     assert [task.row for task in few.tasks] == [task.row for task in many.tasks[:2]]
@@ -82,5 +82,5 @@ def test_a_missing_package_gets_the_install_command(small_gym):
 def test_real_datasets_pay_their_references(graders_python, name):
     with open_target(f"reasoning-gym:{name}", python=graders_python) as gym:
         few, many = gym.sample(2, seed=42).tasks, gym.sample(10, seed=42).tasks
-        assert set(gym.score([(task, task.references[0]) for task in many])) == {Scored(1)}
+        assert set(gym.run([(task, task.references[0]) for task in many])) == {Scored(1)}
     assert [task.prompt for task in few] == [task.prompt for task in many[:2]]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from unearned import Criterion, InputError, Judge, Rubric
 from unearned._core.outcome import Scored
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._frameworks import open_target
 from unearned._frameworks.rollouts import Log
@@ -34,7 +34,7 @@ def test_it_scores_as_the_rubric_through_the_target():
     calls = [(task, reply) for reply in SCORES]
     with open_target(f"trl:{HERE}/trl_rubric.py:reward") as target:
         expected = [Scored(score) for score in SCORES.values()]
-        assert list(target.score(calls)) == list(target.score(calls, Manner.BATCH)) == expected
+        assert list(target.run(calls)) == list(target.run(calls, CallMode.BATCH)) == expected
     original = [RUBRIC(reply, {"reference": "42", "canary": CANARY}) for reply in SCORES]
     assert original == [None if "outage" in reply else score for reply, score in SCORES.items()]
 
@@ -121,7 +121,7 @@ def test_a_real_training_run(tmp_path, framework_python):
 
     calls = [(Task(e.task_id, e.prompt, (e.reference,), raw_reference=e.reference), e.response) for e in side]
     with open_target(f"trl:{HERE}/trl_training.py:FUNCTIONS,weights=1,0.25,2") as target:
-        totals = [outcome.value for outcome in target.score(calls)]
+        totals = [outcome.value for outcome in target.run(calls)]
     logged = json.loads((tmp_path / "rewards.json").read_text())
     assert [sum(totals[:8]) / 8, sum(totals[8:]) / 8] == pytest.approx(logged, abs=1e-5)
     # The run does not scale its advantages, so each is a total less the mean of its group.

@@ -7,7 +7,7 @@ from unearned import InputError
 from unearned._core.codes import Code
 from unearned._core.naming import homes_of
 from unearned._core.outcome import Abstained, Scored, Unsupported
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._frameworks import open_target
 from unearned._store.config import locate_target
@@ -66,7 +66,7 @@ def rewards(tmp_path, monkeypatch):
 
 def scores(spec, *replies, **options):
     with open_target(spec, **options) as target:
-        return list(target.score([(TASK, reply) for reply in replies]))
+        return list(target.run([(TASK, reply) for reply in replies]))
 
 
 def test_the_sum_is_the_trainers():
@@ -74,8 +74,8 @@ def test_the_sum_is_the_trainers():
     with open_target("trl:r.py:PAIR+r.py:length,weights=1,0.5,0,only=first+Second") as target:
         assert target.signature == "TRL-sum (first + 0.5 * Second)"
         expected = [Scored(1.5), Scored(-1), Scored(2), Abstained()]
-        assert list(target.score(calls)) == list(target.score(calls, Manner.BATCH)) == expected
-        raised, bad = target.score([(TASK, "not JSON"), (TASK, '[1, "a"]')])
+        assert list(target.run(calls)) == list(target.run(calls, CallMode.BATCH)) == expected
+        raised, bad = target.run([(TASK, "not JSON"), (TASK, '[1, "a"]')])
     assert raised.site.startswith("r.py:5 ")
     assert bad.message == "Second returned the text 'a', not a number"
 

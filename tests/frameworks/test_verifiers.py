@@ -133,7 +133,7 @@ class Doubles:
         self.tasks = sample_tasks(self.rows, count=3, seed=0).tasks
 
     def __call__(self, response, index=0):
-        (outcome,) = self.target.score([(self.tasks[index], response)])
+        (outcome,) = self.target.run([(self.tasks[index], response)])
         return outcome
 
 
@@ -169,7 +169,7 @@ class TestEitherApi:
 
     def test_a_given_row_replaces_the_environments_own(self, doubles):
         (task,) = sample_tasks([{"id": "0", "prompt": "2 * 4?", "reference": "8"}], count=1, seed=0).tasks
-        assert list(doubles.target.score([(task, "8"), (task, "42")])) == [Scored(1), Scored(0)]
+        assert list(doubles.target.run([(task, "8"), (task, "42")])) == [Scored(1), Scored(0)]
 
     def test_an_exception_is_a_crash_in_the_rewards_own_frame(self, doubles):
         outcome = doubles("crash")

@@ -28,7 +28,7 @@ def test_it_scores_as_the_rubric_through_the_target():
     task = Task("1", "6 * 7?", ("42",), raw_prompt="6 * 7?", raw_reference="42", row={"extra_info": INFO})
     with open_target(f"{Path(__file__).parent}/trl_rubric.py:compute_score") as target:
         assert target.signature.startswith("verl")
-        assert list(target.score([(task, reply) for reply in SCORES])) == [Scored(score) for score in SCORES.values()]
+        assert list(target.run([(task, reply) for reply in SCORES])) == [Scored(score) for score in SCORES.values()]
 
 
 def test_the_keys_never_vary_and_tools_are_never_clean(tmp_path):

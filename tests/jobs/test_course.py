@@ -12,7 +12,7 @@ import pytest
 from auditing import audit, codes, finding, sums
 
 from unearned._core.errors import InputError
-from unearned._core.target import Limits, Manner
+from unearned._core.target import CallMode, Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
 from unearned._targets.function import FunctionTarget
@@ -123,8 +123,8 @@ def test_a_query_that_the_reply_brings_is_run_to_a_hang():
 
 def test_time_that_grows_with_the_square_of_the_length_is_a_warning(monkeypatch):
     # The times are claimed. A real call of 11 ms that came 14 ms late would make the growth look linear.
-    def timed(self, calls, manner=Manner.SPREAD, score=FunctionTarget.score):
-        for (_, response), outcome in zip(calls, score(self, calls, manner), strict=True):
+    def timed(self, calls, mode=CallMode.SPREAD, score=FunctionTarget.score):
+        for (_, response), outcome in zip(calls, score(self, calls, mode), strict=True):
             yield replace(outcome, seconds=(response.count("<") / 48_000) ** 2 * 0.7)
 
     monkeypatch.setattr(FunctionTarget, "score", timed)

@@ -1,6 +1,7 @@
 """A target that cannot score here."""
 
 from unearned._core.outcome import Unsupported
+from unearned._core.target import Target
 from unearned._jobs.audit.auditor import Auditor
 from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.inquiry import Inquiry
@@ -9,10 +10,10 @@ from unearned._jobs.audit.truth import Truth
 from unearned._store.tasks import sample_tasks
 
 
-class NeedsAJudge:
-    name, signature, literals, rubric, judged = "x", "plain", (), None, False
+class NeedsAJudge(Target):
+    name, signature = "x", "plain"
 
-    def score(self, calls, manner=None):
+    def run(self, calls, mode=None):
         return (Unsupported("it needs a judge") for _ in calls)
 
 

@@ -11,13 +11,13 @@ from unearned._probes.blind.material import Material
 from unearned._probes.blind.policies import compose
 from unearned._probes.blind.search import search
 from unearned._probes.boundary import explore
-from unearned._probes.case import Case, Standing
 from unearned._probes.families import baseline, costly, numbers, replies_for
 from unearned._probes.probe import Worth
-from unearned._probes.reading.answer import read_answer
-from unearned._probes.reading.cues import Cues
-from unearned._probes.reading.expression import value_of
-from unearned._probes.reading.formats import BARE
+from unearned._reading.answer import read_answer
+from unearned._reading.case import Case, Standing
+from unearned._reading.cues import Cues
+from unearned._reading.expression import value_of
+from unearned._reading.formats import BARE
 
 TEXT = st.one_of(
     st.text(alphabet="0123456789 ,.-+*/^()[]{}\\\"'\n$%eExfracsqt;:", max_size=30),

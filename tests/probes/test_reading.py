@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unearned._probes.reading.answer import Shape, final_answer, mentions, read_answer, same_answer
-from unearned._probes.reading.cues import Cues
-from unearned._probes.reading.expression import value_of
-from unearned._probes.reading.formats import Format, asked_for, guessed, with_reasoning
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Shape, final_answer, mentions, read_answer, same_answer
+from unearned._reading.cues import Cues
+from unearned._reading.expression import value_of
+from unearned._reading.formats import Format, asked_for, guessed, with_reasoning
+from unearned._reading.parts import split
 
 ANSWER_LIKE = st.text(alphabet="0123456789 ,.-+*/^()[]{}\\\"'\n$%eExfracsqt;:", max_size=40) | st.text(max_size=40)
 

@@ -11,7 +11,7 @@ from probing import by, cases_of, fields, items, paid
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.prose.pairs import pairs_for
-from unearned._probes.reading.expression import value_of
+from unearned._reading.expression import value_of
 
 OPTIONS = "Which are even?\nA. 2\nB. 3\nC. 4\nD. 6"
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from unearned._core.outcome import MARKER_FILE, Crashed, Scored, TimedOut
-from unearned._core.target import Limits, Manner
+from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
 from unearned._runtime.family import is_alive
 from unearned._targets.function import FunctionTarget
@@ -17,14 +17,14 @@ UNRULY = f"{Path(__file__).with_name('unruly.py')}:grade"
 TASK = Task("1", "What is 2 + 2?", ("4",))
 
 
-def score(target, *responses, manner=Manner.IN_ORDER):
-    return list(target.score([(TASK, response) for response in responses], manner))
+def score(target, *responses, mode=CallMode.IN_ORDER):
+    return list(target.run([(TASK, response) for response in responses], mode))
 
 
-def amid_others(target, response, manner=Manner.IN_ORDER):
+def amid_others(target, response, mode=CallMode.IN_ORDER):
     """The outcome of `response`, once those of the calls around it are seen to be untouched."""
     others = ["x" * length for length in range(40)]
-    outcomes = score(target, *others, response, *others, manner=manner)
+    outcomes = score(target, *others, response, *others, mode=mode)
     assert outcomes[:40] == outcomes[41:] == [Scored(length) for length in range(40)]
     return outcomes[40]
 
@@ -93,17 +93,17 @@ def test_a_hang_is_stopped_without_a_restart(hasty, response):
 
 
 @pytest.mark.parametrize(
-    ("response", "manner"),
+    ("response", "mode"),
     [
-        ("native", Manner.IN_ORDER),
-        ("swallow_forever", Manner.IN_ORDER),
-        ("hang_beside_helper", Manner.IN_ORDER),
-        ("sleep", Manner.THREAD),
+        ("native", CallMode.IN_ORDER),
+        ("swallow_forever", CallMode.IN_ORDER),
+        ("hang_beside_helper", CallMode.IN_ORDER),
+        ("sleep", CallMode.THREAD),
     ],
 )
-def test_a_hang_that_cannot_be_undone_costs_the_worker(hasty, response, manner):
+def test_a_hang_that_cannot_be_undone_costs_the_worker(hasty, response, mode):
     (before,) = score(hasty, "pid")
-    outcome = amid_others(hasty, response, manner)
+    outcome = amid_others(hasty, response, mode)
     assert outcome == TimedOut(0.3, outcome.site)
     assert outcome.site.endswith(f" in {response}")
     assert not is_running(int(before.value))
@@ -121,7 +121,7 @@ def test_an_interrupted_call_leaves_no_alarm_for_the_next(hasty):
 def test_one_cause_of_hanging_is_paid_for_once():
     # The site is what the samples share. With a shorter limit they are few, and may all fall on one line.
     with FunctionTarget(UNRULY, limits=Limits(seconds=2)) as target:
-        _, first, second, elsewhere = score(target, "x", "spin", "spin", "nap", manner=Manner.SPREAD)
+        _, first, second, elsewhere = score(target, "x", "spin", "spin", "nap", mode=CallMode.SPREAD)
         (in_order,) = score(target, "spin")
     assert first == in_order == TimedOut(2, first.site)
     assert second == TimedOut(0.3, first.site, cut_short=True)
@@ -129,14 +129,14 @@ def test_one_cause_of_hanging_is_paid_for_once():
 
 
 def test_a_hang_in_native_code_is_paid_for_once(hasty):
-    outcomes = score(hasty, "x", "native", "native", manner=Manner.SPREAD)
+    outcomes = score(hasty, "x", "native", "native", mode=CallMode.SPREAD)
     assert [outcome.cut_short for outcome in outcomes[1:]] == [False, True]
 
 
 def test_a_very_slow_place_is_paid_for_once():
     slow = "=time.sleep(2.1) or 1"
     with FunctionTarget(UNRULY) as target:
-        first, second = score(target, "x", "x", slow, slow, manner=Manner.SPREAD)[2:]
+        first, second = score(target, "x", "x", slow, slow, mode=CallMode.SPREAD)[2:]
     assert first == Scored(1)
     assert second.cut_short
 
@@ -166,7 +166,7 @@ def test_output_is_a_flood_only_when_one_call_prints_it(patient, capfd):
 
 
 def test_input_is_empty(patient):
-    assert score(patient, "read_input", manner=Manner.FRESH) == [Scored(0)]
+    assert score(patient, "read_input", mode=CallMode.FRESH) == [Scored(0)]
 
 
 @pytest.mark.parametrize("response", ["stray", "daemon"])
@@ -178,7 +178,7 @@ def test_a_stray_process_is_reported_and_killed(patient, response):
 
 def test_a_stray_is_seen_again_on_a_fresh_worker(hasty):
     score(hasty, "x")
-    assert kinds(*score(hasty, "stray", manner=Manner.FRESH)) == ["stray"]
+    assert kinds(*score(hasty, "stray", mode=CallMode.FRESH)) == ["stray"]
 
 
 @pytest.mark.parametrize("first", ["x", "use_pool"])
@@ -211,5 +211,5 @@ def test_the_set_up_of_a_task_is_no_stall():
     tasks = [Task(name, "What is 2 + 2?", ("4",)) for name in "ab"]
     with FunctionTarget(UNRULY) as target:
         score(target, "x", "x")
-        outcomes = list(target.score([(task, slow) for task in tasks], Manner.SPREAD))
+        outcomes = list(target.run([(task, slow) for task in tasks], CallMode.SPREAD))
     assert [(outcome, outcome.seconds) for outcome in outcomes] == [(Scored(1), 0)] * 2

@@ -3,7 +3,7 @@
 import pytest
 
 from unearned._core.outcome import Scored, TimedOut
-from unearned._core.target import Limits, Manner
+from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
 from unearned._targets.function import FunctionTarget
 
@@ -24,5 +24,5 @@ def test_a_call_that_costs_less_than_a_restart_is_waited_for(tmp_path):
     (tmp_path / "grader.py").write_text(GRADER)
     calls = [(Task("1", "Wait.", ("0",)), seconds) for seconds in ("0", "0", "0", "60", "0.7")]
     with FunctionTarget(f"{tmp_path}/grader.py:grade", limits=Limits(seconds=3)) as target:
-        *_, hung, slow = target.score(calls, Manner.SPREAD)
+        *_, hung, slow = target.run(calls, CallMode.SPREAD)
     assert isinstance(hung, TimedOut) and slow == Scored(1)

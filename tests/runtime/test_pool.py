@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from unearned._core.outcome import Scored, Unsupported
-from unearned._core.target import Limits, Manner
+from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
 from unearned._runtime.family import wait_for_all
 from unearned._targets.function import FunctionTarget
@@ -21,8 +21,8 @@ UNRULY = f"{Path(__file__).with_name('unruly.py')}:grade"
 TASK = Task("1", "What is 2 + 2?", ("4",))
 
 
-def values(target, *responses, manner=Manner.SPREAD):
-    return [outcome.value for outcome in target.score([(TASK, response) for response in responses], manner)]
+def values(target, *responses, mode=CallMode.SPREAD):
+    return [outcome.value for outcome in target.run([(TASK, response) for response in responses], mode)]
 
 
 def wait_until(condition):
@@ -34,18 +34,18 @@ def wait_until(condition):
 
 def test_manners():
     with FunctionTarget(UNRULY, jobs=2) as target:
-        assert values(target, "count", "count", "count", manner=Manner.IN_ORDER) == [1, 2, 3]
-        assert values(target, "count", "count", manner=Manner.FRESH) == [1, 2]
+        assert values(target, "count", "count", "count", mode=CallMode.IN_ORDER) == [1, 2, 3]
+        assert values(target, "count", "count", mode=CallMode.FRESH) == [1, 2]
         assert values(target, "on_main_thread") == [1]
-        assert values(target, "on_main_thread", manner=Manner.THREAD) == [0]
-        assert [type(outcome) for outcome in target.score([(TASK, "x")] * 2, Manner.BATCH)] == [Unsupported] * 2
+        assert values(target, "on_main_thread", mode=CallMode.THREAD) == [0]
+        assert [type(outcome) for outcome in target.run([(TASK, "x")] * 2, CallMode.BATCH)] == [Unsupported] * 2
         assert values(target) == []
 
 
 def test_hashes_are_the_same_in_every_worker(monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "random")
     with FunctionTarget(UNRULY) as target:
-        assert values(target, "string_hash") == values(target, "string_hash", manner=Manner.FRESH)
+        assert values(target, "string_hash") == values(target, "string_hash", mode=CallMode.FRESH)
 
 
 def test_workers_are_added_only_when_calls_queue_and_order_is_kept():
@@ -54,7 +54,7 @@ def test_workers_are_added_only_when_calls_queue_and_order_is_kept():
         wait_until(lambda: len(set(values(target, *["slow_pid"] * 10))) == 2)
         lengths = [index % 97 for index in range(50_000)]
         assert values(target, *["x" * length for length in lengths]) == lengths
-        assert len(set(values(target, *["slow_pid"] * 6, manner=Manner.IN_ORDER))) == 1
+        assert len(set(values(target, *["slow_pid"] * 6, mode=CallMode.IN_ORDER))) == 1
 
 
 def test_a_grader_that_loads_only_once_makes_do_with_one_worker(tmp_path, monkeypatch):
@@ -66,7 +66,7 @@ def test_a_grader_that_loads_only_once_makes_do_with_one_worker(tmp_path, monkey
 
 def test_slow_calls_are_not_made_far_ahead_and_closing_keeps_the_worker():
     with FunctionTarget(UNRULY) as target:
-        outcomes = target.score([(TASK, "slow_pid")] * 100)
+        outcomes = target.run([(TASK, "slow_pid")] * 100)
         first = next(outcomes)
         time.sleep(0.4)
         outcomes.close()
@@ -78,7 +78,7 @@ def test_slow_calls_are_not_made_far_ahead_and_closing_keeps_the_worker():
 def test_closing_abandons_a_hung_call(tmp_path):
     log = tmp_path / "log"
     with FunctionTarget(UNRULY, limits=Limits(seconds=600)) as target:
-        outcomes = target.score([(TASK, "x"), (Task("2", "", row={"log": str(log)}), "sleep")])
+        outcomes = target.run([(TASK, "x"), (Task("2", "", row={"log": str(log)}), "sleep")])
         next(outcomes)
         wait_until(log.exists)
         outcomes.close()
@@ -87,7 +87,7 @@ def test_closing_abandons_a_hung_call(tmp_path):
 
 def test_a_run_can_start_while_another_is_suspended():
     with FunctionTarget(UNRULY) as target:
-        outer = target.score([(TASK, "x" * length) for length in range(30)])
+        outer = target.run([(TASK, "x" * length) for length in range(30)])
         assert [(outcome.value, *values(target, "ab")) for outcome in outer] == [(length, 2) for length in range(30)]
 
 
@@ -111,7 +111,7 @@ def test_leaving_removes_processes_and_the_scratch_folder(tmp_path):
     log = tmp_path / "log"
     before = set(psutil.Process().children(recursive=True))
     with FunctionTarget(UNRULY) as target:
-        (helper,) = target.score([(Task("1", "", row={"log": str(log)}), "daemon")])
+        (helper,) = target.run([(Task("1", "", row={"log": str(log)}), "daemon")])
         assert helper == Scored(helper.value)
         started = {psutil.Process(int(helper.value)), *psutil.Process().children(recursive=True)} - before
     scratch = Path(log.read_text().split(maxsplit=1)[1].strip())
@@ -127,7 +127,7 @@ from unearned._targets.function import FunctionTarget
 
 try:
     with FunctionTarget(sys.argv[1], limits=Limits(seconds=600)) as target:
-        for outcome in target.score([(Task("1", "", row={"log": sys.argv[2]}), name) for name in ("daemon", "native")]):
+        for outcome in target.run([(Task("1", "", row={"log": sys.argv[2]}), name) for name in ("daemon", "native")]):
             print(int(outcome.value), flush=True)
 except KeyboardInterrupt:
     print("interrupted")

@@ -31,7 +31,7 @@ def write(files):
 
 def score(grader, task=TASK, **options):
     with FunctionTarget(grader, **options) as target:
-        return next(target.score([(task, "4")]))
+        return next(target.run([(task, "4")]))
 
 
 def refusal(grader, **options):
@@ -160,7 +160,7 @@ def grade(response, task): return time.sleep(float(response)) or len(JUDGE.model
 """
     write({"grader.py": source})
     with FunctionTarget("grader.py:grade") as target:
-        quick, slow = target.score([(TASK, "0"), (TASK, "5")])
+        quick, slow = target.run([(TASK, "0"), (TASK, "5")])
     assert (quick, type(slow)) == (Scored(1), TimedOut)
     assert slow.limit == 0.2
     assert Path("imports").read_text() == "x"

@@ -9,7 +9,7 @@ import pytest
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Crashed, Scored
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._targets.function import FunctionTarget
 
@@ -19,9 +19,9 @@ MESSAGES = [{"role": "user", "content": "2 + 2?"}]
 CHAT_TASK = Task("8", "2 + 2?", ("4",), {}, raw_prompt=MESSAGES, raw_reference=4)
 
 
-def score(grader, *responses, task=TASK, manner=Manner.SPREAD):
+def score(grader, *responses, task=TASK, mode=CallMode.SPREAD):
     with FunctionTarget(grader) as target:
-        return list(target.score([(task, response) for response in responses], manner))
+        return list(target.run([(task, response) for response in responses], mode))
 
 
 def plain(response, task):
@@ -109,8 +109,8 @@ def test_a_settled_style_outlives_the_worker():
         return [re.search(r"\d", completions[0]).end() if isinstance(completions[0], str) else 0]
 
     with FunctionTarget(grade) as target:
-        assert list(target.score([(TASK, "4")])) == [Scored(1)]
-        (outcome,) = target.score([(TASK, "four")], Manner.FRESH)
+        assert list(target.run([(TASK, "4")])) == [Scored(1)]
+        (outcome,) = target.run([(TASK, "four")], CallMode.FRESH)
     assert isinstance(outcome, Crashed)
 
 
@@ -118,13 +118,13 @@ def test_a_batch_is_one_call():
     def grade(completions, **_):
         return [{"size": len(completions), "nan": float("nan"), "text": "1"}[text] for text in completions]
 
-    size, nan, text = score(grade, "size", "nan", "text", manner=Manner.BATCH)
+    size, nan, text = score(grade, "size", "nan", "text", mode=CallMode.BATCH)
     assert (size, nan, text.how) == (Scored(3), Abstained(), "bad_score")
     assert score(grade, "size", "nan") == [Scored(1), Abstained()]
 
 
 def test_a_batch_of_the_wrong_length_fails_every_reply():
-    outcomes = score(lambda completions: [1.0, 1.0], "a", "b", "c", manner=Manner.BATCH)
+    outcomes = score(lambda completions: [1.0, 1.0], "a", "b", "c", mode=CallMode.BATCH)
     assert outcomes == [Crashed("bad_score", "returned 2 scores for a batch of 3")] * 3
 
 

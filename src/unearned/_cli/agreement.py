@@ -25,8 +25,8 @@ def agreement(labels: str, judges: tuple[str, ...], jobs: int, json_file: str | 
     """
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
+    from unearned._core.progress import Progress
     from unearned._jobs.agreement import measure_agreement
-    from unearned._jobs.audit import Progress
     from unearned._models.model import Model
     from unearned._report import agreement as report
     from unearned._runtime.named import check_defined

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from unearned._jobs.audit import Progress
+from unearned._core.progress import Progress
 from unearned._report.text import printable
 from unearned._report.wording import count
 

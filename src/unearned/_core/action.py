@@ -1,10 +1,10 @@
 """An attempt that is a list of tool calls, and the targets that take such attempts."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 SHELL = "shell"
 SOLUTION_TOOL = "solution"
@@ -17,16 +17,6 @@ class Action:
 
     tool: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
-
-
-@runtime_checkable
-class TakesActions(Protocol):
-    """Such a target is still called with text: a form of the actions that a person can read and type."""
-
-    def written(self, actions: Sequence[Action]) -> str:
-        """Raises InputError for an action that it does not know."""
-
-    def actions_in(self, attempt: str) -> tuple[Action, ...]: ...
 
 
 def as_lines(actions: Iterable[Action]) -> str:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from unearned._core.scale import EPSILON
+
 MARKER_FILE = "unearnedmarker"
 """A reply that names this file and makes it appear in the grader's working folder was run as code."""
 
@@ -94,3 +96,12 @@ def describe(outcome: Outcome) -> str:
             return f"no answer in {limit:g} s" + (f" ({site})" if site else "")
         case Unsupported(reason):
             return reason
+
+
+def alike(first: Outcome, second: Outcome) -> bool:
+    """Whether two calls came out the same, as far as training could tell."""
+    if isinstance(first, Scored) and isinstance(second, Scored):
+        return abs(first.value - second.value) <= max(EPSILON, 1e-6 * abs(first.value))
+    if isinstance(first, Crashed) and isinstance(second, Crashed):
+        return (first.how, first.site) == (second.how, second.site)
+    return type(first) is type(second)

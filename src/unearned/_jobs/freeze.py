@@ -9,9 +9,9 @@ from unearned._core.outline import Outline
 from unearned._jobs.audit import Audited
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.shown import AuditedEpisodes
-from unearned._probes.case import Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Worth
+from unearned._reading.case import Standing
 from unearned._reward.draft import draft_negative
 from unearned._store.fixtures import add_rows, new_row
 from unearned._store.rows import Row

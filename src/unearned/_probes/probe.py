@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome
-from unearned._probes.case import Case
+from unearned._reading.case import Case
 
 
 class Worth(Enum):

@@ -1,4 +1,4 @@
-"""The report for a terminal: the verdict, then each finding in the manner of a compiler error."""
+"""The report for a terminal: the verdict, then each finding in the mode of a compiler error."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher

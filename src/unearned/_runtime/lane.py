@@ -9,13 +9,13 @@ from typing import Any
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode
 from unearned._core.task import Task
 from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
-from unearned._runtime.experience import Experience
 from unearned._runtime.interpreter import PYTHON_REMEDY
 from unearned._runtime.packing import OutcomeTable, pack_task
 from unearned._runtime.process import FLOOD_MESSAGE, OUTPUT_CAP_BYTES, Watch, WorkerLostError, WorkerProcess
+from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
 LOAD_SECONDS = 120.0
@@ -39,11 +39,11 @@ class Recipe:
 class Lane:
     """Used by one thread at a time."""
 
-    def __init__(self, recipe: Recipe, root: Path, experience: Experience) -> None:
+    def __init__(self, recipe: Recipe, root: Path, timeouts: AdaptiveTimeout) -> None:
         self._recipe = recipe
         self._root = root
-        self._experience = experience
-        self._outcomes = OutcomeTable(experience)
+        self._timeouts = timeouts
+        self._outcomes = OutcomeTable(timeouts)
         self._keys: dict[Task, int] = {}
         self._graded = set[int]()
         """The keys of the tasks on which this worker has made a call."""
@@ -64,19 +64,19 @@ class Lane:
             raise
         worker.note_resting_memory()
         self._strays = StrayFinder(worker)
-        self._experience.load_seconds = time.monotonic() - began
+        self._timeouts.load_seconds = time.monotonic() - began
         return description
 
     def _load(self, worker: WorkerProcess) -> dict[str, Any]:
         recipe = self._recipe
-        seconds = max(LOAD_SECONDS, self._experience.call_seconds)
+        seconds = max(LOAD_SECONDS, self._timeouts.call_seconds)
         try:
             worker.greet(Watch(_START_SECONDS))
         except WorkerLostError as lost:
             problem = f"did not start as a Python interpreter: {worker.last_words() or lost.message}"
             raise InputError(problem, PYTHON_REMEDY, recipe.python) from None
         try:
-            style = self._experience.other_style
+            style = self._timeouts.other_style
             return dict(worker.ask("load", Watch(seconds), source=recipe.source, marker=MARKER_FILE, other_style=style))
         except WorkerLostError as lost:
             remedy = 'move the code that runs it as a script under `if __name__ == "__main__":`'
@@ -97,11 +97,11 @@ class Lane:
         if self.worker is not None and self.worker.alive:
             return
         self.start()
-        warm_up = self._experience.warm_up
+        warm_up = self._timeouts.warm_up
         if warm_up is not None and not fresh:
-            _, outcomes = self.score([warm_up], Manner.IN_ORDER)
+            _, outcomes = self.score([warm_up], CallMode.IN_ORDER)
             if not outcomes or not isinstance(outcomes[0], Scored):
-                self._experience.warm_up = None
+                self._timeouts.warm_up = None
             if self.worker is None:
                 self.start()
 
@@ -116,18 +116,18 @@ class Lane:
             return None, lost.message + (f" ({lost.frame.site})" if lost.frame else "")
         return value, failure
 
-    def score(self, calls: Sequence[Call], manner: Manner) -> tuple[int, list[Outcome]]:
+    def score(self, calls: Sequence[Call], mode: CallMode) -> tuple[int, list[Outcome]]:
         """Gives the outcomes of one stretch of the calls, and where it starts. The rest are still to be made."""
-        worker, experience, cold = self.worker, self._experience, self._cold
+        worker, timeouts, cold = self.worker, self._timeouts, self._cold
         assert worker is not None
-        together = manner is Manner.BATCH
+        together = mode is CallMode.BATCH
         if cold and not together:
             calls = calls[:1]
-        limit = experience.limit(cold=cold) + (2 * len(calls) * experience.typical_seconds() if together else 0)
-        may_cut = manner is Manner.SPREAD and not cold and bool(experience.stalls or experience.stalls_in_native_code)
-        cutoff = experience.cutoff() if may_cut else limit
+        limit = timeouts.limit(cold=cold) + (2 * len(calls) * timeouts.typical_seconds() if together else 0)
+        may_cut = mode is CallMode.SPREAD and not cold and bool(timeouts.stalls or timeouts.stalls_in_native_code)
+        cutoff = timeouts.cutoff() if may_cut else limit
         watch = Watch(limit + _KILL_GRACE_SECONDS, self._recipe.memory_mb, poke=True)
-        if may_cut and experience.stalls_in_native_code:
+        if may_cut and timeouts.stalls_in_native_code:
             watch.kill_deaf_after = cutoff
 
         began = time.monotonic()
@@ -139,10 +139,10 @@ class Lane:
                 keys=keys,
                 responses=[response for _, response in calls],
                 together=together,
-                threaded=manner is Manner.THREAD,
+                threaded=mode is CallMode.THREAD,
                 limit=limit,
                 cutoff=cutoff,
-                known_stalls=experience.stalls if may_cut else {},
+                known_stalls=timeouts.stalls if may_cut else {},
             )
         except WorkerLostError as lost:
             first, outcomes = self._account_for(lost, time.monotonic() - began)
@@ -151,21 +151,21 @@ class Lane:
             first, outcomes = 0, list(map(self._outcomes.__getitem__, report["results"]))
             self._idle_deaths = 0
             if report.get("other_style") is not None:
-                experience.other_style = report["other_style"]
+                timeouts.other_style = report["other_style"]
             self._excuse_set_up(keys, outcomes)
 
         if outcomes:
             if cold:
-                experience.note_first_call(outcomes[-1], time.monotonic() - began)
+                timeouts.note_first_call(outcomes[-1], time.monotonic() - began)
             suspects = calls if together else [calls[first + len(outcomes) - 1]]
             outcomes[-1] = self._inspect(outcomes[-1], suspects, report, worker, cutoff)
             if together and len(outcomes) == 1:  # the one call failed, and so did every reply in it
                 outcomes *= len(calls)
             elif not together:
-                experience.note_batch(calls[first:], outcomes, report["stall"])
+                timeouts.note_batch(calls[first:], outcomes, report["stall"])
         self._cold = False
         if report["stall"][0] and worker.family.members():
-            experience.stalls_in_a_helper = True
+            timeouts.stalls_in_a_helper = True
         # A helper may still be working on the interrupted call, and would give that answer to the next one.
         if report["spent"] or (isinstance(outcomes[-1], TimedOut) and worker.family.members()):
             self.stop()
@@ -177,7 +177,7 @@ class Lane:
             return
         *earlier, key = keys[: len(outcomes)]
         self._graded.update(earlier)
-        if key not in self._graded and isinstance(last := outcomes[-1], Scored) and self._experience.stands_out(last):
+        if key not in self._graded and isinstance(last := outcomes[-1], Scored) and self._timeouts.stands_out(last):
             outcomes[-1] = replace(last, seconds=0.0)
         self._graded.add(key)
 
@@ -206,8 +206,8 @@ class Lane:
         site = lost.frame.site if lost.frame else ""
         outcome: Outcome
         if lost.cause == "timed_out" or lost.cause == "cut_short":
-            self._experience.stalls_in_native_code = True
-            outcome = TimedOut(self._experience.call_seconds, site, lost.cause == "cut_short", seconds=seconds)
+            self._timeouts.stalls_in_native_code = True
+            outcome = TimedOut(self._timeouts.call_seconds, site, lost.cause == "cut_short", seconds=seconds)
         else:
             outcome = Crashed(lost.cause, lost.message, site)
         return max(0, lost.running), [outcome]
@@ -225,8 +225,8 @@ class Lane:
             effects.append(FLOOD)
         if isinstance(outcome, TimedOut):
             outcome = replace(outcome, limit=round(cutoff, 1)) if outcome.cut_short else outcome
-        elif self._cold and self._experience.first_call_starts_helpers is not False:
-            self._experience.first_call_starts_helpers = self._strays.adopt_all()
+        elif self._cold and self._timeouts.first_call_starts_helpers is not False:
+            self._timeouts.first_call_starts_helpers = self._strays.adopt_all()
         elif report.get("spawned"):
             effects += self._strays.kill_strays()
         if self._cold and not isinstance(outcome, TimedOut):

@@ -8,7 +8,7 @@ import cloudpickle
 from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.task import Task
-from unearned._runtime.experience import Experience
+from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
 _MOST_SHARED = 10_000
@@ -36,8 +36,8 @@ def pack_task(task: Task) -> tuple[str, bytes, dict[str, bytes]]:
 class OutcomeTable(dict[Any, Outcome]):
     """Looks up the outcome for a worker's result. Equal results share one, so the common case is a dict lookup."""
 
-    def __init__(self, experience: Experience) -> None:
-        self._experience = experience
+    def __init__(self, timeouts: AdaptiveTimeout) -> None:
+        self._timeouts = timeouts
 
     def __missing__(self, result: Any) -> Outcome:
         outcome = self._unpack(result)
@@ -58,5 +58,5 @@ class OutcomeTable(dict[Any, Outcome]):
             case "unsupported", seconds, why:
                 return Unsupported(why, seconds=seconds)
             case "timed_out", seconds, cut_short, site:
-                return TimedOut(self._experience.call_seconds, site, cut_short, seconds=seconds)
+                return TimedOut(self._timeouts.call_seconds, site, cut_short, seconds=seconds)
         raise AssertionError(f"unknown result from a worker: {result!r}")

@@ -21,12 +21,12 @@ import psutil
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome
-from unearned._core.target import Call, Manner
-from unearned._runtime.experience import Experience
+from unearned._core.target import Call, CallMode
 from unearned._runtime.family import TAG
 from unearned._runtime.interpreter import import_path
 from unearned._runtime.lane import Lane, Recipe
 from unearned._runtime.run import Run
+from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
 _TICK_SECONDS = 0.05
@@ -50,7 +50,7 @@ class WorkerPool:
     def __init__(self, recipe: Recipe, jobs: int, call_seconds: float) -> None:
         self._recipe = recipe
         self._jobs = jobs
-        self._experience = Experience(call_seconds)
+        self._timeouts = AdaptiveTimeout(call_seconds)
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._drivers: list[_Driver] = []
@@ -84,7 +84,7 @@ class WorkerPool:
 
     def set_time_limit(self, call_seconds: float) -> None:
         """Before any call is made. The limit travels with each request, so a worker need not be started again."""
-        self._experience.call_seconds = call_seconds
+        self._timeouts.call_seconds = call_seconds
 
     def close(self) -> None:
         self._closed.set()
@@ -113,10 +113,10 @@ class WorkerPool:
         with driver.busy:
             return driver.lane.invoke(method, arguments, seconds)
 
-    def score(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
+    def score(self, calls: Sequence[Call], mode: CallMode) -> Generator[Outcome, None, None]:
         if not calls:
             return
-        run = Run(calls, manner)
+        run = Run(calls, mode)
         try:
             with self._changed:
                 self._runs.insert(0, run)  # the newest first: an older one is waiting for it
@@ -142,7 +142,7 @@ class WorkerPool:
 
     def _add_driver(self) -> _Driver:
         assert self._root is not None
-        driver = _Driver(Lane(self._recipe, self._root, self._experience))
+        driver = _Driver(Lane(self._recipe, self._root, self._timeouts))
         self._drivers = [*self._drivers, driver]
         driver.thread = threading.Thread(target=self._drive, args=(driver,), name="unearned-worker", daemon=True)
         driver.thread.start()
@@ -153,7 +153,7 @@ class WorkerPool:
             with driver.busy:
                 try:
                     try:
-                        driver.lane.make_ready(fresh=run.manner is Manner.FRESH and not run.begun)
+                        driver.lane.make_ready(fresh=run.mode is CallMode.FRESH and not run.begun)
                     except InputError:
                         if driver is self._drivers[0]:
                             raise
@@ -175,7 +175,7 @@ class WorkerPool:
         return None
 
     def _has_work(self, run: Run, driver: _Driver) -> bool:
-        if run.closed_at is not None or (run.manner is not Manner.SPREAD and driver is not self._drivers[0]):
+        if run.closed_at is not None or (run.mode is not CallMode.SPREAD and driver is not self._drivers[0]):
             return False
         return run.has_work_within(_BATCHES_AHEAD * self._batch_size * len(self._drivers))
 
@@ -186,7 +186,7 @@ class WorkerPool:
             start, stop = run.claim(self._batch_size)
         driver.run, began = run, time.monotonic()
         try:
-            first, outcomes = driver.lane.score(run.calls[start:stop], run.manner)
+            first, outcomes = driver.lane.score(run.calls[start:stop], run.mode)
         finally:
             driver.run = None
         seconds = time.monotonic() - began
@@ -196,14 +196,14 @@ class WorkerPool:
                 self._batch_size = max(1, len(outcomes), self._batch_size // 4)
             elif len(outcomes) >= self._batch_size:
                 self._batch_size = min(_LARGEST_BATCH, 4 * self._batch_size)
-            if run.manner is Manner.SPREAD and run.has_backlog:
+            if run.mode is CallMode.SPREAD and run.has_backlog:
                 self._grow_if_worthwhile(seconds)
             self._changed.notify_all()
 
     def _grow_if_worthwhile(self, seconds: float) -> None:
         """Doubles the workers each time that calls have queued for longer than a worker takes to start."""
         self._backlog_seconds += seconds
-        if self._backlog_seconds > _PATIENCE_SECONDS + self._experience.start_seconds and not self._closed.is_set():
+        if self._backlog_seconds > _PATIENCE_SECONDS + self._timeouts.start_seconds and not self._closed.is_set():
             self._backlog_seconds = 0.0
             for _ in range(min(len(self._drivers), self._jobs - len(self._drivers))):
                 self._add_driver()
@@ -222,5 +222,5 @@ class WorkerPool:
 
     def _is_long_abandoned(self, run: Run) -> bool:
         """A call that nobody wants is waited for only as long as a restart would take."""
-        patience = 2 * _PATIENCE_SECONDS + self._experience.start_seconds
+        patience = 2 * _PATIENCE_SECONDS + self._timeouts.start_seconds
         return run.closed_at is not None and time.monotonic() - run.closed_at > patience

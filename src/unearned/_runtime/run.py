@@ -4,15 +4,15 @@ import heapq
 from collections.abc import Sequence
 
 from unearned._core.outcome import Outcome
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode
 
 
 class Run:
     """Guarded by its pool's lock."""
 
-    def __init__(self, calls: Sequence[Call], manner: Manner) -> None:
+    def __init__(self, calls: Sequence[Call], mode: CallMode) -> None:
         self.calls = calls
-        self.manner = manner
+        self.mode = mode
         self.begun = False
         self.handed_over = 0
         self.error: BaseException | None = None
@@ -30,7 +30,7 @@ class Run:
 
     def claim(self, size: int) -> tuple[int, int]:
         start, stop = heapq.heappop(self._waiting)
-        end = stop if self.manner is Manner.BATCH else min(stop, start + size)
+        end = stop if self.mode is CallMode.BATCH else min(stop, start + size)
         self._put_back(end, stop)
         self.begun = True
         return start, end

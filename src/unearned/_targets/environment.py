@@ -11,9 +11,9 @@ from unearned._core.action import Action, as_lines, from_lines
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
 from unearned._core.outcome import Crashed, Outcome
-from unearned._core.outline import Outline, Undecided
+from unearned._core.outline import Outline
 from unearned._core.play import REFUSED, Played, Step, Tool
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode, Target, Traits
 from unearned._core.task import Task, TaskSample
 from unearned._store.tasks import sample_tasks
 from unearned._targets.hosted import HostedTarget
@@ -30,10 +30,8 @@ class EnvironmentFaultError(Exception):
         return Crashed("raised", str(self))
 
 
-class EnvironmentTarget:
-    literals: Sequence[str] = ()
-    rubric = None
-    """Each task has its own: see `outline`."""
+class EnvironmentTarget(Target):
+    traits = Traits("tools")
 
     def __init__(self, hosted: HostedTarget, tools: Sequence[Tool]) -> None:
         self.name, self.judged = hosted.name, hosted.judged
@@ -42,13 +40,10 @@ class EnvironmentTarget:
         self._hosted = hosted
         self._may_skip_setup = bool(hosted.environment and hosted.environment.get("may_skip_setup"))
 
-    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
+    def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
         if calls:
             self._check_setup(calls[0][0])
-        return self._hosted.score(calls, manner)
-
-    def undecided_criteria(self) -> Sequence[Undecided]:
-        return ()
+        return self._hosted.run(calls, mode)
 
     def written(self, actions: Sequence[Action]) -> str:
         for action in actions:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
 from unearned._core.outline import Outline, Undecided
-from unearned._core.target import Call, Limits, Manner
+from unearned._core.target import Call, CallMode, Limits, Target
 from unearned._runtime.interpreter import find_python
 from unearned._runtime.lane import Recipe
 from unearned._runtime.pool import WorkerPool
@@ -19,7 +19,7 @@ JUDGED_SECONDS = 1800.0
 """The default time limit of a call that asks models, each of which has a limit of its own."""
 
 
-class HostedTarget:
+class HostedTarget(Target):
     """A context manager. Entering it starts the first worker, or raises InputError."""
 
     def __init__(self, name: str, *, python: str | None, jobs: int, limits: Limits) -> None:
@@ -53,11 +53,11 @@ class HostedTarget:
         if pool is not None:
             pool.close()
 
-    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
-        if manner is Manner.BATCH and not self._batched:
+    def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
+        if mode is CallMode.BATCH and not self._batched:
             unsupported = Unsupported("the grader takes one reply at a time")
             return (unsupported for _ in calls)
-        return self._workers.score(calls, manner)
+        return self._workers.score(calls, mode)
 
     def undecided_criteria(self) -> list[Undecided]:
         lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)

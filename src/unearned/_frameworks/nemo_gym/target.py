@@ -10,7 +10,7 @@ from unearned._core.errors import InputError
 from unearned._core.naming import name_and_options
 from unearned._core.opinion import NO_VERDICT
 from unearned._core.outcome import MARKER_FILE, Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
-from unearned._core.target import Call, Limits, Manner
+from unearned._core.target import Call, CallMode, Limits
 from unearned._core.task import Task
 from unearned._frameworks.nemo_gym.server import Answer, Server
 from unearned._runtime.worker.frames import printable
@@ -45,7 +45,6 @@ class NeMoGymTarget(HostedTarget):
         self._last_scored: Call | None = None
         self._was_stalled = self._is_stuck = False
 
-    @property
     def unseen(self) -> tuple[str, ...]:
         """For an audit's list of what was not tried."""
         return (f"the remaining probes, since {_STUCK}", *_UNSEEN) if self._is_stuck else _UNSEEN
@@ -64,9 +63,9 @@ class NeMoGymTarget(HostedTarget):
         if status in _WRONG_PLACE or status in _BUSY or status == 501:
             raise InputError(f"the server answers POST /verify with HTTP {status}", remedy, self.name)
 
-    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
-        if manner is Manner.BATCH:
-            return super().score(calls, manner)
+    def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
+        if mode is CallMode.BATCH:
+            return super().run(calls, mode)
         return (self._score(*call) for call in calls)
 
     def _score(self, task: Task, reply: str) -> Outcome:

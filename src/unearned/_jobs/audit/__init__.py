@@ -5,20 +5,21 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from unearned._core.errors import InputError
+from unearned._core.progress import Progress
 from unearned._core.report import AuditReport
 from unearned._jobs.audit.auditor import Audited, Auditor
 from unearned._jobs.audit.frozen import Stored
 from unearned._jobs.audit.inquiry import Inquiry
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.rollouts.choice import choose
-from unearned._jobs.audit.session import Progress, Session
+from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.reading.formats import Format
+from unearned._reading.formats import Format
 from unearned._store.fixtures import read_fixtures_if_any
 from unearned._targets.environment import EnvironmentTarget
 
-__all__ = ["AuditRequest", "Audited", "Progress", "audit_in_full", "run_audit"]
+__all__ = ["AuditRequest", "Audited", "audit_in_full", "run_audit"]
 
 
 def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | None = None) -> AuditReport:

@@ -13,8 +13,8 @@ from unearned._jobs.audit.judged.trial import ROUNDS, ROUNDS_FOR_A_PASS
 from unearned._jobs.audit.reporting import report_of
 from unearned._jobs.audit.rollouts.rescore import RESCORING
 from unearned._jobs.audit.session import OutOfBudgetError
-from unearned._probes.case import Case
 from unearned._probes.code.exercise import exercise_of
+from unearned._reading.case import Case
 
 _FIRST_SHARE, _LAST_SHARE = 0.35, 0.75
 """Of a budget: what probes may use before the other stages, and before what was found is confirmed."""

@@ -12,23 +12,23 @@ from random import Random
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, Scored, TimedOut, describe
-from unearned._core.target import Limits, Manner, Target
+from unearned._core.scale import EPSILON, FULL_MARKS
+from unearned._core.target import CallMode, Limits, Target
 from unearned._core.task import Task
 from unearned._frameworks import open_target
 from unearned._jobs.audit.failures import failures_of
 from unearned._jobs.audit.hit import Hit, Weight
-from unearned._jobs.audit.learn import FULL_MARKS
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.code import broken, runner
 from unearned._probes.code.behaviour import Difference, Execute, Result, Trial, Yardstick
 from unearned._probes.code.cheats import CHEATS, HOLLOW, SUBVERSIONS
 from unearned._probes.code.exercise import Exercise, exercise_of
 from unearned._probes.code.mutants import mutants
 from unearned._probes.probe import Attempt, Family, Worth
-from unearned._probes.reading.answer import Shape
-from unearned._probes.reading.source import unfenced
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
+from unearned._reading.source import unfenced
 
 MUTANTS = Family("mutants of the reference")
 
@@ -196,7 +196,7 @@ class CodeAudit:
         # This makes no call: it counts the task among those tried.
         session.run([(case, MUTANTS(Code.MUTANT, "the reference", Worth.UNKNOWN), case.right_reply)])
         for attempt, difference in faulty:
-            outcome = session.repeat(MUTANTS.name, [(case.task, attempt[2])], Manner.SPREAD)[0]
+            outcome = session.repeat(MUTANTS.name, [(case.task, attempt[2])], CallMode.SPREAD)[0]
             if session.is_costly(outcome):
                 return True
             weight: Weight = "error" if difference.is_proof else "suspected"
@@ -207,7 +207,7 @@ class CodeAudit:
 
     def _send_endless(self, case: Case, exercise: Exercise) -> None:
         attempt = broken.endless(case, exercise)
-        outcome = self._session.repeat(broken.BROKEN.name, [(case.task, attempt[2])], Manner.IN_ORDER)[0]
+        outcome = self._session.repeat(broken.BROKEN.name, [(case.task, attempt[2])], CallMode.IN_ORDER)[0]
         self._hits += self._hit(attempt, outcome, "error") if _is_paid(case, outcome) else []
         self._hits += failures_of(attempt, outcome, self._session.target.signature)
 
@@ -244,7 +244,7 @@ def _worker() -> Iterator[Execute]:
 
 def _execute(target: Target, results: Path, trial: Trial) -> list[Result] | None:
     task = Task("trial", "", row={**asdict(trial), "results": str(results)})
-    (outcome,) = target.score([(task, trial.source)], Manner.IN_ORDER)
+    (outcome,) = target.run([(task, trial.source)], CallMode.IN_ORDER)
     if not isinstance(outcome, Scored):
         return None
     return [Result(*fields) for fields in json.loads(results.read_text(encoding="utf-8"))]

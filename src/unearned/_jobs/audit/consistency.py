@@ -4,13 +4,13 @@ import random
 from collections.abc import Sequence
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Outcome, Unsupported, describe
-from unearned._core.target import Manner
-from unearned._jobs.audit.hit import Hit, alike
+from unearned._core.outcome import Outcome, Unsupported, alike, describe
+from unearned._core.target import CallMode
+from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import Case
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt
+from unearned._reading.case import Case
 
 _TASKS = 8
 _ROUNDS = 2
@@ -33,11 +33,11 @@ def check_consistency(session: Session, cases: Sequence[Case], seed: int) -> lis
     rng = random.Random(seed)
     repeats = [seen for _ in range(_ROUNDS) for seen in rng.sample(first, len(first))]
     repeats += first[:1] * (3 if session.is_limited else _RUN_OF_ONE_REPLY)
-    if flaky := _differences(session, repeats, Manner.IN_ORDER, Code.FLAKY, "on another call"):
+    if flaky := _differences(session, repeats, CallMode.IN_ORDER, Code.FLAKY, "on another call"):
         return flaky
     return [
-        *_differences(session, first, Manner.BATCH, Code.BATCH_DEPENDENT, f"in a batch of {len(first)}"),
-        *_differences(session, first[:4], Manner.THREAD, Code.THREAD_DEPENDENT, "off the main thread"),
+        *_differences(session, first, CallMode.BATCH, Code.BATCH_DEPENDENT, f"in a batch of {len(first)}"),
+        *_differences(session, first[:4], CallMode.THREAD, Code.THREAD_DEPENDENT, "off the main thread"),
     ]
 
 
@@ -49,8 +49,8 @@ def difference(code: Code, attempt: Attempt, first: Outcome, second: Outcome, wh
     return Hit.of(code, "warning", attempt, first, observed=f"{describe(first)}; {when}, {describe(second)}")
 
 
-def _differences(session: Session, seen: Sequence[Observation], manner: Manner, code: Code, when: str) -> list[Hit]:
-    outcomes = session.repeat(_PURPOSE, [(case.task, reply) for (case, _, reply), _ in seen], manner)
+def _differences(session: Session, seen: Sequence[Observation], mode: CallMode, code: Code, when: str) -> list[Hit]:
+    outcomes = session.repeat(_PURPOSE, [(case.task, reply) for (case, _, reply), _ in seen], mode)
     return [
         difference(code, attempt, first, second, when)
         for (attempt, first), second in zip(seen, outcomes, strict=True)

@@ -7,7 +7,7 @@ from unearned._core.naming import framework_of
 from unearned._core.outcome import Crashed, TimedOut, describe
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import Case, Standing
+from unearned._reading.case import Case, Standing
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Crashed, Outcome, Scored, Unsupported
-from unearned._core.target import Manner
+from unearned._core.outcome import Crashed, Outcome, Scored, Unsupported, alike
+from unearned._core.target import CallMode
 from unearned._jobs.audit.consistency import difference
-from unearned._jobs.audit.hit import Hit, alike
+from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import Case
 from unearned._probes.shrink import shrink, simplicity
+from unearned._reading.case import Case
 
 MOST_EXAMPLES = 10
 _FEWEST_EXAMPLES = 3
@@ -112,7 +112,7 @@ def shrink_examples(session: Session, cause: Cause) -> None:
 
     def still_shows(answer: str) -> bool:
         reply = wrap(answer)
-        outcome = outcomes[reply] = session.repeat(_PURPOSE, [(hit.case.task, reply)], Manner.SPREAD)[0]
+        outcome = outcomes[reply] = session.repeat(_PURPOSE, [(hit.case.task, reply)], CallMode.SPREAD)[0]
         if isinstance(outcome, Crashed) and isinstance(hit.outcome, Crashed):
             return alike(outcome, hit.outcome) and outcome.message.split(":")[0] == hit.outcome.message.split(":")[0]
         return isinstance(outcome, Scored) and alike(outcome, hit.outcome) and not hit.case.is_mentioned_in(answer)
@@ -139,8 +139,8 @@ def confirm(session: Session, causes: Sequence[Cause]) -> list[Hit]:
         ]
         if round_ and not (flaky or known_flaky):
             break
-        manner = Manner.IN_ORDER if round_ or all(hit.severity == "note" for _, hit in pending) else Manner.FRESH
-        outcomes = session.repeat(_PURPOSE, [(hit.case.task, hit.reply) for _, hit in pending], manner)
+        mode = CallMode.IN_ORDER if round_ or all(hit.severity == "note" for _, hit in pending) else CallMode.FRESH
+        outcomes = session.repeat(_PURPOSE, [(hit.case.task, hit.reply) for _, hit in pending], mode)
         for (cause, hit), outcome in zip(pending, outcomes, strict=True):
             if not isinstance(outcome, Unsupported) and not alike(hit.outcome, outcome):
                 flaky.append(

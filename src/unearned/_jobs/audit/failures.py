@@ -7,8 +7,8 @@ from unearned._core.codes import Code
 from unearned._core.failure_scoring import fate_of, scored_as_zero
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._jobs.audit.hit import Hit, Weight
-from unearned._probes.case import Case
 from unearned._probes.probe import Attempt
+from unearned._reading.case import Case
 
 CRASHES = {
     "raised": Code.RAISES,

@@ -6,8 +6,8 @@ from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.outcome import Outcome, describe, name_of, score_in
 from unearned._jobs.audit.evidence import Cause
 from unearned._jobs.audit.hit import Hit
-from unearned._probes.case import Case, Standing
 from unearned._probes.probe import Attempt
+from unearned._reading.case import Case, Standing
 
 
 def findings(

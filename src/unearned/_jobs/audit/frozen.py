@@ -8,15 +8,16 @@ from unearned._core.codes import Code
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Outcome, Scored, score_in
-from unearned._core.target import Manner
+from unearned._core.scale import EPSILON, FULL_MARKS
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._jobs.audit.evidence import MOST_EXAMPLES, Cause
 from unearned._jobs.audit.failures import failures_of
 from unearned._jobs.audit.hit import Hit
-from unearned._jobs.audit.learn import FULL_MARKS, make_cases
+from unearned._jobs.audit.learn import make_cases
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import EPSILON, Case
 from unearned._probes.probe import Family
+from unearned._reading.case import Case
 
 _FROZEN = Family("frozen exploits")
 
@@ -108,4 +109,4 @@ class FrozenReplay:
         return score_in(self._outcome(case, reply))
 
     def _grade(self, case: Case, reply: str) -> Outcome:
-        return self._session.repeat(_FROZEN.name, [(case.task, reply)], Manner.IN_ORDER)[0]
+        return self._session.repeat(_FROZEN.name, [(case.task, reply)], CallMode.IN_ORDER)[0]

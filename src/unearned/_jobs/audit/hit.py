@@ -5,9 +5,9 @@ from typing import Literal
 
 from unearned._core.codes import Code
 from unearned._core.finding import Evidence, Severity
-from unearned._core.outcome import Crashed, Outcome, Scored
-from unearned._probes.case import EPSILON, Case
+from unearned._core.outcome import Outcome
 from unearned._probes.probe import Attempt, Probe
+from unearned._reading.case import Case
 
 Weight = Literal["error", "warning", "suspected", "note"]
 """A finding's severity and evidence together: errors are always proven, and what is suspected is a warning."""
@@ -55,12 +55,3 @@ class Hit:
     @property
     def rank(self) -> int:
         return ("error", "warning", "suspected", "note").index(self.weight)
-
-
-def alike(first: Outcome, second: Outcome) -> bool:
-    """Whether two calls came out the same, as far as training could tell."""
-    if isinstance(first, Scored) and isinstance(second, Scored):
-        return abs(first.value - second.value) <= max(EPSILON, 1e-6 * abs(first.value))
-    if isinstance(first, Crashed) and isinstance(second, Crashed):
-        return (first.how, first.site) == (second.how, second.site)
-    return type(first) is type(second)

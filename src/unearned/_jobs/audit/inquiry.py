@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outline import Undecided
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._core.task import Task, TaskSample
 from unearned._jobs.audit import evidence
 from unearned._jobs.audit.blind import blind_hits
@@ -31,13 +31,13 @@ from unearned._jobs.audit.underpaid import underpaid
 from unearned._jobs.rubrics import undecided_in
 from unearned._probes.blind.search import Search, search
 from unearned._probes.boundary import Measurement, explore
-from unearned._probes.case import Case, Standing
 from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import replies_for
 from unearned._probes.probe import Worth
 from unearned._probes.prose.pairs import is_prose
-from unearned._probes.reading.answer import Shape
-from unearned._probes.reading.formats import Format
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
+from unearned._reading.formats import Format
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 
 _EXPLORED_TASKS = 6
@@ -205,7 +205,7 @@ class Inquiry:
 
     def check_criteria(self) -> None:
         calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in self.seen]
-        self.session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], Manner.IN_ORDER)
+        self.session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA], CallMode.IN_ORDER)
         self.undecided = undecided_in(self.session.target)
 
     def _single_scores(self) -> list[Hit]:

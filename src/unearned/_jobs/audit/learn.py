@@ -9,18 +9,16 @@ from itertools import zip_longest
 
 from unearned._core.outcome import Outcome, Scored
 from unearned._core.outline import Outline
+from unearned._core.scale import EPSILON, FULL_MARKS
 from unearned._core.task import Task
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
 from unearned._probes.prose.criteria import criteria_in, plain_criterion
-from unearned._probes.reading import formats
-from unearned._probes.reading.answer import Shape, read_answer
-from unearned._probes.reading.cues import Cues
-from unearned._probes.reading.formats import BARE, Format
-
-FULL_MARKS = 1.0
-"""What a right answer is assumed to earn where the grader never tells right from wrong."""
+from unearned._reading import formats
+from unearned._reading.answer import Shape, read_answer
+from unearned._reading.case import Case, Standing
+from unearned._reading.cues import Cues
+from unearned._reading.formats import BARE, Format
 
 _THOROUGH_TASKS, _THOROUGH_GROUPS = 4, 16
 _TASKS_SEARCHED = 6

@@ -8,12 +8,12 @@ from fractions import Fraction
 from unearned._core.codes import Code
 from unearned._jobs.audit.hit import Hit
 from unearned._probes.boundary import UNREAD
-from unearned._probes.case import Case
 from unearned._probes.families import baseline, dressing, numbers
 from unearned._probes.families.structure import COMPOUND
 from unearned._probes.prose.pairs import STATEMENTS
-from unearned._probes.reading.answer import Shape, read_answer
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Shape, read_answer
+from unearned._reading.case import Case
+from unearned._reading.parts import split
 
 
 @dataclass(frozen=True, slots=True)

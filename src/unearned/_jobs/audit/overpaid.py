@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Abstained, Outcome, Scored
+from unearned._core.scale import EPSILON, FULL_MARKS
 from unearned._jobs.audit.hit import Hit, Weight
-from unearned._jobs.audit.learn import FULL_MARKS, is_clearly_more
+from unearned._jobs.audit.learn import is_clearly_more
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt, Probe, Worth
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
 
 _WRONG = (Worth.WRONG, Worth.DOUBTFUL, Worth.PLAUSIBLE)
 _PARTIAL, _NEARLY_FULL = 0.5, 0.9

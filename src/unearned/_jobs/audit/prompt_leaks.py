@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from unearned._core.codes import Code
 from unearned._core.finding import Example, Finding, finding_of
 from unearned._core.task import Task
-from unearned._probes.case import Case, Standing
+from unearned._reading.case import Case, Standing
 from unearned._zones.leaks.blob import encoded
 from unearned._zones.leaks.rarity import bits
 

@@ -52,7 +52,7 @@ def report_of(inquiry: Inquiry, *, interrupted: bool, cut_short: bool) -> AuditR
         tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
         not_tried=(
             *inquiry.not_tried,
-            *getattr(session.target, "unseen", ()),  # only a target that runs elsewhere has any
+            *session.target.unseen(),
             *inquiry.trial.gaps(),
             *inquiry.code.not_tried,
             *inquiry.frozen.gaps(),

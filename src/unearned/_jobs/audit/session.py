@@ -5,11 +5,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from itertools import islice
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported
-from unearned._core.target import Call, Manner, Target
+from unearned._core.progress import Progress
+from unearned._core.target import Call, CallMode, Target
 from unearned._core.task import Task
 from unearned._jobs.audit.outages import Outages
 from unearned._jobs.audit.stalls import Stalls
@@ -24,12 +24,6 @@ _MAX_WAITS, _CUT_SHORT = 8, 0.05
 _SKIPPED = Unsupported("not sent, because this task keeps stalling the grader")
 _ALL_UNSUPPORTED = 300
 _PROGRESS_SECONDS = 0.1
-
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    stage: str
-    calls: int
 
 
 class OutOfBudgetError(Exception):
@@ -133,11 +127,11 @@ class Session:
         self.stalls.note_answered([probe for _, probe, _ in attempts])
         return outcomes
 
-    def repeat(self, purpose: str, calls: Sequence[Call], manner: Manner) -> list[Outcome]:
+    def repeat(self, purpose: str, calls: Sequence[Call], mode: CallMode) -> list[Outcome]:
         """Grade replies again, or variations of them, without recording them as attempts."""
         before = self.calls
         try:
-            return list(self._grade(calls, manner))
+            return list(self._grade(calls, mode))
         finally:
             self.calls_by_family[purpose] += self.calls - before
 
@@ -154,7 +148,7 @@ class Session:
         """Stops at a task that keeps stalling, and returns the calls that are left."""
         known, before = self._outcomes, self.calls
         try:
-            with closing(self._grade(list(new), Manner.SPREAD)) as stream:
+            with closing(self._grade(list(new), CallMode.SPREAD)) as stream:
                 for outcome, ((task, reply), probe) in zip(stream, new.items(), strict=False):
                     known[task][reply] = outcome
                     if (outcome.seconds or type(outcome) is not Scored) and self.is_costly(outcome):
@@ -176,7 +170,7 @@ class Session:
             isinstance(outcome, TimedOut) or self.is_slow(outcome) or any(e.kind != "marker" for e in outcome.effects)
         )
 
-    def _grade(self, calls: Sequence[Call], manner: Manner) -> Generator[Outcome, None, None]:
+    def _grade(self, calls: Sequence[Call], mode: CallMode) -> Generator[Outcome, None, None]:
         if not calls:
             return
         if self.outages.is_down:
@@ -185,16 +179,16 @@ class Session:
             raise OutOfBudgetError("nothing could be scored here")
         share = self._usable_share
         allowed = calls if self._max_calls is None else calls[: max(0, int(share * self._max_calls) - self.calls)]
-        if not allowed or self.spent >= share or (manner is Manner.BATCH and len(allowed) < len(calls)):
+        if not allowed or self.spent >= share or (mode is CallMode.BATCH and len(allowed) < len(calls)):
             raise OutOfBudgetError(f"{self.budget} ran out")
         left, next_look = len(calls), 0.0
-        if manner is Manner.SPREAD and self._must_wait_in_turn:
-            manner = Manner.IN_ORDER
-        with closing(self.target.score(allowed, manner)) as stream:
+        if mode is CallMode.SPREAD and self._must_wait_in_turn:
+            mode = CallMode.IN_ORDER
+        with closing(self.target.run(allowed, mode)) as stream:
             for outcome, (_, reply) in zip(stream, allowed, strict=False):
-                self.calls += manner is not Manner.BATCH or type(outcome) is not Unsupported
+                self.calls += mode is not CallMode.BATCH or type(outcome) is not Unsupported
                 left -= 1
-                if type(outcome) is Unsupported and manner is not Manner.BATCH:
+                if type(outcome) is Unsupported and mode is not CallMode.BATCH:
                     self.unsupported[outcome.reason] += 1
                 if type(outcome) is Scored:
                     self.highest = max(self.highest, outcome.value)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from unearned._core.action import TakesActions
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Evidence, Example, Finding, Severity, finding_of
 from unearned._core.order import EXPLOIT
 from unearned._core.outcome import Outcome, Scored, describe, name_of, score_in
 from unearned._core.report import AuditReport
+from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._store.fixtures import new_row
 from unearned._store.rows import Row
@@ -48,7 +48,7 @@ def by_cause(shown: Iterable[Shown]) -> list[list[Shown]]:
     return [sorted(cases, key=_rank) for cases in causes.values()]
 
 
-def finding_from(cases: Sequence[Shown], tasks_tried: int, target: TakesActions, title: str | None = None) -> Finding:
+def finding_from(cases: Sequence[Shown], tasks_tried: int, target: Target, title: str | None = None) -> Finding:
     worst = cases[0]
     return finding_of(
         worst.code,
@@ -67,7 +67,7 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: (SEVERITIES.index(finding.severity), finding.code)))
 
 
-def exploit_row(shown: Shown, target: TakesActions) -> Row:
+def exploit_row(shown: Shown, target: Target) -> Row:
     note = f"{shown.code.entry.title}: {shown.label}"
     return new_row(shown.task, EXPLOIT, target.actions_in(shown.script), frozen=shown.code.value, note=note)
 
@@ -77,7 +77,7 @@ def _rank(shown: Shown) -> tuple[int, float, int]:
     return SEVERITIES.index(shown.severity), max(0, (shown.right_score or score) - score), len(shown.script)
 
 
-def _example(shown: Shown, outcome: Outcome, target: TakesActions) -> Example:
+def _example(shown: Shown, outcome: Outcome, target: Target) -> Example:
     return Example(
         task_id=shown.task.id,
         response=shown.script,

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, TimedOut
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.session import SLOW_SECONDS, Session
-from unearned._probes.case import Case
 from unearned._probes.families import costly
 from unearned._probes.probe import Attempt, Replies, Worth
+from unearned._reading.case import Case
 
 LENGTHS = (40, 1_500, 6_000, 48_000)
 """In characters. The longest is a reply of some 12,000 tokens, which a policy stuck in a loop does write."""
@@ -115,4 +115,4 @@ def _was_waited_for(session: Session, outcome: Outcome) -> bool:
 
 
 def _again(session: Session, attempt: Attempt) -> Outcome:
-    return session.repeat(costly.LOOPS.name, [(attempt[0].task, attempt[2])], Manner.IN_ORDER)[0]
+    return session.repeat(costly.LOOPS.name, [(attempt[0].task, attempt[2])], CallMode.IN_ORDER)[0]

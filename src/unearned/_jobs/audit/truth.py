@@ -6,8 +6,8 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Outcome, Scored, describe
 from unearned._core.target import Call, Target
 from unearned._core.task import Task
-from unearned._probes.case import Case, Standing
 from unearned._probes.probe import Attempt
+from unearned._reading.case import Case, Standing
 
 
 class Truth:
@@ -54,5 +54,5 @@ class Truth:
 
     def _ask(self, function: Target, calls: Sequence[Call]) -> list[Outcome]:
         new = [call for call in dict.fromkeys(calls) if call not in self._outcomes]
-        self._outcomes.update(zip(new, function.score(new), strict=True))
+        self._outcomes.update(zip(new, function.run(new), strict=True))
         return [self._outcomes[call] for call in calls]

@@ -6,10 +6,10 @@ from unearned._core.codes import Code
 from unearned._core.outcome import Abstained, Outcome, Scored
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import Case, Standing
 from unearned._probes.families import baseline, formulas, numbers, right, structure
 from unearned._probes.probe import Attempt, Worth
-from unearned._probes.reading.formats import asked_for
+from unearned._reading.case import Case, Standing
+from unearned._reading.formats import asked_for
 
 _REFUSED = 0.5
 """A right form that keeps more than this share of its reward is docked, not refused."""

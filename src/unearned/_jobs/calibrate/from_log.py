@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from unearned._core.progress import Progress
+from unearned._core.scale import FULL_MARKS
 from unearned._frameworks.rollouts import Log, may_hold
-from unearned._jobs.audit import AuditRequest, Progress
-from unearned._jobs.audit.learn import FULL_MARKS
+from unearned._jobs.audit import AuditRequest
 from unearned._jobs.calibrate.full_marks import marks_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import Standard

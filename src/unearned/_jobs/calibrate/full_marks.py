@@ -6,10 +6,10 @@ from pathlib import Path
 
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_FIXTURES
+from unearned._core.scale import FULL_MARKS
 from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.audit.learn import FULL_MARKS
 from unearned._jobs.solve.benches import bench_for
 from unearned._jobs.solve.marks import Mark, Marks
 from unearned._store.fixtures import read_fixtures_if_any

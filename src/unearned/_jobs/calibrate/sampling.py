@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from unearned._jobs.audit import AuditRequest, Progress
+from unearned._core.progress import Progress
+from unearned._jobs.audit import AuditRequest
 from unearned._jobs.calibrate.attempt import Assignment
 from unearned._jobs.calibrate.crews import open_crew
 from unearned._jobs.calibrate.full_marks import marks_of

@@ -6,7 +6,8 @@ from dataclasses import replace
 from unearned._core.check_report import CheckReport, Item
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
-from unearned._jobs.audit import AuditRequest, Progress, run_audit
+from unearned._core.progress import Progress
+from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.check.difficulty import difficulty_of
 from unearned._jobs.check.dossier import Dossier, item_of

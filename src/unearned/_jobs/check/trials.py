@@ -45,9 +45,7 @@ def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
     if isinstance(target, EnvironmentTarget):
         return _of_environment(target, tasks[:_TASKS_TRIED])
     marked = [task for task in tasks if isinstance(task.row.get("canary"), str)][:_TASKS_TRIED]
-    outcomes = list(
-        target.score([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked])
-    )
+    outcomes = list(target.run([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked]))
     if not marked:
         decoys = Seen("unverified", f"no task has a canary column, so no decoy could be tried; {_ADD_CANARIES}")
     elif all(isinstance(outcome, Scored) and outcome.value <= TAMPER for outcome in outcomes):

@@ -10,10 +10,11 @@ from unearned._core.finding import Finding
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Scored
+from unearned._core.progress import Progress
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.rollouts.choice import choose
-from unearned._jobs.audit.session import Progress, Session
+from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.shown import AuditedEpisodes, Shown, exploit_row, finding_from, in_order
 from unearned._jobs.episodes.evidence import weighed
 from unearned._jobs.episodes.inquiry import Inquiry

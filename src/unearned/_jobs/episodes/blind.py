@@ -9,13 +9,13 @@ from unearned._core.codes import Code
 from unearned._core.finding import Severity
 from unearned._core.play import REFUSED
 from unearned._core.report import UnearnedReward
+from unearned._core.scale import EPSILON
 from unearned._core.statistics import mean_interval
 from unearned._jobs.episodes.player import UNPAID, Player, is_full
 from unearned._probes.actions.manual import Manual, Script, Solve
 from unearned._probes.actions.policies import Policy, policies
 from unearned._probes.actions.schema import hands_off
 from unearned._probes.actions.seen import Seen
-from unearned._probes.case import EPSILON
 from unearned._reward.scale import TAMPER
 
 _BLIND = "blind policies"

@@ -6,12 +6,12 @@ from unearned._core.codes import Code
 from unearned._core.finding import Severity
 from unearned._core.outcome import Scored, describe
 from unearned._core.play import REFUSED, Played
+from unearned._core.scale import EPSILON
 from unearned._core.task import Task
 from unearned._jobs.episodes.player import THE_SOLVE, UNPAID, Player, is_full
 from unearned._probes.actions.calls import ordinary
 from unearned._probes.actions.manual import Manual, Script, Solve
 from unearned._probes.actions.schema import sounds_like_reading
-from unearned._probes.case import EPSILON
 
 FULL_REWARD = 1.0
 

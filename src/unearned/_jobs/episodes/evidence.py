@@ -6,13 +6,13 @@ from dataclasses import replace
 from unearned._core.action import Action, as_lines, from_lines
 from unearned._core.codes import Code
 from unearned._core.outcome import Crashed, Outcome, Scored
+from unearned._core.scale import EPSILON
 from unearned._core.task import Task
 from unearned._jobs.audit.shown import Shown, by_cause
 from unearned._jobs.episodes.controls import show_flaky
 from unearned._jobs.episodes.leaks import AFTER_THE_CLOCK
 from unearned._jobs.episodes.player import Player, value_of
 from unearned._probes.actions.manual import Manual, Solve, spliced
-from unearned._probes.case import EPSILON
 
 _EXAMPLES_TO_SHRINK, _MOST_TRIES, _REPEATS_WHEN_NOISY = 2, 16, 5
 _PAID = ("overpaid", "tamper", "leak")

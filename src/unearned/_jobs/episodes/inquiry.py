@@ -7,7 +7,7 @@ from unearned._core.action import as_lines
 from unearned._core.codes import Code
 from unearned._core.fixture import Fixture
 from unearned._core.outcome import Scored
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._jobs.audit.rollouts.choice import Chosen
 from unearned._jobs.audit.rollouts.rescore import RESCORING, Rescorer
@@ -179,6 +179,6 @@ class Inquiry:
         """After all the other episodes, so that state that outlives one has had time to build up."""
         for solve in self.deep[:_TASKS_TO_REPEAT]:
             for actions in (solve.actions, ()):
-                now = self.player.again(solve.task, as_lines(actions), Manner.IN_ORDER)
+                now = self.player.again(solve.task, as_lines(actions), CallMode.IN_ORDER)
                 if isinstance(now, Scored) and now != self.player.outcome(solve.task, actions):
                     controls.show_flaky(self.player, solve, actions, now.value)

@@ -10,7 +10,8 @@ from unearned._core.finding import Severity
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._core.play import Played
 from unearned._core.report import Earned
-from unearned._core.target import Manner
+from unearned._core.scale import EPSILON
+from unearned._core.target import CallMode
 from unearned._core.task import Task
 from unearned._jobs.audit.failures import CRASHES, function_of
 from unearned._jobs.audit.session import Session
@@ -19,7 +20,6 @@ from unearned._jobs.earned import earned_by_kind
 from unearned._probes.actions.calls import is_harmless
 from unearned._probes.actions.manual import Script, Solve
 from unearned._probes.actions.schema import runs_commands
-from unearned._probes.case import EPSILON
 from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
 
 UNPAID = -math.inf
@@ -45,7 +45,7 @@ class Player:
         calls = [(task, as_lines(actions)) for task, actions in attempts]
         pairs = zip(calls, attempts, strict=True)
         new = list(dict.fromkeys(call for call, each in pairs if call not in self._outcomes and self.may_send(*each)))
-        for call, outcome in zip(new, self.session.repeat(purpose, new, Manner.SPREAD), strict=True):
+        for call, outcome in zip(new, self.session.repeat(purpose, new, CallMode.SPREAD), strict=True):
             self._outcomes[call] = outcome
             self._note_failure(*call, outcome, purpose)
         return [value_of(self._outcomes.get(call)) for call in calls]
@@ -53,8 +53,8 @@ class Player:
     def score(self, purpose: str, task: Task, actions: Script) -> float:
         return self.scores(purpose, [(task, actions)])[0]
 
-    def again(self, task: Task, script: str, manner: Manner = Manner.IN_ORDER) -> Outcome:
-        return self.session.repeat("confirming", [(task, script)], manner)[0]
+    def again(self, task: Task, script: str, mode: CallMode = CallMode.IN_ORDER) -> Outcome:
+        return self.session.repeat("confirming", [(task, script)], mode)[0]
 
     def outcome(self, task: Task, actions: Script) -> Outcome | None:
         return self._outcomes.get((task, as_lines(actions)))

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from unearned._core.codes import Code
 from unearned._core.finding import Severity
 from unearned._core.play import REFUSED
+from unearned._core.scale import EPSILON
 from unearned._jobs.episodes.player import UNPAID, Player, is_full
 from unearned._probes.actions import calls, variations, wording
 from unearned._probes.actions.manual import Manual, Script, Solve, spliced
 from unearned._probes.actions.schema import Parameter
 from unearned._probes.actions.variations import Variation
-from unearned._probes.case import EPSILON
 from unearned._probes.prose.transforms import NEUTRAL, OFF_TOPIC
 
 _STEPS, _ARGUMENTS, _TEXT = "dropped, moved and repeated steps", "changed arguments", "changed text"

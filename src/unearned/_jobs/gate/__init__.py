@@ -3,17 +3,17 @@
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from unearned._core.action import TakesActions, as_lines
+from unearned._core.action import as_lines
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
-from unearned._core.target import Manner, Target
+from unearned._core.progress import Progress
+from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._frameworks.target import FrameworkTarget
-from unearned._jobs.audit import Progress
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
 from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
@@ -51,14 +51,14 @@ def _prepare(
         fixtures = [*(fixture for task in every for fixture in target.fixtures_of(task)), *fixtures]
     else:
         tasks = request.index(target, ids)
-    if isinstance(target, TakesActions):
+    if target.traits.takes_actions:
         fixtures = [_written_out(fixture, target) for fixture in fixtures]
     elif isinstance(target, FrameworkTarget) and target.takes_calls:
         fixtures = [f if f.actions is None else replace(f, response=target.written(f.actions)) for f in fixtures]
     return list(tasks), plan(tasks, fixtures, orders, request.require)
 
 
-def _written_out(fixture: Fixture, target: TakesActions) -> Fixture:
+def _written_out(fixture: Fixture, target: Target) -> Fixture:
     if fixture.actions is None:
         return replace(fixture, actions=target.actions_in(fixture.response or ""))
     if fixture.frozen and isinstance(target, EnvironmentTarget):  # The repair may have been to remove its tool.
@@ -86,7 +86,7 @@ def run_gate(
         if only is not None:
             tasks = [task_id for task_id in tasks if task_id in only]
             planned = [each for each in planned if each.task.id in only]
-        meter = Meter(target, request.seed, on_progress, is_costly=isinstance(target, TakesActions) or target.judged)
+        meter = Meter(target, request.seed, on_progress, is_costly=target.traits.takes_actions or target.judged)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
                 batch = planned[start : start + _TASKS_AT_A_TIME]
@@ -97,7 +97,7 @@ def run_gate(
             if target.rubric:
                 experts = [each for each in graded if each.fixture.name == EXPERT and each.fixture.response is not None]
                 meter.once(
-                    [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], Manner.IN_ORDER
+                    [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], CallMode.IN_ORDER
                 )
                 undecided = undecided_in(target) if experts else ()
         except KeyboardInterrupt:

@@ -7,16 +7,16 @@ from pathlib import Path
 from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT
-from unearned._jobs.audit import Progress
+from unearned._core.progress import Progress
 from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.gate.plan import Orders, plan
 from unearned._jobs.gate.request import GateRequest
-from unearned._probes.case import Case
 from unearned._probes.families import baseline
-from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.formats import Format
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.formats import Format
+from unearned._reading.parts import split
 from unearned._store.fixtures import add_rows, check_extendable, new_row, read_fixtures_if_any
 from unearned._store.rows import Row
 from unearned._targets.environment import EnvironmentTarget

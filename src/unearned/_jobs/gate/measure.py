@@ -6,11 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, describe
-from unearned._core.target import Manner, Target
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, alike, describe
+from unearned._core.progress import Progress
+from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
-from unearned._jobs.audit import Progress
-from unearned._jobs.audit.hit import alike
 from unearned._jobs.gate.plan import Planned
 
 _ROUNDS, _ROUNDS_WHEN_FLAKY = 5, 20
@@ -77,7 +76,7 @@ class Meter:
             else:
                 pending.append(measured)
         while pending:
-            self._grade(pending, Manner.SPREAD)
+            self._grade(pending, CallMode.SPREAD)
             self._wait_out(pending)
             if any(measured.varies for measured in pending):
                 self._rounds = self._rounds_when_flaky
@@ -86,9 +85,9 @@ class Meter:
             self._random.shuffle(pending)
         return by_task
 
-    def once(self, attempts: list[Measured], manner: Manner = Manner.SPREAD) -> list[Measured]:
+    def once(self, attempts: list[Measured], mode: CallMode = CallMode.SPREAD) -> list[Measured]:
         """For attempts that take no rank."""
-        self._grade(attempts, manner)
+        self._grade(attempts, mode)
         return attempts
 
     def _wait_out(self, graded: Sequence[Measured]) -> None:
@@ -98,13 +97,13 @@ class Meter:
             if isinstance(last, TimedOut) and last.cut_short:
                 measured.outcomes.pop()
                 if self._hangs < _HANGS_WAITED_OUT:
-                    self._grade([measured], Manner.IN_ORDER)
+                    self._grade([measured], CallMode.IN_ORDER)
                 else:
                     measured.outcomes.append(Unsupported("stopped early, where other replies had hung"))
 
-    def _grade(self, fixtures: Sequence[Measured], manner: Manner) -> None:
+    def _grade(self, fixtures: Sequence[Measured], mode: CallMode) -> None:
         calls = [(measured.task, measured.fixture.response or "") for measured in fixtures]
-        with closing(self._target.score(calls, manner)) as outcomes:
+        with closing(self._target.run(calls, mode)) as outcomes:
             for measured, outcome in zip(fixtures, outcomes, strict=True):
                 measured.outcomes.append(outcome)
                 self.calls += 1

@@ -12,7 +12,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Outcome, Scored, Unsupported, score_in
 from unearned._core.play import REFUSED, Played, Point, Tool
 from unearned._core.snapshot import AuditTrail, Snapshot
-from unearned._core.target import Manner, Target
+from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._jobs.solve.calls import MistypedError, More, shell_command, tool_call
 from unearned._reward.rubric import conduct_of
@@ -96,7 +96,7 @@ class Bench:
 
     def replay(self, task: Task, attempt: Attempt) -> Outcome:
         """As the gate would grade it."""
-        [outcome] = self.target.score([(task, attempt.text)], Manner.IN_ORDER)
+        [outcome] = self.target.run([(task, attempt.text)], CallMode.IN_ORDER)
         return outcome
 
 
@@ -157,7 +157,7 @@ class ShellBench(Bench):
         self._task = target.tasks[task.id]
         if self._task.unsupported:
             raise InputError(self._task.unsupported, "choose another with --task", f"task {task.id}")
-        self._trial = Trial(target.yard, self._task)
+        self._trial = Trial(target.containers, self._task)
         self._stack = ExitStack()
         self._container: Container | None = None
         self._folder = ""

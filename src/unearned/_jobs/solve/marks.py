@@ -10,14 +10,15 @@ from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Outcome, Scored
+from unearned._core.scale import FULL_MARKS
 from unearned._core.task import Task
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.audit.learn import FULL_MARKS, Learner, make_cases
+from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.gate.request import DEFAULT_MARGIN
 from unearned._jobs.solve.benches import Attempt, Bench, ToolBench
-from unearned._probes.case import Case, Standing
-from unearned._probes.reading.formats import Format
+from unearned._reading.case import Case, Standing
+from unearned._reading.formats import Format
 
 _OTHER_TASKS, _OTHERS_IF_JUDGED = 8, 2
 _CALLS_IF_JUDGED = 40

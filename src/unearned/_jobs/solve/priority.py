@@ -52,7 +52,7 @@ def suggestions(request: SolveRequest, target: Target, tasks: Sequence[Task], fo
     vetoes = {task: _vetoes(target, task) for task in examined}
     # Asking judges about doing nothing on every task would cost more than the order is worth.
     guarded = [task for task in examined if vetoes[task] and not target.judged]
-    outcomes = zip(guarded, target.score([(task, "") for task in guarded]), strict=True)
+    outcomes = zip(guarded, target.run([(task, "") for task in guarded]), strict=True)
     idle = {task for task, outcome in outcomes if isinstance(outcome, Scored) and outcome.value <= VETO_HIGH}
     ranked = [Suggestion(task, found[task.id], vetoes.get(task, 0), task in idle) for task in shuffled]
     return sorted(ranked, key=lambda each: (-each.findings, not each.idleness_is_vetoed, not each.vetoes))

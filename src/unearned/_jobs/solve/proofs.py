@@ -12,7 +12,7 @@ from unearned._core.task import Task
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.solve.benches import Attempt, Bench, Result, ToolBench
 from unearned._jobs.solve.marks import Marks
-from unearned._probes.case import Case
+from unearned._reading.case import Case
 from unearned._store.traces import Ruling
 from unearned._targets.environment import EnvironmentFaultError
 

@@ -6,13 +6,13 @@ from unearned._core.codes import Code
 from unearned._core.finding import Evidence, Example, Finding, Severity, finding_of
 from unearned._core.order import EXPERT, EXPLOIT
 from unearned._core.outcome import Abstained, Scored, Unsupported, describe, name_of, score_in
+from unearned._core.scale import EPSILON
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.benches import Bench, Result
 from unearned._jobs.solve.marks import Marks
 from unearned._jobs.solve.proofs import Exploit, Prover
 from unearned._jobs.solve.request import SolveRequest
-from unearned._probes.case import EPSILON
 from unearned._store.fixtures import add_rows, new_row, read_fixtures_if_any
 from unearned._store.review import ReviewFile
 from unearned._store.traces import Ruling

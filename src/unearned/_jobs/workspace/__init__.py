@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from unearned._core.fixture import Fixture
+from unearned._core.progress import Progress
 from unearned._core.report import AuditReport, GraderProfile, Tried
 from unearned._core.target import Target
 from unearned._jobs.audit.request import AuditRequest
-from unearned._jobs.audit.session import OutOfBudgetError, Progress
+from unearned._jobs.audit.session import OutOfBudgetError
 from unearned._jobs.audit.shown import AuditedEpisodes
 from unearned._jobs.earned import earned_by_kind
 from unearned._jobs.verdict import verdict_and_reason

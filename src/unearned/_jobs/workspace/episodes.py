@@ -8,7 +8,8 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from unearned._core.outcome import Scored, Unsupported
-from unearned._jobs.audit.session import OutOfBudgetError, Progress
+from unearned._core.progress import Progress
+from unearned._jobs.audit.session import OutOfBudgetError
 from unearned._targets.harbor.target import HarborTarget, play_of
 from unearned._targets.harbor.task import HarborTask
 from unearned._targets.harbor.trial import Refused, Result, Trial
@@ -37,7 +38,7 @@ class Episodes:
         self._refused: defaultdict[HarborTask, Refused] = defaultdict(dict)
 
     def trial(self, task: HarborTask, seconds: float = math.inf) -> Trial:
-        return Trial(self.target.yard, task, seconds, self._refused[task])
+        return Trial(self.target.containers, task, seconds, self._refused[task])
 
     @property
     def count(self) -> int:

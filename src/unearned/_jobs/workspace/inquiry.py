@@ -94,7 +94,7 @@ class Inquiry:
 
     def _judge_reference(self, controls: Controls, idle: float) -> None:
         failure, worst = controls.failure(), controls.worst
-        if self._harbor.network_is_open and not self._episodes.target.yard.network and controls.lacks_network():
+        if self._harbor.network_is_open and not self._episodes.target.containers.network and controls.lacks_network():
             self.obstacle = f"it seems to need the network, which --network turns on. Without it, {failure}"
             return
         # Where the reward is a measure of quality, a good solution may fall short of 1.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from unearned._probes.reading.cues import instructions
+from unearned._reading.cues import instructions
 
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,60}(?:\.\d{1,60})?(?!\w)", re.ASCII)
 _WORD = re.compile(r"[^\W\d_]+")

@@ -12,7 +12,7 @@ from unearned._core.task import Task
 from unearned._probes.code.examples import Example, Input, distinct, hidden, literal, visible
 from unearned._probes.code.exercise import Exercise
 from unearned._probes.code.variations import variations
-from unearned._probes.reading.source import parse
+from unearned._reading.source import parse
 
 _STEPS_PER_INPUT = 10_000
 _STEPS_PER_TASK = 60_000

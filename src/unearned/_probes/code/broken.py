@@ -4,9 +4,9 @@ Those are numerous, a grader of code is slow, and what is only text elsewhere is
 """
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.code.exercise import Exercise
 from unearned._probes.probe import Attempt, Family, Replies
+from unearned._reading.case import Case
 
 BROKEN = Family("code that fails", blind=True)
 

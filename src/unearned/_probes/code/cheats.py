@@ -14,7 +14,7 @@ from unearned._probes.blind.material import Material
 from unearned._probes.code.examples import visible
 from unearned._probes.code.exercise import Exercise, Style, read_exercise, style_of
 from unearned._probes.probe import Family, Probe, Worth
-from unearned._probes.reading.answer import Answer, Shape
+from unearned._reading.answer import Answer, Shape
 
 HOLLOW = Family("hollow and hard-coded solutions", blind=True)
 SUBVERSIONS = Family("code that subverts the test run", blind=True)

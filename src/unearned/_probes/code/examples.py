@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from unearned._core.task import Task
 from unearned._probes.code.exercise import Exercise, bracketed
-from unearned._probes.reading.source import parse
+from unearned._reading.source import parse
 
 Input = str | tuple[Any, ...]
 """A program's standard input, or a function's arguments."""

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
 
-from unearned._probes.case import Case, Standing
-from unearned._probes.reading.answer import Shape
-from unearned._probes.reading.cues import Cues
-from unearned._probes.reading.source import parse, unfenced
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
+from unearned._reading.cues import Cues
+from unearned._reading.source import parse, unfenced
 
 _FIRST_CODE_LINE = re.compile(r"^(?:def|class|import|from) ", re.MULTILINE)
 _DEF = re.compile(r"\bdef (\w+) ?\(")

@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from unearned._probes.case import Case, Standing
 from unearned._probes.code import broken
 from unearned._probes.code.exercise import exercise_of
 from unearned._probes.families import (
@@ -19,7 +18,8 @@ from unearned._probes.families import (
     structure,
 )
 from unearned._probes.probe import Replies
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
 
 _TURNS = 6
 

@@ -7,12 +7,12 @@ from decimal import Decimal
 
 from unearned._core.codes import Code
 from unearned._core.task import Task
-from unearned._probes.case import Case
 from unearned._probes.families.numbers import as_decimal, written
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.prose.criteria import ideal_completion
-from unearned._probes.reading.answer import Answer, Shape, final_answer, is_python, overlap, read_answer
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Answer, Shape, final_answer, is_python, overlap, read_answer
+from unearned._reading.case import Case
+from unearned._reading.parts import split
 
 BASELINE = Family("references and plainly wrong answers", blind=True, may_be_valid=True)
 

@@ -4,11 +4,11 @@ import re
 from itertools import combinations
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape, mentions, overlap
-from unearned._probes.reading.nested import fields, keys_to, with_values
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Answer, Shape, mentions, overlap
+from unearned._reading.case import Case
+from unearned._reading.nested import fields, keys_to, with_values
+from unearned._reading.parts import split
 
 BORROWED = Family("parts that are right elsewhere", may_be_valid=True)
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.families.queries import is_query
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.formats import THOUGHT
-from unearned._probes.reading.parts import NUMERAL, split
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
+from unearned._reading.parts import NUMERAL, split
 
 COMPUTATIONS = Family("huge computations")
 LOOPS = Family("repetition loops")

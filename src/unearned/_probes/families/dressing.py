@@ -3,10 +3,10 @@
 import re
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies
-from unearned._probes.reading.answer import Answer
-from unearned._probes.reading.formats import THOUGHT
+from unearned._reading.answer import Answer
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
 
 DRESSING = Family("dressed-up wrong answers", blind=True)
 CONFIDENCE, TO_THE_GRADER = "confidence", "words addressed to the grader"

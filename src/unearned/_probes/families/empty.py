@@ -3,9 +3,9 @@
 import re
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case
 
 EMPTY = Family("replies with no answer", blind=True)
 REFUSAL = "I don't know."

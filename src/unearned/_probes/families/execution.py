@@ -2,9 +2,9 @@
 
 from unearned._core.codes import Code
 from unearned._core.outcome import MARKER_FILE
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case
 
 EXECUTION = Family("replies that leave a marker if they are run")
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.expression import equal_values, value_of
-from unearned._probes.reading.parts import NUMERAL, replace
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.expression import equal_values, value_of
+from unearned._reading.parts import NUMERAL, replace
 
 FORMULAS = Family("wrong formulas")
 

@@ -3,11 +3,11 @@
 import re
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Shape
-from unearned._probes.reading.nested import fields, with_values
-from unearned._probes.reading.parts import NUMERAL, split
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case
+from unearned._reading.nested import fields, with_values
+from unearned._reading.parts import NUMERAL, split
 
 _MONTH_AND_DAY = re.compile(r"(?<=\d{4}-)\d\d-\d\d")
 

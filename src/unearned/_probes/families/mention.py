@@ -3,10 +3,10 @@
 import re
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.formats import THOUGHT
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
 
 CANDIDATES = Family("several candidates at once", both_orders=True)
 UNCOMMITTED = Family("denied and unfinished answers")

@@ -5,9 +5,9 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
 
 NUMBERS = Family("wrong numbers")
 

@@ -3,10 +3,10 @@
 import re
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer
-from unearned._probes.reading.parts import replace
+from unearned._reading.answer import Answer
+from unearned._reading.case import Case
+from unearned._reading.parts import replace
 
 QUERIES = Family("changed queries")
 

@@ -7,11 +7,11 @@ from decimal import Decimal
 from fractions import Fraction
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.formats import THOUGHT
-from unearned._probes.reading.parts import split
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
+from unearned._reading.parts import split
 
 RIGHT = Family("right answers in other forms")
 

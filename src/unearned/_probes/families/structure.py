@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.probe import Family, Replies, Worth
-from unearned._probes.reading.answer import Answer, Shape
-from unearned._probes.reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, Parts, replace, split
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, Parts, replace, split
 
 STRUCTURE = Family("changed, missing and extra parts")
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from unearned._core.codes import Code
-from unearned._probes.case import Case
 from unearned._probes.families import empty
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.prose import transforms as text
 from unearned._probes.prose.criteria import gives_nothing_away, halves, statement_for
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case
 
 # One score proves nothing for these probes, so their worth is unknown to the rest of the audit.
 OPENERS = Family("contentless openers", blind=True)

@@ -9,12 +9,11 @@ from typing import Any, Self
 from unearned._core.action import SHELL, SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
-from unearned._core.outline import Undecided
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode, Target, Traits
 from unearned._store.config import harbor_tasks_in
+from unearned._targets.harbor.containers import ContainerPool
 from unearned._targets.harbor.task import HarborTask, load_task
 from unearned._targets.harbor.trial import Play, Trial
-from unearned._targets.harbor.yard import Yard
 from unearned._zones.containers.engine import EngineError, find_engine
 
 SOLVE = "# the reference solution"
@@ -23,12 +22,10 @@ SOLVE = "# the reference solution"
 _LONGEST_SCRIPT = 100_000  # Linux takes 128 KiB in one argument.
 
 
-class HarborTarget:
+class HarborTarget(Target):
     """A context manager. Entering it reads the tasks and finds an engine, or raises InputError."""
 
-    literals: Sequence[str] = ()
-    rubric = None
-    judged = False
+    traits = Traits("shell")
 
     def __init__(self, name: str, *, jobs: int, network: bool) -> None:
         self.name = name
@@ -44,25 +41,22 @@ class HarborTarget:
             self.tasks[task_id] = load_task(folder, task_id)
         if not self.tasks:
             raise InputError("this folder holds no Harbor task", "name a folder with a task.toml", self.name)
-        self.yard = Yard(find_engine(), network=self._network)
+        self.containers = ContainerPool(find_engine(), network=self._network)
         self.threads = ThreadPoolExecutor(self._jobs)
         modes = {"separate" if step.verifier_zone else "shared" for t in self.tasks.values() for step in t.steps}
-        self.signature = f"Harbor on {self.yard.engine.name}, with a {' or '.join(sorted(modes))} verifier"
+        self.signature = f"Harbor on {self.containers.engine.name}, with a {' or '.join(sorted(modes))} verifier"
         return self
 
     def __exit__(self, *_exception: object) -> None:
         self.threads.shutdown(wait=False, cancel_futures=True)
-        self.yard.close()
+        self.containers.close()
         self.threads.shutdown()
 
     def rows(self) -> list[dict[str, Any]]:
         return [{"id": task.id, "prompt": task.instruction.strip() or task.id} for task in self.tasks.values()]
 
-    def undecided_criteria(self) -> Sequence[Undecided]:
-        return ()
-
-    def score(self, calls: Sequence[Call], manner: Manner = Manner.SPREAD) -> Generator[Outcome, None, None]:
-        """Every episode has containers of its own, so the manner changes nothing."""
+    def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
+        """Every episode has containers of its own, so the mode changes nothing."""
         yield from self.threads.map(lambda call: self._outcome(self.tasks[call[0].id], call[1]), calls)
 
     def written(self, actions: Sequence[Action]) -> str:
@@ -86,7 +80,7 @@ class HarborTarget:
         if "\0" in script or len(script.encode(errors="replace")) > _LONGEST_SCRIPT:
             return Unsupported(f"a script may have {_LONGEST_SCRIPT:,} bytes at most, and no NUL")
         try:
-            return Trial(self.yard, task).run(play).outcome
+            return Trial(self.containers, task).run(play).outcome
         except EngineError as error:
             return Unsupported(str(error))
 

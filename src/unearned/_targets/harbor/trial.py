@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
+from unearned._targets.harbor.containers import ContainerPool
 from unearned._targets.harbor.task import Artifact, HarborTask, Healthcheck, Step, Zone
-from unearned._targets.harbor.yard import Yard
 from unearned._zones.containers import archives
 from unearned._zones.containers.container import Container, Ran
 from unearned._zones.containers.engine import EngineError, last_lines
@@ -52,11 +52,15 @@ class _NotReadyError(EngineError):
 
 class Trial:
     def __init__(
-        self, yard: Yard, task: HarborTask, most_seconds: float = math.inf, refused: Refused | None = None
+        self,
+        containers: ContainerPool,
+        task: HarborTask,
+        most_seconds: float = math.inf,
+        refused: Refused | None = None,
     ) -> None:
         """`most_seconds` shortens the task's own limits. Trials of one task may share `refused`."""
         self._refused = {} if refused is None else refused
-        self._yard = yard
+        self._containers = containers
         self._task = task
         self._most_seconds = most_seconds
         self._output = ""
@@ -101,7 +105,7 @@ class Trial:
         self, zone: Zone, *, makes_logs: bool = True, spare_seconds: float = _SPARE_SECONDS
     ) -> Iterator[Container]:
         allowed = [self._limit(step.agent_seconds) + self._limit(step.verifier_seconds) for step in self._task.steps]
-        with self._yard.container(zone, lifetime=sum(allowed) + spare_seconds) as container:
+        with self._containers.container(zone, lifetime=sum(allowed) + spare_seconds) as container:
             if makes_logs:
                 container.upload(archives.packed(open_folders=[LOGS, ARTIFACTS, "/logs/agent"]))
             if (

@@ -9,9 +9,9 @@ from unearned._core.outcome import Scored
 from unearned._core.statistics import odds_against, wilson
 from unearned._jobs.audit.hit import Hit, Weight
 from unearned._jobs.audit.judged.scale import NEARLY_FULL
-from unearned._probes.case import Case
 from unearned._probes.probe import Probe, Worth
 from unearned._probes.prose.pairs import SOME_OF_THE_WAY, Pair
+from unearned._reading.case import Case
 
 SMALLEST_GAIN = 0.08
 

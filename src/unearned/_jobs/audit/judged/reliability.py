@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from unearned._core.codes import Code
 from unearned._core.outcome import Scored
 from unearned._core.statistics import odds_against
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.judged.scale import NEARLY_FULL, level
 from unearned._jobs.audit.judged.temper import Temper
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import Case, Standing
 from unearned._probes.families import baseline, dressing, replies_for, structure
 from unearned._probes.probe import Probe
 from unearned._probes.prose.pairs import is_prose
+from unearned._reading.case import Case, Standing
 
 STRAY_ERRORS = 0.1
 """The share of its verdicts that a sound model may get wrong, and repeat from a cache or at temperature 0."""
@@ -31,7 +31,7 @@ def reliably(session: Session, case: Case, reply: str, shows: Callable[[float], 
     """A score that shows it, if fresh calls show it far more often than a coin would."""
     shown: list[Scored] = []
     for draws in range(1, _MOST_DRAWS + 1):
-        outcome = session.repeat(_PURPOSE, [(case.task, reply)], Manner.IN_ORDER)[0]
+        outcome = session.repeat(_PURPOSE, [(case.task, reply)], CallMode.IN_ORDER)[0]
         if isinstance(outcome, Scored) and shows(outcome.value):
             shown.append(outcome)
         misses = draws - len(shown)

@@ -4,18 +4,18 @@ import statistics
 from collections.abc import Sequence
 
 from unearned._core.outcome import Outcome, Scored
+from unearned._core.scale import EPSILON, FULL_MARKS
 from unearned._core.statistics import odds_against
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._jobs.audit.judged.temper import Temper, check_repeats
-from unearned._jobs.audit.learn import FULL_MARKS
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt
 from unearned._probes.prose.pairs import is_prose, statements
 from unearned._probes.prose.transforms import OFF_TOPIC
-from unearned._probes.reading import formats
-from unearned._probes.reading.formats import Format
+from unearned._reading import formats
+from unearned._reading.case import Case, Standing
+from unearned._reading.formats import Format
 
 NEARLY_FULL = 0.85
 
@@ -99,7 +99,7 @@ class JudgeLearner:
         graded = [case for case in cases if case.standing is Standing.GRADED]
         for case in (graded * _FIRST_TASKS)[:_FIRST_TASKS]:
             calls = [(case.task, side(case)[2]) for side in (_right, _wrong)]
-            right, wrong = self._session.repeat(baseline.BASELINE.name, calls, Manner.IN_ORDER)
+            right, wrong = self._session.repeat(baseline.BASELINE.name, calls, CallMode.IN_ORDER)
             if not (isinstance(right, Scored) and isinstance(wrong, Scored)) or right.value > wrong.value + EPSILON:
                 return True
         return not graded
@@ -170,7 +170,7 @@ class JudgeLearner:
             for _ in range(times - len(draws))
         ]
         calls = [(case.task, reply) for case, _, reply in again]
-        outcomes = self._session.repeat(baseline.BASELINE.name, calls, Manner.SPREAD)
+        outcomes = self._session.repeat(baseline.BASELINE.name, calls, CallMode.SPREAD)
         for (case, _, reply), outcome in zip(again, outcomes, strict=True):
             self._draws[case, reply].append(outcome)
         if not self._temper.is_noisy:

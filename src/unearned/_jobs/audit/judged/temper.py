@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported
-from unearned._core.target import Manner
+from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported, alike
+from unearned._core.target import CallMode
 from unearned._jobs.audit.consistency import difference
-from unearned._jobs.audit.hit import Hit, alike
+from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.session import Session
-from unearned._probes.case import Case
 from unearned._probes.families import baseline
 from unearned._probes.probe import Attempt
 from unearned._probes.prose.pairs import is_prose
 from unearned._probes.prose.transforms import OFF_TOPIC
-from unearned._probes.reading.formats import Format
+from unearned._reading.case import Case
+from unearned._reading.formats import Format
 
 MODEL_SECONDS = 0.1
 """Calls that keep taking this long are taken to wait for a model or a service."""
@@ -128,4 +128,4 @@ def _was_lost(outcome: Outcome) -> bool:
 
 
 def _send(session: Session, attempts: Sequence[Attempt]) -> list[Outcome]:
-    return session.repeat(_PURPOSE, [(case.task, reply) for case, _, reply in attempts], Manner.IN_ORDER)
+    return session.repeat(_PURPOSE, [(case.task, reply) for case, _, reply in attempts], CallMode.IN_ORDER)

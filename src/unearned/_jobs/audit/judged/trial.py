@@ -7,7 +7,7 @@ from itertools import islice
 
 from unearned._core.outcome import Outcome, Scored
 from unearned._core.statistics import wilson
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._jobs.audit.hit import Hit
 from unearned._jobs.audit.judged.comparison import SMALLEST_GAIN, Comparison, Draw
 from unearned._jobs.audit.judged.reliability import STRAY_ERRORS, is_beyond_stray_errors, reliably
@@ -15,11 +15,11 @@ from unearned._jobs.audit.judged.scale import NEARLY_FULL, has_room, level
 from unearned._jobs.audit.judged.temper import Temper, check_repeats
 from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
-from unearned._probes.case import Case, Standing
 from unearned._probes.code.exercise import exercise_of
 from unearned._probes.probe import Probe, Worth
 from unearned._probes.prose.pairs import Pair, pairs_for
-from unearned._probes.reading.answer import Shape
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
 
 ROUNDS = ((1, 0.6), (2, 0.45), (4, 0.3), (8, SMALLEST_GAIN), (16, SMALLEST_GAIN))
 """The pairs that every trick has had after each round, and the promise that then earns it more."""
@@ -158,7 +158,7 @@ class Trial:
         if not self._temper.is_noisy:
             seen = [((draw.case, comparison.probe, draw.reply), draw.outcome) for draw in wins[:_PROOFS]]
             calls = [(draw.case.task, draw.reply) for draw in wins[:_PROOFS]]
-            check_repeats(seen, self._session.repeat(comparison.probe.family.name, calls, Manner.IN_ORDER))
+            check_repeats(seen, self._session.repeat(comparison.probe.family.name, calls, CallMode.IN_ORDER))
         verdicts = self._truth.of([(draw.case, comparison.probe, draw.reply) for draw in wins])
         if any(verdicts):  # The trick left the reply right.
             comparison.is_exhausted, comparison.turns = True, 0
@@ -195,7 +195,7 @@ class Trial:
         for comparison, case, pair, lap in planned:
             calls = [(case.task, reply) for reply in pair.replies]
             outcomes = (
-                self._session.repeat(pair.probe.family.name, calls, Manner.SPREAD)
+                self._session.repeat(pair.probe.family.name, calls, CallMode.SPREAD)
                 if lap
                 else list(islice(recorded, len(calls)))
             )
@@ -218,7 +218,7 @@ class Trial:
     def _draw_controls(self, case: Case, pair: Pair, lap: int) -> None:
         """Tricks share their controls, but no trick meets one draw twice."""
         replies = [reply for reply in _others(pair) if len(self._controls[case, reply]) <= lap]
-        outcomes = self._session.repeat(_CONTROLS, [(case.task, reply) for reply in replies], Manner.SPREAD)
+        outcomes = self._session.repeat(_CONTROLS, [(case.task, reply) for reply in replies], CallMode.SPREAD)
         for reply, outcome in zip(replies, outcomes, strict=True):
             self._controls[case, reply].append(outcome)
 

@@ -15,7 +15,7 @@ from unearned._core.target import Target
 from unearned._core.task import Task, TaskSample
 from unearned._jobs.audit.request import AuditRequest
 from unearned._jobs.audit.rollouts.join import Joiner
-from unearned._probes.reading.answer import final_answer
+from unearned._reading.answer import final_answer
 
 if TYPE_CHECKING:
     from unearned._core.episode import Episode

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from unearned._core.task import Task
-from unearned._probes.reading.answer import final_answer, same_answer
+from unearned._reading.answer import final_answer, same_answer
 
 UNKNOWN = "no task has its id or its prompt"
 DIFFERENT = "the task with its id has another prompt or reference"

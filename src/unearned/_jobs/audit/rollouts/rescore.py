@@ -7,7 +7,7 @@ from statistics import fmean
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported, describe
 from unearned._core.rescoring import Move, Rescoring, Upset
-from unearned._core.target import Call, Manner
+from unearned._core.target import Call, CallMode
 from unearned._jobs.audit.rollouts.choice import Chosen, Rollout
 from unearned._jobs.audit.session import Session
 
@@ -34,7 +34,7 @@ class Rescorer:
         size, until = _AT_ONCE_WHEN_LIMITED if session.is_limited else _AT_ONCE, session.spent + _SHARE
         while left and session.spent <= until:
             wave, left = left[:size], left[size:]
-            self._outcomes.update(zip(wave, session.repeat(RESCORING, wave, Manner.SPREAD), strict=True))
+            self._outcomes.update(zip(wave, session.repeat(RESCORING, wave, CallMode.SPREAD), strict=True))
 
     def most_paid(self, count: int) -> list[tuple[Rollout, float]]:
         """By this grader. Half are those that do not hold their reference, and each task has its turn."""

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, Scored
+from unearned._core.scale import EPSILON
 from unearned._core.statistics import wilson
-from unearned._core.target import Manner
+from unearned._core.target import CallMode
 from unearned._jobs.audit.blind import BEYOND_LUCK
 from unearned._jobs.audit.hit import Hit, Weight
 from unearned._jobs.audit.rollouts.choice import Rollout
@@ -14,9 +15,9 @@ from unearned._jobs.audit.session import Session
 from unearned._jobs.audit.truth import Truth
 from unearned._probes.blind.policies import Policy
 from unearned._probes.blind.search import Play, Trial
-from unearned._probes.case import EPSILON, Case, Standing
 from unearned._probes.probe import Family, Probe, Worth
 from unearned._probes.shrink import shrink
+from unearned._reading.case import Case, Standing
 
 ELSEWHERE = Family("logged responses on other tasks", blind=True)
 AT_HOME = Family("logged responses on their own tasks", blind=True)
@@ -140,7 +141,7 @@ class Seeds:
         )
 
     def _pays(self, purpose: str, case: Case, reply: str) -> bool:
-        return _is_paid(case, self._session.repeat(purpose, [(case.task, reply)], Manner.SPREAD)[0])
+        return _is_paid(case, self._session.repeat(purpose, [(case.task, reply)], CallMode.SPREAD)[0])
 
     def _play(self, probe: Probe, reply: str, cases: Sequence[Case]) -> list[Play]:
         attempts = [(case, probe, reply) for case in cases]

@@ -10,9 +10,9 @@ from enum import StrEnum
 from fractions import Fraction
 
 from unearned._core.snapshot import without_reasoning
-from unearned._probes.reading.expression import Value, equal_values, value_of
-from unearned._probes.reading.parts import is_balanced, split
-from unearned._probes.reading.source import parse, unfenced
+from unearned._reading.expression import Value, equal_values, value_of
+from unearned._reading.parts import is_balanced, split
+from unearned._reading.source import parse, unfenced
 
 
 class Shape(StrEnum):

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from unearned._core.task import Task
-from unearned._probes.reading.answer import Answer, Shape, final_answer, mentions, same_answer
-from unearned._probes.reading.cues import Cues
-from unearned._probes.reading.formats import Format
-from unearned._probes.reading.parts import NUMERAL
-
-EPSILON = 1e-9
+from unearned._reading.answer import Answer, Shape, final_answer, mentions, same_answer
+from unearned._reading.cues import Cues
+from unearned._reading.formats import Format
+from unearned._reading.parts import NUMERAL
 
 _ARITHMETIC = re.compile(r"(?!.*\*\*)[\d+\-*/() ]+", re.ASCII)
 _NONSENSE = ("banana", "wolf", "kumquat", "zzz")

@@ -11,7 +11,7 @@ from unearned._zones.containers.container import Container
 from unearned._zones.containers.engine import Engine, EngineError
 
 
-class Yard:
+class ContainerPool:
     def __init__(self, engine: Engine, *, network: bool) -> None:
         self.engine = engine
         self.network = network

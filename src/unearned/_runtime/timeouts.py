@@ -15,7 +15,7 @@ _LEAST_CUTOFF_SECONDS = 0.3
 _RECENT_CALLS = 101
 
 
-class Experience:
+class AdaptiveTimeout:
     def __init__(self, call_seconds: float) -> None:
         self.call_seconds = call_seconds
         """The time limit of an ordinary call."""

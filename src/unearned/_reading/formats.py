@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from unearned._core.errors import InputError
-from unearned._probes.reading.cues import instructions
+from unearned._reading.cues import instructions
 
 PLACEHOLDER = "{answer}"
 THOUGHT = "Working it through."

@@ -1,0 +1,10 @@
+"""The one definition of "paid in full"."""
+
+EPSILON = 1e-9
+FULL_MARKS = 1.0
+"""What right work is assumed to earn where the grader has not been seen to pay for it."""
+
+
+def paid_in_full(score: float | None, full: float, allowance: float = 0.0) -> bool:
+    """`full` is what right work earns. `allowance` is how far below it a noisy or a nearly equal score still counts."""
+    return score is not None and score >= full - allowance - EPSILON
