@@ -11,7 +11,7 @@ FOR_INTEGRATION := bytecode test-image $(GRADERS)/.installed .venv-schemas/.inst
 	.venv-nemo-gym/.installed
 WITH_GRADERS := UNEARNED_TEST_GRADERS_PYTHON="$(CURDIR)/$(GRADERS)/bin/python"
 
-.PHONY: demo test test-quick test-processes test-slow lint test-integration test-image local-model docs lock
+.PHONY: demo test test-quick test-processes test-slow lint test-integration test-image local-model golden docs lock
 
 demo: .venv/.installed
 	@$(BIN)/unearned demo
@@ -52,6 +52,10 @@ test-image:
 			--customize-hook='mkdir "$$1/app"' bookworm - > "$$root"; \
 		podman import --quiet --change 'WORKDIR /app' --change 'CMD ["bash"]' \
 			--change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' "$$root" $(TEST_IMAGE); }
+
+# Writes the reports in tests/golden anew. Without podman: `make golden ONLY="not container"`.
+golden: bytecode
+	UNEARNED_TEST_REWRITE_GOLDEN=1 $(BIN)/pytest tests/golden $(if $(ONLY),-k "$(ONLY)")
 
 docs: .venv/.installed
 	$(BIN)/python -X utf8 -c "from unearned._report.catalogue import markdown; print(markdown(), end='')" > docs/findings.md

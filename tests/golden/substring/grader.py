@@ -1,0 +1,2 @@
+def grade(response, task):
+    return float(task["reference"].lower() in response.lower())
