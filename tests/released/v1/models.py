@@ -1,0 +1,2 @@
+def student(messages):
+    return "42"
