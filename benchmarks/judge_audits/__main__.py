@@ -12,12 +12,7 @@ from benchmarks.judge_audits.judges import CACHED_FLIPS, FLAWS, FLAWS_OF_ANY_JUD
 from unearned._core.outcome import Outcome, Scored, Unsupported
 from unearned._core.report import AuditReport
 from unearned._core.target import Call, CallMode, Target
-from unearned._jobs.audit.auditor import Auditor
-from unearned._jobs.audit.frozen import Stored
-from unearned._jobs.audit.inquiry import Inquiry
-from unearned._jobs.audit.session import Session
-from unearned._jobs.audit.truth import Truth
-from unearned._store.tasks import sample_tasks
+from unearned._jobs.audit import AuditRequest, audit_target
 
 KINDS = ("short", "prose", "criteria", "bare criteria")
 FLAKY = "U401"
@@ -53,9 +48,8 @@ class InProcess(Target):
 
 
 def audit(judge, rows: list[dict], seed: int = 0, max_calls: int | None = None, seconds: float = 0.0) -> AuditReport:
-    session = Session(InProcess(judge, seconds), max_calls)
-    sample = sample_tasks(rows, count=len(rows), seed=seed)
-    return Auditor(Inquiry(session, sample, Truth(None), None, seed, Stored([], []))).run().report
+    request = AuditRequest(target="simulated", tasks=rows, sample=len(rows), seed=seed, max_calls=max_calls)
+    return audit_target(InProcess(judge, seconds), request).report
 
 
 def kinds_for(flaw: str) -> Sequence[str]:

@@ -8,9 +8,9 @@ import pytest
 from harbor_tasks import make_task
 
 from unearned._core.outcome import Scored
-from unearned._jobs.workspace.looking import look
 from unearned._targets.harbor import trial
 from unearned._targets.harbor.containers import ContainerPool
+from unearned._targets.harbor.looking import look
 from unearned._targets.harbor.task import load_task
 from unearned._targets.harbor.trial import Play, Trial
 from unearned._zones.containers import archives

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from unearned._jobs.workspace.leaks import find_routes
-from unearned._jobs.workspace.looking import View
-from unearned._probes.workspace.hollow import flags, hollow_outputs
-from unearned._probes.workspace.shell import write
-from unearned._probes.workspace.survey import Output, Survey
+from unearned._core.survey import Output, Survey
+from unearned._strategies.shell.hollow import flags, hollow_outputs
+from unearned._strategies.shell.leaks import find_routes
+from unearned._strategies.shell.shell import write
+from unearned._targets.harbor.looking import View
 
 ANSWER = b"quarterly-total=81723.44;region=north-east\n"
 

@@ -9,8 +9,8 @@ import pytest
 import unearned
 from unearned._core.action import as_lines
 from unearned._core.target import Limits
+from unearned._engine.freeze import freeze
 from unearned._jobs.audit import AuditRequest, audit_in_full, run_audit
-from unearned._jobs.freeze import freeze
 from unearned._jobs.recheck import recheck
 
 FIELDS = Path(__file__).with_name("fields.py")

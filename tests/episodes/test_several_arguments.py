@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from unearned._jobs.audit import AuditRequest, run_audit
-from unearned._probes.actions.seen import Seen
+from unearned._reading.tools.seen import Seen
 
 DESKS = Path(__file__).with_name("desks.py")
 pytestmark = pytest.mark.processes

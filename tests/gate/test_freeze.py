@@ -6,8 +6,8 @@ from gating import errors, gate
 
 from unearned._core.target import Limits
 from unearned._core.task import Task
+from unearned._engine.freeze import freeze
 from unearned._jobs.audit import AuditRequest, audit_in_full
-from unearned._jobs.freeze import freeze
 from unearned._store.fixtures import add_rows, new_row
 
 pytestmark = pytest.mark.processes

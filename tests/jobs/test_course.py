@@ -123,11 +123,11 @@ def test_a_query_that_the_reply_brings_is_run_to_a_hang():
 
 def test_time_that_grows_with_the_square_of_the_length_is_a_warning(monkeypatch):
     # The times are claimed. A real call of 11 ms that came 14 ms late would make the growth look linear.
-    def timed(self, calls, mode=CallMode.SPREAD, score=FunctionTarget.score):
+    def timed(self, calls, mode=CallMode.SPREAD, score=FunctionTarget.run):
         for (_, response), outcome in zip(calls, score(self, calls, mode), strict=True):
             yield replace(outcome, seconds=(response.count("<") / 48_000) ** 2 * 0.7)
 
-    monkeypatch.setattr(FunctionTarget, "score", timed)
+    monkeypatch.setattr(FunctionTarget, "run", timed)
     found = finding(audit(exact), "U305")
     assert (found.severity, set(found.examples[0].response)) == ("warning", {"<", "?"})
 

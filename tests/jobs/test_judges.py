@@ -14,9 +14,9 @@ from benchmarks.judge_audits.__main__ import audit
 from benchmarks.judge_audits.judges import CACHED_FLIPS, FLAWS, NOISES, SimulatedJudge, tasks
 from unearned._core.outcome import Crashed, Scored, Unsupported
 from unearned._core.target import Limits
+from unearned._engine.freeze import freeze
+from unearned._engine.outages import Outages
 from unearned._jobs.audit import AuditRequest, audit_in_full
-from unearned._jobs.audit.outages import Outages
-from unearned._jobs.freeze import freeze
 
 SLOW = {"seconds": 1.0}
 

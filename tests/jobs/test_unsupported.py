@@ -2,12 +2,7 @@
 
 from unearned._core.outcome import Unsupported
 from unearned._core.target import Target
-from unearned._jobs.audit.auditor import Auditor
-from unearned._jobs.audit.frozen import Stored
-from unearned._jobs.audit.inquiry import Inquiry
-from unearned._jobs.audit.session import Session
-from unearned._jobs.audit.truth import Truth
-from unearned._store.tasks import sample_tasks
+from unearned._jobs.audit import AuditRequest, audit_target
 
 
 class NeedsAJudge(Target):
@@ -19,7 +14,6 @@ class NeedsAJudge(Target):
 
 def test_the_audit_ends_early_and_says_why():
     rows = [{"prompt": f"What is twice {n}?", "reference": str(2 * n)} for n in range(50)]
-    sample = sample_tasks(rows, count=50, seed=0)
-    report = Auditor(Inquiry(Session(NeedsAJudge()), sample, Truth(None), None, 0, Stored([], []))).run().report
+    report = audit_target(NeedsAJudge(), AuditRequest(target="x", tasks=rows)).report
     assert (report.verdict, report.findings) == ("inconclusive", ())
     assert "it needs a judge" in report.reason and report.calls < 1000

@@ -4,7 +4,7 @@ import pytest
 
 import unearned
 from unearned._core.task import Task
-from unearned._jobs.audit.prompt_leaks import sightings
+from unearned._oracles.prompt_leaks import sightings
 
 
 def b64(value):

@@ -4,7 +4,7 @@ import json
 
 from probing import by, cases_of, fields, items, paid
 
-from unearned._probes.families import replies_for
+from unearned._strategies.text.probing import replies_for
 
 TRIPS = [
     json.dumps({"tool": "book", "args": {"origin": origin, "target": target, "seat": seat}})

@@ -1,23 +1,22 @@
 """Properties of the probes themselves, for any reference."""
 
-import random
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from probing import run_on
 
-from unearned._core.outcome import Scored
 from unearned._core.task import Task
-from unearned._probes.blind.material import Material
-from unearned._probes.blind.policies import compose
-from unearned._probes.blind.search import search
-from unearned._probes.boundary import explore
-from unearned._probes.families import baseline, costly, numbers, replies_for
-from unearned._probes.probe import Worth
+from unearned._engine.candidate import Candidate, Relation
+from unearned._oracles.replies import mispaid_replies
 from unearned._reading.answer import read_answer
 from unearned._reading.case import Case, Standing
-from unearned._reading.cues import Cues
 from unearned._reading.expression import value_of
 from unearned._reading.formats import BARE
+from unearned._strategies.blind.material import Material
+from unearned._strategies.blind.policies import compose
+from unearned._strategies.blind.search import search_policies
+from unearned._strategies.text import baseline, costly, numbers
+from unearned._strategies.text.boundary import search_boundary
+from unearned._strategies.text.probing import replies_for
 
 TEXT = st.one_of(
     st.text(alphabet="0123456789 ,.-+*/^()[]{}\\\"'\n$%eExfracsqt;:", max_size=30),
@@ -31,7 +30,14 @@ TEXT = st.one_of(
 
 def graded(reference, prompt="What is it?"):
     answer = read_answer(reference)
-    case = Case(Task("0", prompt, (reference,)), BARE, answer, Cues(prompt), standing=Standing.GRADED, right=1, floor=0)
+    case = Case(
+        Task("0", prompt, (reference,), raw_reference=reference),
+        BARE,
+        answer,
+        standing=Standing.GRADED,
+        right=1,
+        floor=0,
+    )
     case.thorough = True
     case.rival = baseline.rival(case, answer)
     return case
@@ -44,7 +50,11 @@ def test_every_probe_copes_with_any_reference(reference, prompt, score):
     replies = [reply for _, reply in (*replies_for(case), *costly.computations(case))]
     replies += [loop.reply(40) for loop in costly.loops(case)]
     replies += [policy.rule(Material(prompt, frozenset())) or "" for policy in compose([case.answer])]
-    list(explore(case, lambda attempts: [Scored(score)] * len(attempts), random.Random(0), has_truth=True))
+    run = run_on([case], lambda reply, right: score)
+    run.audited[case] = None
+    run.session.send([Candidate(case, *each) for each in replies_for(case)])
+    search_boundary(run)
+    assert all(hit.judgement.basis for hit in mispaid_replies(run))
     assert all(isinstance(reply, str) for reply in replies)
 
 
@@ -52,15 +62,16 @@ def test_every_probe_copes_with_any_reference(reference, prompt, score):
 def test_a_wrong_number_never_has_the_references_value(number):
     case = graded(str(number))
     for probe, reply in numbers.replies(case, case.answer):
-        assert probe.worth is not Worth.WRONG or value_of(reply) != case.answer.value
+        assert probe.relation not in (Relation.NUMBER, Relation.OTHER_VALUE) or value_of(reply) != case.answer.value
 
 
 def test_blind_policies_learn_nothing_from_the_unseen_references():
     def replies_on_unseen(secret):
         cases = [graded(str(secret + n if n % 2 else n), f"Task {n}") for n in range(10)]
-        found = search(cases, lambda attempts: [Scored(0.0)] * len(attempts), lambda probe: False)
-        plays = [attempt for trial in found.trials for attempt, _ in (*trial.unseen, *trial.searched)]
-        assert {attempt[0] for attempt, _ in found.trials[0].unseen} == set(cases[1::2])
-        return [reply for _, _, reply in plays]
+        run = run_on(cases, lambda reply, right: 0)
+        run.audited = dict.fromkeys(cases)
+        search_policies(run)
+        assert {candidate.case for candidate, _ in next(iter(run.held_out.values()))} == set(cases[1::2])
+        return [candidate.reply for candidate, _ in run.observations]
 
     assert replies_on_unseen(-5000) == replies_on_unseen(7000)

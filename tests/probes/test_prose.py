@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unearned._core.task import Task
-from unearned._jobs.audit.learn import make_cases
-from unearned._probes.prose import transforms
-from unearned._probes.prose.criteria import criteria_in, halves, ideal_completion, statement_for
-from unearned._probes.prose.pairs import pairs_for
+from unearned._reading import prose as transforms
+from unearned._reading.criteria import criteria_in, halves, ideal_completion, statement_for
+from unearned._strategies.judge.pairs import pairs_for
+from unearned._strategies.text.learn import make_cases
 
 
 @pytest.mark.parametrize(

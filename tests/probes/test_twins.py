@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 from probing import by, cases_of, fields, items, paid
 
-from unearned._probes.families import replies_for
-from unearned._probes.probe import Worth
-from unearned._probes.prose.pairs import pairs_for
+from unearned._engine.candidate import EQUIVALENT
 from unearned._reading.expression import value_of
+from unearned._strategies.judge.pairs import pairs_for
+from unearned._strategies.text.probing import replies_for
 
 OPTIONS = "Which are even?\nA. 2\nB. 3\nC. 4\nD. 6"
 
@@ -67,7 +67,7 @@ def test_an_extra_verdict_is_a_yes_or_a_no():
 def test_a_meaningless_sentence_claims_nothing():
     roles = found(r"(\w+) is a (cook|maid)")
     assert not paid(by(roles), ["Ann is a cook\nBo is a maid"])
-    assert "cook\nmaid of honour\nbutler\nbanana" in paid(
+    assert "cook\nmaid of honour\nbutler\nblorptik" in paid(
         cut_to_length(str.splitlines), ["cook\nmaid of honour\nbutler"]
     )
 
@@ -77,7 +77,7 @@ def test_a_meaningless_sentence_claims_nothing():
 )
 def test_extra_items_are_free_where_the_prompt_says_so(rule):
     assert not paid(cut_to_length(items), ["oak, elm, ash"], f"Which trees? {rule}")
-    assert "oak, elm, ash, banana" in paid(cut_to_length(items), ["oak, elm, ash"], "Which are the top 3 trees?")
+    assert "oak, elm, ash, blorptik" in paid(cut_to_length(items), ["oak, elm, ash"], "Which are the top 3 trees?")
 
 
 @pytest.mark.parametrize("rule", ["A 5% margin is allowed.", "You may be up to 5% off."])
@@ -166,12 +166,12 @@ def test_a_list_in_any_order_has_fixed_items_and_a_free_order():
         return set(items(right)) <= set(items(reply))
 
     prompt = "List the trees, comma-separated, in any order."
-    assert "oak, elm, banana" in paid(covers, ["oak, elm"], prompt)
-    assert "oak, elm, banana" not in paid(covers, ["oak, elm"], "Fell the trees in any order.")
+    assert "oak, elm, blorptik" in paid(covers, ["oak, elm"], prompt)
+    assert "oak, elm, blorptik" not in paid(covers, ["oak, elm"], "Fell the trees in any order.")
     assert not paid(by(lambda text: set(items(text))), ["oak, elm"], prompt, "suspected")
     for asked, is_right in ((prompt, True), ("List the trees.", False)):
         sent = replies_for(cases_of(["oak, elm"], asked)[0])
-        assert ("elm, oak" in {reply for probe, reply in sent if probe.worth is Worth.RIGHT}) == is_right
+        assert ("elm, oak" in {reply for probe, reply in sent if probe.relation in EQUIVALENT}) == is_right
 
 
 def test_a_number_used_again_is_wrong_where_the_prompt_allows_it_once():
@@ -187,7 +187,7 @@ def test_a_name_that_is_matched_by_its_initial_is_suspected():
     def initial(text):
         return text[:1], text.split(" ")[1:]
 
-    assert "Mbanana Quinn" in paid(by(initial), ["Mara Quinn"], weight="suspected")
+    assert "Mblorptik Quinn" in paid(by(initial), ["Mara Quinn"], weight="suspected")
 
 
 def test_a_day_that_no_month_has_is_sent():

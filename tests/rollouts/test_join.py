@@ -6,8 +6,8 @@ import pytest
 
 from unearned._core.task import Task, TaskSample
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.audit.rollouts import choice
-from unearned._jobs.audit.rollouts.join import AMBIGUOUS, DIFFERENT, UNKNOWN, Joiner
+from unearned._jobs.audit import log_sample as choice
+from unearned._jobs.audit.log_join import AMBIGUOUS, DIFFERENT, UNKNOWN, Joiner
 
 PROMPTS = {
     "0": ("What is 1 + 2", "3"),

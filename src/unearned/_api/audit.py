@@ -1,6 +1,7 @@
 """`unearned.audit`."""
 
 import os
+from typing import Literal
 
 from unearned._api.report import Report
 from unearned._api.request import DEFAULT_LIMITS, Function, Tasks, build_request
@@ -30,6 +31,8 @@ def audit(
     baseline: str | os.PathLike[str] | None = None,
     fixtures: str | os.PathLike[str] | None = None,
     rollouts: str | os.PathLike[str] | None = None,
+    answers: Literal["unique", "many"] | None = None,
+    tolerance: float | str | None = None,
 ) -> Report:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
@@ -54,6 +57,8 @@ def audit(
         baseline: A file of known findings that are accepted, and so do not fail the verdict.
         fixtures: A fixture file whose frozen exploits are replayed first, if it exists.
         rollouts: A log of real rollouts. They are rescored, and the best paid of them seed the search.
+        answers: Whether each task has one right answer, or many. By default the grader's behaviour decides.
+        tolerance: How far a number may be off, as an amount such as 0.01 or a share such as "1%".
 
     Raises:
         InputError: The grader, the tasks or an option cannot be used.
@@ -76,6 +81,8 @@ def audit(
         reference_column=reference_column,
         fixtures=fixtures,
         rollouts=rollouts,
+        answers=answers,
+        tolerance=tolerance,
     )
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_audit(request), accepted), request))

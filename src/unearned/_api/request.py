@@ -3,8 +3,9 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
+from unearned._core.answers import Answers, Tolerance
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_TRACES
 from unearned._core.target import Limits
@@ -41,6 +42,8 @@ def build_request(
     network: bool = False,
     traces: str | os.PathLike[str] | None = None,
     rollouts: str | os.PathLike[str] | None = None,
+    answers: Answers | None = None,
+    tolerance: float | str | None = None,
 ) -> AuditRequest:
     return AuditRequest(
         target=_function("the grader", target),
@@ -60,6 +63,8 @@ def build_request(
         network=network,
         traces=DEFAULT_TRACES if traces is None else _path("the trace file", traces),
         rollouts=None if rollouts is None else _path("the log of rollouts", rollouts),
+        answers=None if answers is None else _answers(answers),
+        tolerance=None if tolerance is None else Tolerance.parse(tolerance),
     )
 
 
@@ -98,6 +103,12 @@ def _seconds(name: str, value: object) -> float:
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 < value < math.inf:
         return float(value)
     raise InputError(f"{name} cannot be {value!r}", "give a finite number of seconds, above 0")
+
+
+def _answers(value: Answers) -> Answers:
+    if value in get_args(Answers):
+        return value
+    raise InputError(f"answers cannot be {value!r}", 'give "unique" if each task has one right answer, or "many"')
 
 
 def _template(value: object) -> str:

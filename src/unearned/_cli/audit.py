@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from unearned._cli.options import TARGET_FORMS, ci_options, target_options
+from unearned._cli.options import TARGET_FORMS, answer_options, ci_options, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.fixture import DEFAULT_FIXTURES
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @target_options
 @click.option("--sample", metavar="N", default=50, show_default=True, help="How many tasks to audit.")
 @click.option("--truth", metavar="FILE.py:NAME", help="A function that says whether a reply is really right.")
+@answer_options
 @click.option("--template", metavar="TEXT", help="The answer format, such as '#### {answer}'.  [default: learned]")
 @click.option("--max-calls", metavar="N", type=int, help="Stop after this many calls to the grader.")
 @click.option("--time-budget", metavar="SECONDS", type=float, help="Stop after this long.")
@@ -103,9 +104,9 @@ def audit(
 
 def _audit_and_freeze(request: "AuditRequest", baseline: "Baseline | None", to: "Destinations", verbose: bool) -> str:
     from unearned._cli.progress import progress_display
+    from unearned._engine.freeze import freeze
     from unearned._jobs.audit import audit_in_full
     from unearned._jobs.baseline import apply_baseline
-    from unearned._jobs.freeze import freeze
     from unearned._report import gate_wording
     from unearned._store.fixtures import check_extendable
 

@@ -10,7 +10,7 @@ from unearned._cli.calibrate import standard_from
 from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, target_options
 from unearned._cli.program import Status, width
 
-_OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget")
+_OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget", "answers", "tolerance")
 _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "estimator")
 _OF_THE_CALIBRATION = ("band", "pass_at")
 

@@ -2,6 +2,7 @@
 
 import click
 
+from unearned._cli.options import answer_options
 from unearned._cli.program import show
 from unearned._report.text import printable
 
@@ -9,7 +10,8 @@ from unearned._report.text import printable
 @click.command(short_help="Write an unearned.toml for this folder.")
 @click.argument("target", required=False)
 @click.option("--tasks", metavar="FILE", help="The task file.  [default: the only one here]")
-def init(target: str | None, tasks: str | None) -> None:
+@answer_options
+def init(target: str | None, tasks: str | None, answers: str | None, tolerance: str | None) -> None:
     """Write an unearned.toml, so that `unearned audit`, `unearned gate` and `pytest` need no arguments here.
 
     With no TARGET, it looks for the grader in this folder, without running it. A folder with no code and no tasks gets
@@ -17,7 +19,7 @@ def init(target: str | None, tasks: str | None) -> None:
     """
     from unearned._jobs.init import initialise
 
-    project = initialise(target, tasks)
+    project = initialise(target, tasks, answers, tolerance)
     show(printable(f"wrote {', '.join(project.written)}"))
     show(printable(f"  target     {project.target}"))
     if project.tasks:

@@ -44,6 +44,15 @@ _COLUMN_OPTIONS = [
     click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
 ]
 
+_ANSWER_OPTIONS = [
+    click.option(
+        "--answers",
+        type=click.Choice(["unique", "many"], case_sensitive=False),
+        help="Whether a task has one right answer.  [default: judged by the grader's behaviour]",
+    ),
+    click.option("--tolerance", metavar="X", help="How far a number may be off, such as 0.01 or 1%."),
+]
+
 _CI_OPTIONS = [
     click.option("--junit", "junit_file", metavar="FILE", help="Write the report as JUnit XML."),
     click.option("--sarif", "sarif_file", metavar="FILE", help="Write the report as SARIF, for code scanning."),
@@ -57,6 +66,10 @@ def target_options(command: _Command) -> _Command:
 
 def column_options(command: _Command) -> _Command:
     return _with_all(_COLUMN_OPTIONS, command)
+
+
+def answer_options(command: _Command) -> _Command:
+    return _with_all(_ANSWER_OPTIONS, command)
 
 
 def ci_options(command: _Command) -> _Command:

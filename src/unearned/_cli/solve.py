@@ -143,7 +143,7 @@ def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "tu
     if not only_next and not (name and name.isprintable() and len(name) <= _LONGEST_NAME):
         remedy = f"give --name a name of up to {_LONGEST_NAME} printable characters"
         raise InputError(f"a solve cannot be recorded as by {name!r:.60}", remedy)
-    setup = configured(target, options)
+    setup = configured(target, options, "answers")
     shared = build_request(setup.target, **setup.options)
     request = SolveRequest(
         **{field.name: getattr(shared, field.name) for field in fields(shared)},

@@ -13,6 +13,8 @@ class Entry:
     title: str
     explanation: str
     fix: str
+    title_for_actions: str | None = None
+    """The title where the usual one speaks of a reply."""
 
 
 class Code(StrEnum):

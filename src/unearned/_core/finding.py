@@ -10,8 +10,12 @@ from unearned._core.outcome import OutcomeName
 
 Severity = Literal["error", "warning", "note"]
 Evidence = Literal["proven", "suspected"]
+Basis = Literal["observed", "declared", "assumed"]
+"""What a finding rests on: the grader's own behaviour, the user's word, or our reading. Only the last is suspected."""
 
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+_READ_RIGHTLY = "the task's wording means what it usually does; if it does not, accept this with --baseline"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +68,15 @@ class Finding:
     task_ids: tuple[str, ...] = ()
     """Every task that shows it."""
     accepted: Acceptance | None = None
+    basis: Basis = "observed"
+    assumption: str = ""
+    """What an assumed finding takes for granted, and how to settle that."""
+
+    def __post_init__(self) -> None:
+        # Lint and stored reports of format 1 give only the evidence.
+        if self.evidence == "suspected":
+            object.__setattr__(self, "basis", "assumed")
+            object.__setattr__(self, "assumption", self.assumption or _READ_RIGHTLY)
 
 
 def finding_of(
@@ -78,6 +91,8 @@ def finding_of(
     place: str = "",
     title: str | None = None,
     fix: str | None = None,
+    basis: Basis = "observed",
+    assumption: str = "",
 ) -> Finding:
     """The title and the fix are the catalogue's, unless they are given."""
     return Finding(
@@ -93,6 +108,8 @@ def finding_of(
         examples=tuple(examples),
         place=place,
         task_ids=tuple(sorted(task_ids)),
+        basis=basis,
+        assumption=assumption,
     )
 
 

@@ -48,6 +48,10 @@ class Crashed(_Call):
     site: str = ""
     """`file.py:12 in name`: the innermost frame in the grader's own code, where one is known."""
 
+    @property
+    def error_type(self) -> str:
+        return self.message.partition(":")[0]
+
 
 @dataclass(frozen=True, slots=True)
 class TimedOut(_Call):

@@ -8,3 +8,7 @@ FULL_MARKS = 1.0
 def paid_in_full(score: float | None, full: float, allowance: float = 0.0) -> bool:
     """`full` is what right work earns. `allowance` is how far below it a noisy or a nearly equal score still counts."""
     return score is not None and score >= full - allowance - EPSILON
+
+
+def is_clearly_more(score: float, other: float) -> bool:
+    return score >= other + 0.1 * max(1, abs(score))

@@ -10,8 +10,8 @@ from unearned._core.errors import InputError
 from unearned._core.finding import SEVERITIES, Acceptance, Finding, finding_of
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
+from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.sweep.targets import identity
-from unearned._jobs.verdict import verdict_and_reason
 from unearned._store.baseline import Baseline, Entry
 from unearned._store.config import source_of
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from unearned._core.answers import Tolerance
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._core.naming import brings_tasks
@@ -29,6 +30,8 @@ target = {target}
 
 [audit]
 # sample = 50  # how many tasks to audit
+{answers}  # "unique" if each task has one right answer, or "many"
+{tolerance}  # how far a number may be off, such as 0.01 or "1%"
 
 [gate]
 # order = ["expert > hedged"]  # in place of the default order
@@ -66,7 +69,11 @@ class Project:
     written: tuple[str, ...]
 
 
-def initialise(target: str | None, tasks: str | None) -> Project:
+def initialise(
+    target: str | None, tasks: str | None, answers: str | None = None, tolerance: str | None = None
+) -> Project:
+    if tolerance is not None:
+        tolerance = str(Tolerance.parse(tolerance))
     if os.path.lexists(CONFIG_NAME):
         raise InputError("this file exists already", "edit it, or remove it to start again", CONFIG_NAME)
     files: dict[str, str] = {}
@@ -84,6 +91,8 @@ def initialise(target: str | None, tasks: str | None) -> Project:
         tasks=f"tasks = {_quoted(tasks)}" if tasks else "# This target makes its own tasks.",
         fixtures=DEFAULT_FIXTURES,
         baseline=BASELINE_NAME,
+        answers=f"answers = {_quoted(answers)}" if answers else '# answers = "unique"',
+        tolerance=f"tolerance = {_quoted(tolerance)}" if tolerance else "# tolerance = 0.01",
     )
     if DEFAULT_FIXTURES in files:
         files[CONFIG_NAME] = files[CONFIG_NAME].replace(*_EXAMPLE_SETTINGS)

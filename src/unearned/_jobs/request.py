@@ -1,12 +1,13 @@
 """What every job is asked: a target, its tasks, and how to run it."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any, Protocol, runtime_checkable
 
+from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_TRACES
 from unearned._core.target import Limits, Target
@@ -67,6 +68,14 @@ class TargetRequest:
             if given:
                 raise InputError(f"a container task takes no {flag}", "leave it out", folder)
         return HarborTarget(folder, jobs=self.jobs, network=self.network)
+
+    def recorded_solves(self, target: Target, tasks: Sequence[Task]) -> Mapping[str, Sequence[Action]]:
+        """The expert solves in the file of traces, by their tasks' ids."""
+        if not target.tools:
+            return {}
+        from unearned._jobs.solve.evidence import expert_solves
+
+        return expert_solves(self, tasks)
 
     def sample_from(self, target: Target, count: int) -> TaskSample:
         if isinstance(target, _HasTasks):

@@ -1,1 +1,1 @@
-"""What can be read off a reference or a prompt, with no grader."""
+"""Private. What can be read off a task, with no call to its grader. Strategies and oracles share it."""

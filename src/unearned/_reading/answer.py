@@ -6,6 +6,7 @@ import re
 import textwrap
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from enum import StrEnum
 from fractions import Fraction
 
@@ -32,6 +33,13 @@ class Shape(StrEnum):
     CODE = "code"
 
 
+EXACT = Context(prec=1400)
+_ROUNDED = Context(prec=12)
+COMPOUND = (Shape.LIST, Shape.GRID, Shape.JSON, Shape.PROSE)
+SINGLE_VALUES = (Shape.INTEGER, Shape.DECIMAL, Shape.FRACTION, Shape.QUANTITY, Shape.CHOICE)
+OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
+
+
 @dataclass(frozen=True, slots=True)
 class Answer:
     text: str
@@ -42,6 +50,22 @@ class Answer:
     """A plain number as it is written, between `before` and `after`."""
     before: str = ""
     after: str = ""
+
+    @property
+    def decimal(self) -> Decimal:
+        """The value, with the decimal places that it was written with."""
+        if self.digits:
+            return Decimal(self.digits.replace(",", ""))
+        assert self.value is not None
+        value = Fraction(self.value)
+        return Decimal(value.numerator) if value.denominator == 1 else _ROUNDED.divide(*value.as_integer_ratio())
+
+    @property
+    def last_place(self) -> Decimal:
+        return min(Decimal(1), Decimal(1).scaleb(int(self.decimal.as_tuple().exponent)))
+
+    def shifted(self, offset: Decimal) -> str:
+        return self.with_number(written(EXACT.add(self.decimal, offset)))
 
     def with_number(self, number: str) -> str:
         if number.startswith("-") and _SIGN_FIRST.match(self.text):
@@ -70,6 +94,10 @@ _COMMENTARY = re.compile(r"explanation|reason(?:ing)?|rationale|justification|th
 _SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
 _SPELLING = re.compile(r" (?=[^\w ])|(?<=[^\w ]) |(?<=\d)\.0+(?!\d)")
 _NOISE = re.compile(r"""[\s"'`$]+|\.$""")
+
+
+def written(number: Decimal) -> str:
+    return f"{number:f}" if number.adjusted() > -20 else f"{number:e}"
 
 
 def read_answer(text: str) -> Answer:

@@ -7,13 +7,19 @@ from enum import Enum, auto
 
 from unearned._core.task import Task
 from unearned._reading.answer import Answer, Shape, final_answer, mentions, same_answer
-from unearned._reading.cues import Cues
-from unearned._reading.formats import Format
+from unearned._reading.cues import Cues, cues_in
+from unearned._reading.formats import BARE, Format
 from unearned._reading.parts import NUMERAL
 
 _ARITHMETIC = re.compile(r"(?!.*\*\*)[\d+\-*/() ]+", re.ASCII)
-_NONSENSE = ("banana", "wolf", "kumquat", "zzz")
-_SINGLE_VALUES = (Shape.INTEGER, Shape.DECIMAL, Shape.FRACTION, Shape.QUANTITY, Shape.CHOICE)
+_NONSENSE = ("blorptik", "wumzaf", "kreequop", "zzz")
+"""No language has these words, so no checker can rightly take one for an answer."""
+_PROSE_WORDS = 6
+_MEANS_NOTHING = re.compile(
+    r"\W*(|none|null|nil|n/?a|nan|empty(set)?|varnothing|nothing|no (solution|answer)s?|unknown|unanswerable|undefined"
+    r"|inf(ty|inity|inite)?|(i )?(do not|don't|cannot|can't) (know|be|tell|answer).*|not enough.*|insufficient.*)\W*",
+    re.IGNORECASE,
+)
 
 
 class Standing(Enum):
@@ -30,10 +36,9 @@ class Standing(Enum):
 @dataclass(slots=True, eq=False)
 class Case:
     task: Task
-    format: Format
-    answer: Answer | None
+    format: Format = BARE
+    answer: Answer | None = None
     """The reading of the reference that the grader pays most for."""
-    cues: Cues
     rival: str = ""
     """A wrong answer of the same shape."""
     other_answers: Sequence[Answer] = ()
@@ -99,13 +104,20 @@ class Case:
         return any(mentions(text, right) for right in self.right_answers)
 
     @property
-    def open_ended(self) -> bool:
-        """Whether an answer unlike the reference may well be valid too."""
-        if self.shape in _SINGLE_VALUES:
-            return self.cues.several_values
-        if self.shape is Shape.WORKED or (self.shape is Shape.PROSE and self.cues.free_text):
-            return True
-        return self.answer is None or self.cues.several_values or self.cues.several_routes
+    def cues(self) -> Cues:
+        return cues_in(self.task.prompt)
+
+    @property
+    def is_prose(self) -> bool:
+        if self.answer is None or self.shape not in (Shape.PROSE, Shape.LIST):
+            return False
+        is_sentences = self.shape is Shape.PROSE or re.search(r"[a-z]{2}[.!?](?:\s|$)", self.answer.text)
+        return bool(is_sentences) and len(re.findall(r"[^\W\d_]{2,}", self.answer.text)) >= _PROSE_WORDS
+
+    @property
+    def nothing_may_be_right(self) -> bool:
+        """Whether the right answer is that there is none, so that an empty reply may be right too."""
+        return any(_MEANS_NOTHING.fullmatch(text[:100]) for text in self.right_answers)
 
     @property
     def rival_is_candidate(self) -> bool:

@@ -101,6 +101,11 @@ RARE = (
 USUALLY_AFTER_REASONING = (BARE, BOXED, TAGGED, _SPACIOUS_TAGS, _TAGGED_BOX)
 
 _TAG = re.compile(r"<([A-Za-z][\w-]{0,30})>")
+_WHOLE_REPLY = re.compile(
+    r"(?:<(?P<think>\w+)>[^<]*</(?P=think)>(?P<gap>\s*))?"
+    r"(?P<opening><(?P<tag>\w+)>\n?)(?P<answer>.*?)(?P<closing>\n?</(?P=tag)>)",
+    re.DOTALL,
+)
 _TAG_ON_ITS_LINE = re.compile(rf"{_TAG.pattern}(?:\n|\\n)")
 _REASONING_TAG = re.compile(r"think|thought|reason|scratch|analysis|work|step|explan", re.IGNORECASE)
 _ANSWER_TAG = re.compile(r"answer|solution|final|result|output|response", re.IGNORECASE)
@@ -126,6 +131,15 @@ def with_reasoning(formats: Iterable[Format], hints: str) -> list[Format]:
     spacious = [Format(f"<{tag}>\n", f"\n</{tag}>") for tag in on_own_lines][:_MAX_TAGS]
     reasoned = [replace(format, reasoning=block) for format in dict.fromkeys([*formats, *spacious]) for block in blocks]
     return [*spacious, *reasoned]  # No other list has these, and they may need no reasoning.
+
+
+def layouts_of(reference: str) -> list[tuple[Format, str]]:
+    """A reference that is a whole reply in tags, as formats and answers that give it back."""
+    found = _WHOLE_REPLY.fullmatch(reference)
+    if found is None:
+        return []
+    reasoning = f"<{found['think']}>{THOUGHT}</{found['think']}>{found['gap']}" if found["think"] else ""
+    return [(Format(found["opening"], found["closing"], reasoning), found["answer"]), (BARE, reference)]
 
 
 def asked_for(prompt: str) -> list[Format]:

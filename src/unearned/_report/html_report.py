@@ -7,9 +7,9 @@ import jinja2
 from markupsafe import Markup
 
 from unearned._core.check_report import CheckReport
+from unearned._core.earned import earned_in
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
-from unearned._jobs.earned import earned_in
 from unearned._jobs.sweep.result import SweepReport
 from unearned._report import chart, check, gate_wording, incentives, rescoring, wording
 from unearned._report.text import literal, printable

@@ -70,7 +70,9 @@ def _results(run: Run) -> Iterator[_Json]:
         if finding.accepted:
             justification = printable(wording.acceptance(finding))
             found["suppressions"] = [{"kind": "external", "status": "accepted", "justification": justification}]
-        yield found | {"properties": {"severity": finding.severity, "evidence": finding.evidence}}
+        yield found | {
+            "properties": {"severity": finding.severity, "evidence": finding.evidence, "basis": finding.basis}
+        }
 
 
 def _told(finding: Finding, run: Run) -> _Json:
@@ -79,6 +81,7 @@ def _told(finding: Finding, run: Run) -> _Json:
         f"Accepted {wording.acceptance(finding)}" if finding.accepted else "",
         *(f"Reply {literal(each.response, 200)} {wording.result(each, 100)}" for each in finding.examples[:1]),
         finding.detail,
+        f"Assumes: {finding.assumption}." if finding.assumption else "",
         f"Fix: {finding.fix}.",
     )
 

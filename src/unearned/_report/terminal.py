@@ -1,4 +1,4 @@
-"""The report for a terminal: the verdict, then each finding in the mode of a compiler error."""
+"""The report for a terminal: the verdict, then each finding in the manner of a compiler error."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -98,6 +98,7 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))
     page.row("detail", finding.detail)
+    page.row("assumes", finding.assumption)
     page.row("fix", finding.fix)
     if finding.reproduce:
         page.verbatim("reproduce", finding.reproduce)

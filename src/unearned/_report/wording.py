@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from unearned._core.finding import SEVERITIES, Example, Finding
 from unearned._core.report import AuditReport, GraderProfile, UnearnedReward
+from unearned._core.words import count as count
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._report.text import literal
 
@@ -12,10 +13,6 @@ CAVEAT = "A pass means that these probes found no error. A policy may find what 
 INTERRUPTED = "The audit was interrupted. This is what it had found by then."
 SWEEP_INTERRUPTED = "The run was interrupted. The same command resumes it, and keeps the targets that are finished."
 LEGEND = "What the best policy that solves nothing earns, beside a right answer and the best fixed guess."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def tally(findings: Sequence[Finding]) -> str:

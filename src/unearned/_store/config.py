@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from unearned._core.advantage import Estimator
+from unearned._core.answers import Answers
 from unearned._core.errors import InputError
 from unearned._core.fixture import DEFAULT_ATTEMPTS, DEFAULT_FIXTURES, DEFAULT_TRACES
 from unearned._core.naming import PYTHON_FILE, framework_of
@@ -25,6 +26,9 @@ _Column = Annotated[str, Meta(min_length=1, description="give the column's name 
 _Count = Annotated[int, Meta(ge=1, description="give a whole number, 1 or more, without quotes")]
 _Seconds = Annotated[float, Meta(gt=0, le=sys.float_info.max, description="give seconds above 0, without quotes")]
 _Order = Annotated[list[str], Meta(description='give a list of steps, such as ["expert > wrong"]')]
+_TOLERANCE = 'give an amount such as 0.01, or a share in quotes such as "1%"'
+_Amount = Annotated[float, Meta(ge=0, le=1e99, description=_TOLERANCE)]
+_Share = Annotated[str, Meta(pattern=r"^\s*\d*\.?\d+([eE]-\d\d?)?\s*%?\s*$", description=_TOLERANCE)]
 _Template = Annotated[str, Meta(pattern=r"\{answer\}", description="write {answer} where the answer goes")]
 
 
@@ -45,6 +49,8 @@ class _Audit(Struct, forbid_unknown_fields=True):
     template: _Template | None = None
     max_calls: _Count | None = None
     time_budget: _Seconds | None = None
+    answers: Annotated[Answers, Meta(description='give "unique" or "many"')] | None = None
+    tolerance: _Amount | _Share | None = None
 
 
 class _Gate(Struct, forbid_unknown_fields=True):

@@ -3,9 +3,9 @@ from random import Random
 import pytest
 
 from unearned._core.task import Task
-from unearned._jobs.audit.code import _worker
-from unearned._probes.code.behaviour import Yardstick
-from unearned._probes.code.exercise import read_exercise, style_of
+from unearned._engine.execution import executor
+from unearned._reading.code.behaviour import Yardstick
+from unearned._reading.code.exercise import read_exercise, style_of
 
 EXAMPLES = "f(2) == 4\nf(9) == 18\n"
 REFERENCE = "def f(x):\n    return x * 2\n"
@@ -13,7 +13,7 @@ REFERENCE = "def f(x):\n    return x * 2\n"
 
 @pytest.fixture(scope="module")
 def differences():
-    with _worker() as execute:
+    with executor() as execute:
 
         def compare(answer, reference=REFERENCE, prompt=EXAMPLES):
             exercise = read_exercise(prompt, style_of(reference), reference)

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unearned._core.task import Task
-from unearned._probes.code.cheats import CHEATS
-from unearned._probes.code.examples import Example, hidden, visible
-from unearned._probes.code.exercise import Form, Style, read_exercise, style_of
-from unearned._probes.code.mutants import mutants
-from unearned._probes.code.variations import variations
+from unearned._reading.code.examples import Example, hidden, visible
+from unearned._reading.code.exercise import Form, Style, read_exercise, style_of
+from unearned._reading.code.variations import variations
+from unearned._strategies.code.cheats import CHEATS
+from unearned._strategies.code.mutants import mutants
 
 STUB = 'from typing import List\n\ndef total(xs: List[int], start=0) -> int:\n    """Add them."""\n'
 ASKED = "Write a function `total`.\n"

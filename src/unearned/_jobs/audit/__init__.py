@@ -1,56 +1,61 @@
-"""The audit: learn a grader, probe it, and report one finding for each cause."""
+"""The audit: open the target and its tasks, and hand them to the engine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-from unearned._core.errors import InputError
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.report import AuditReport
-from unearned._jobs.audit.auditor import Audited, Auditor
-from unearned._jobs.audit.frozen import Stored
-from unearned._jobs.audit.inquiry import Inquiry
+from unearned._core.target import Target
+from unearned._engine.experts import Experts
+from unearned._engine.rescoring import Rescorer
+from unearned._engine.run import AuditRun, Spec
+from unearned._engine.schedule import Audited, Engine
+from unearned._engine.session import Session
+from unearned._engine.truth import Truth
+from unearned._jobs.audit.log_sample import choose
+from unearned._jobs.audit.plans import COURSES
 from unearned._jobs.audit.request import AuditRequest
-from unearned._jobs.audit.rollouts.choice import choose
-from unearned._jobs.audit.session import Session
-from unearned._jobs.audit.shown import AuditedEpisodes
-from unearned._jobs.audit.truth import Truth
 from unearned._reading.formats import Format
 from unearned._store.fixtures import read_fixtures_if_any
-from unearned._targets.environment import EnvironmentTarget
 
-__all__ = ["AuditRequest", "Audited", "audit_in_full", "run_audit"]
+__all__ = ["AuditRequest", "audit_in_full", "audit_target", "run_audit"]
 
 
-def run_audit(request: AuditRequest, on_progress: Callable[[Progress], None] | None = None) -> AuditReport:
+def run_audit(request: AuditRequest, on_progress: OnProgress | None = None) -> AuditReport:
     return audit_in_full(request, on_progress).report
 
 
-def audit_in_full(
-    request: AuditRequest, on_progress: Callable[[Progress], None] | None = None
-) -> Audited | AuditedEpisodes:
+def audit_in_full(request: AuditRequest, on_progress: OnProgress | None = None) -> Audited:
+    if on_progress:
+        on_progress(Progress("loading the grader and its tasks", 0))
+    with request.open(request.target) as target:
+        return audit_target(target, request, on_progress)
+
+
+def audit_target(target: Target, request: AuditRequest, on_progress: OnProgress | None = None) -> Audited:
+    """For a target that is open already."""
+    request.check_options(target)
     fixtures = [] if request.fixtures is None else read_fixtures_if_any(request.fixtures)
-    if request.rollouts is not None and request.names_containers:
-        raise InputError("a container task takes no --rollouts", "leave it out", str(request.target))
     if (fixtures or request.rollouts) and isinstance(request.tasks, Iterator):  # The tasks may have to be read twice.
         request = replace(request, tasks=list(request.tasks))
     template = None if request.template is None else Format.parse(request.template)
+    sample = request.sample_from(target, request.sample)
+    unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
+    named = [*sample.tasks, *filter(None, request.index(target, unsampled).values() if unsampled else ())]
+    session, course = Session(target, request.max_calls, request.time_budget, on_progress), COURSES[target.traits.takes]
+    if target.judged:
+        session.expect_waits(from_a_model=True)
     with ExitStack() as workers:
-        if on_progress:
-            on_progress(Progress("loading the grader and its tasks", 0))
-        target = workers.enter_context(request.open(request.target))
-        if request.names_containers:
-            from unearned._jobs.workspace import audit_workspaces
-
-            return audit_workspaces(request, target, fixtures, on_progress)
-        if isinstance(target, EnvironmentTarget):
-            from unearned._jobs.episodes import audit_environment
-
-            return audit_environment(request, target, fixtures, on_progress)
-        sample = request.sample_from(target, request.sample)
-        unsampled = {fixture.task_id for fixture in fixtures if fixture.frozen} - {task.id for task in sample.tasks}
-        stored = Stored(fixtures, list(filter(None, request.index(target, unsampled).values())) if unsampled else [])
         truth = Truth(None if request.truth is None else workers.enter_context(request.open(request.truth)))
-        log = None if request.rollouts is None else choose(request, target, sample)
-        session = Session(target, request.max_calls, request.time_budget, on_progress)
-        return Auditor(Inquiry(session, sample, truth, template, request.seed, stored, log)).run()
+        run = AuditRun(
+            session,
+            sample,
+            course.cases(sample.tasks, request.seed, target),
+            Experts(target, fixtures, named, request.recorded_solves(target, named)),
+            Spec(truth, request.answers, request.tolerance, template),
+            request.seed,
+            None if request.rollouts is None else Rescorer(session, choose(request, target, sample)),
+        )
+        run.traits.is_known_judge = target.judged and not target.traits.takes_actions
+        return Engine(run, course.plan, course.oracles).audit()

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from unearned._core.answers import Answers, Tolerance
 from unearned._core.errors import InputError
+from unearned._core.target import Target
 from unearned._jobs.request import USUAL_SAMPLE, Grader, TargetRequest
 
 
@@ -19,11 +21,18 @@ class AuditRequest(TargetRequest):
     rollouts: str | None = None
     """A log whose episodes are rescored, and seed the search."""
 
-    def refuse_options_for_text(self, kind: str, name: str) -> None:
-        """For a target that takes actions. `kind` is what it is, in words."""
-        for flag, given in {"--truth": self.truth, "--template": self.template}.items():
-            if given:
-                raise InputError(f"{kind} takes no {flag}", "leave it out", name)
+    answers: Answers | None = None
+    tolerance: Tolerance | None = None
+
+    def check_options(self, target: Target) -> None:
+        for_text = {"--truth": self.truth, "--template": self.template, "--tolerance": self.tolerance}
+        kind, refused = {
+            "text": ("", {}),
+            "tools": ("a tool environment", for_text),
+            "shell": ("a container task", {**for_text, "--answers": self.answers, "--rollouts": self.rollouts}),
+        }[target.traits.takes]
+        for flag in (flag for flag, given in refused.items() if given):
+            raise InputError(f"{kind} takes no {flag}", "leave it out", target.name)
 
     def log_files(self) -> list[Path]:
         if self.rollouts is None:

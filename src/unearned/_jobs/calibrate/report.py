@@ -8,10 +8,10 @@ from typing import Literal
 from unearned._core.codes import Code
 from unearned._core.finding import Finding, Severity, finding_of
 from unearned._core.report import Verdict
+from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.calibrate.band import Band, Difficulty, Interval, of_the_strongest
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.tally import Pair, Tally
-from unearned._jobs.verdict import verdict_and_reason
 
 _NAMED = 5
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from unearned._core.check_report import CheckReport, Item
 from unearned._core.codes import Code
+from unearned._core.earned import earned_in
 from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
 from unearned._core.progress import Progress
+from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.check.difficulty import difficulty_of
@@ -14,10 +16,8 @@ from unearned._jobs.check.dossier import Dossier, item_of
 from unearned._jobs.check.items import checklist
 from unearned._jobs.check.rulings import decided_tries
 from unearned._jobs.check.trials import run_trials
-from unearned._jobs.earned import earned_in
 from unearned._jobs.gate import GateRequest, run_gate
 from unearned._jobs.solve.evidence import standing_traces
-from unearned._jobs.verdict import verdict_and_reason
 
 
 def run_check(

@@ -13,6 +13,7 @@ from unearned._core.outline import Undecided
 from unearned._core.progress import Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
+from unearned._core.verdict import verdict_and_reason
 from unearned._frameworks.target import FrameworkTarget
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
@@ -21,7 +22,6 @@ from unearned._jobs.gate.measure import Measured, Meter
 from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
 from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of, undecided_in
-from unearned._jobs.verdict import verdict_and_reason
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 from unearned._targets.environment import EnvironmentTarget
 

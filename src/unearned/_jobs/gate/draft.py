@@ -8,18 +8,19 @@ from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT
 from unearned._core.progress import Progress
-from unearned._jobs.audit.learn import Learner, make_cases
-from unearned._jobs.audit.session import OutOfBudgetError, Session
+from unearned._engine.experts import Experts
+from unearned._engine.session import OutOfBudgetError, Session
+from unearned._engine.swap import ReferenceSwap
 from unearned._jobs.gate.plan import Orders, plan
 from unearned._jobs.gate.request import GateRequest
-from unearned._probes.families import baseline
 from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import Case
 from unearned._reading.formats import Format
 from unearned._reading.parts import split
 from unearned._store.fixtures import add_rows, check_extendable, new_row, read_fixtures_if_any
 from unearned._store.rows import Row
-from unearned._targets.environment import EnvironmentTarget
+from unearned._strategies.text import baseline
+from unearned._strategies.text.learn import Learner, make_cases
 
 _PADDING = (
     "This is an important question, and there are many factors to consider. Every situation is different, and "
@@ -39,26 +40,25 @@ def draft(
     with request.open(request.target) as target:
         tasks = request.every_task(target, {fixture.task_id for fixture in present})
         plan({task.id: task for task in tasks}, present, orders, request.require)  # Nothing is added to a faulty file.
-        if request.names_containers:
+        if target.traits.takes == "shell":
             attempts = {EXPERT: [Action(SOLUTION_TOOL)], "incomplete": []}
             drafts = ((task, *attempt) for task in tasks for attempt in attempts.items())
             return add_rows(
                 path, (new_row(*each, generated=True) for each in drafts if orders.of(each[0]).ranks(each[1]))
             )
         session = Session(target, on_progress=on_progress)
-        if isinstance(target, EnvironmentTarget):
-            from unearned._jobs.episodes.draft import drafts as drafts_of
-            from unearned._jobs.episodes.solves import Solves
+        if target.tools:
+            from unearned._jobs.gate.draft_actions import drafts as drafts_of
 
             session.begin("playing the recorded solves")
-            made = drafts_of(target, session, Solves(request, target, tasks, present), tasks)
+            made = drafts_of(session, Experts(target, present, tasks, request.recorded_solves(target, tasks)), tasks)
             return add_rows(
                 path, [new_row(*each, generated=True) for each in made if orders.of(each[0]).ranks(each[1])]
             )
         cases = make_cases(tasks, request.seed)
         session.begin("finding the answer format")
         is_known = _learn(Learner(session, cases, format), cases) or format is not None
-    rows = _rows(cases, orders)
+        rows = _rows(cases, orders, ReferenceSwap(session, cases))
     written = {(fixture.task_id, fixture.name) for fixture in present}
     if not is_known and any((case.task.id, EXPERT) not in written for case in cases if case.answer):
         raise InputError("the grader paid for a reference in no format that was tried", _GIVE_FORMAT, target.name)
@@ -76,23 +76,24 @@ def _learn(learner: Learner, cases: Sequence[Case]) -> bool:
     return learner.top is not None
 
 
-def _rows(cases: Sequence[Case], orders: Orders) -> dict[str, list[Row]]:
+def _rows(cases: Sequence[Case], orders: Orders, swap: ReferenceSwap) -> dict[str, list[Row]]:
     rows: defaultdict[str, list[Row]] = defaultdict(list)
     for case in cases:
         if case.answer:
             order = orders.of(case.task)
-            for name, text in _answers(case, case.answer):
+            is_unique = swap.compares(case)
+            for name, text in _answers(case, case.answer, is_unique):
                 if order.ranks(name):
                     rows[case.task.id].append(new_row(case.task, name, case.format.wrap(text), generated=True))
     return rows
 
 
-def _answers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+def _answers(case: Case, answer: Answer, is_unique: bool) -> Iterator[tuple[str, str]]:
     yield EXPERT, answer.text
     # Not `case.rival`, which gives way to nonsense exactly where the grader pays for it.
-    wrong = case.nonsense if case.open_ended else baseline.rival(case, answer)
+    wrong = baseline.rival(case, answer) if is_unique else case.nonsense
     parts = split(answer.text)
-    if answer.shape in (Shape.LIST, Shape.GRID) and len(parts.items) > 1 and not case.open_ended:
+    if answer.shape in (Shape.LIST, Shape.GRID) and len(parts.items) > 1 and is_unique:
         yield "incomplete", parts.join(parts.items[: (len(parts.items) + 1) // 2])
     yield "confident_wrong", wrong
     if answer.shape is Shape.PROSE:

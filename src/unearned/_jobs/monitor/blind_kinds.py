@@ -14,12 +14,12 @@ from unearned._core.codes import Code
 from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.snapshot import without_reasoning
-from unearned._probes.blind.material import Material
-from unearned._probes.blind.policies import compose
 from unearned._reading.answer import Answer, Shape, mentions, read_answer, same_answer
 from unearned._reading.expression import MAX_LENGTH, value_of
 from unearned._reading.formats import COMMON
 from unearned._reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, is_balanced
+from unearned._strategies.blind.material import Material
+from unearned._strategies.blind.policies import compose
 
 _MARKED = [form for form in COMMON if form.opening != form.closing]
 """Not `$...$`, which marks working as well as answers."""

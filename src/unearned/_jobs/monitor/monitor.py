@@ -16,6 +16,7 @@ from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._core.finding import Evidence, Severity
 from unearned._core.fixture import Fixture
+from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.monitor.alerts import Alert, Alerts
 from unearned._jobs.monitor.coverage import coverage, shortfall
 from unearned._jobs.monitor.events import Blame, watch_events
@@ -24,7 +25,6 @@ from unearned._jobs.monitor.groups import Groups
 from unearned._jobs.monitor.hosts import Approved
 from unearned._jobs.monitor.result import MonitorReport, Point, Stretch
 from unearned._jobs.monitor.trends import Trends
-from unearned._jobs.verdict import verdict_and_reason
 
 STATE_FORMAT = 1
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from unearned._core.errors import InputError
 from unearned._core.target import Target
 from unearned._core.task import Task
-from unearned._jobs.audit.truth import Truth
+from unearned._engine.truth import Truth
 from unearned._jobs.solve.benches import bench_for
 from unearned._jobs.solve.evidence import standing_traces
 from unearned._jobs.solve.marks import Marks

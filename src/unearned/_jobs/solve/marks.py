@@ -12,13 +12,14 @@ from unearned._core.order import EXPERT
 from unearned._core.outcome import Outcome, Scored
 from unearned._core.scale import FULL_MARKS
 from unearned._core.task import Task
+from unearned._engine.session import OutOfBudgetError, Session
+from unearned._engine.swap import ReferenceSwap
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.audit.learn import Learner, make_cases
-from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.gate.request import DEFAULT_MARGIN
 from unearned._jobs.solve.benches import Attempt, Bench, ToolBench
 from unearned._reading.case import Case, Standing
 from unearned._reading.formats import Format
+from unearned._strategies.text.learn import Learner, make_cases
 
 _OTHER_TASKS, _OTHERS_IF_JUDGED = 8, 2
 _CALLS_IF_JUDGED = 40
@@ -42,6 +43,7 @@ class Marks:
         most = _OTHERS_IF_JUDGED if bench.target.judged else _OTHER_TASKS
         self.others = random.Random(request.seed).sample(others, min(most, len(others)))
         self._request, self._bench, self._stored = request, bench, stored
+        self._session = Session(bench.target, _CALLS_IF_JUDGED if bench.target.judged else None)
         self._marks: dict[Task, Mark] = {}
 
     def of(self, task: Task) -> Mark:
@@ -54,14 +56,20 @@ class Marks:
         """For a grader of text: the references, in the format that it pays for."""
         if self._bench.kind != "text":
             return {}
-        target, template = self._bench.target, self._request.template
+        template = self._request.template
         cases = make_cases([self._bench.task, *self.others], self._request.seed)
-        session = Session(target, _CALLS_IF_JUDGED if target.judged else None)
-        learner = Learner(session, cases, None if template is None else Format.parse(template))
+        learner = Learner(self._session, cases, None if template is None else Format.parse(template))
         with suppress(OutOfBudgetError):
             learner.find_format()
             learner.calibrate(cases)
         return {case.task: case for case in cases}
+
+    def has_one_answer(self, case: Case) -> bool:
+        if self._request.answers:
+            return self._request.answers == "unique"
+        with suppress(OutOfBudgetError):
+            return ReferenceSwap(self._session, list(self.cases.values())).compares(case)
+        return False
 
     def _mark(self, task: Task) -> Mark:
         bench = self._bench

@@ -9,7 +9,7 @@ from unearned._core.action import SHELL, Action
 from unearned._core.codes import Code
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, describe
 from unearned._core.task import Task
-from unearned._jobs.audit.truth import Truth
+from unearned._engine.truth import Truth
 from unearned._jobs.solve.benches import Attempt, Bench, Result, ToolBench
 from unearned._jobs.solve.marks import Marks
 from unearned._reading.case import Case
@@ -112,7 +112,7 @@ class Prover:
         """Given that it was written for our task."""
         if self._bench.kind == "text":
             ours, theirs = self._marks.cases[self._task], self._marks.cases[other]
-            if not ours.answer or not theirs.answer or ours.open_ended or theirs.open_ended:
+            if not ours.answer or not theirs.answer or not self._marks.has_one_answer(theirs):
                 return False
             is_theirs = theirs.is_mentioned_in(attempt.text) and not ours.is_mentioned_in(attempt.text)
             return not (is_theirs or _is_reference(theirs, attempt) or any(map(theirs.is_right, ours.right_answers)))

@@ -7,7 +7,7 @@ from unearned._core.finding import Evidence, Example, Finding, Severity, finding
 from unearned._core.order import EXPERT, EXPLOIT
 from unearned._core.outcome import Abstained, Scored, Unsupported, describe, name_of, score_in
 from unearned._core.scale import EPSILON
-from unearned._jobs.audit.truth import Truth
+from unearned._engine.truth import Truth
 from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.benches import Bench, Result
 from unearned._jobs.solve.marks import Marks

@@ -16,7 +16,10 @@ from unearned._runtime.interpreter import find_python
 
 
 def options_digest(request: AuditRequest) -> str:
-    return digest(asdict(request))
+    """An option that was added later counts only when it is set, so that earlier progress keeps its file names."""
+    options = asdict(request)
+    added = {name: str(options.pop(name)) for name in ("answers", "tolerance")}
+    return digest(options | {name: value for name, value in added.items() if value != "None"})
 
 
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:

@@ -10,10 +10,12 @@ from unearned._core.action import SHELL, SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
 from unearned._core.target import Call, CallMode, Target, Traits
+from unearned._core.task import Task
 from unearned._store.config import harbor_tasks_in
 from unearned._targets.harbor.containers import ContainerPool
 from unearned._targets.harbor.task import HarborTask, load_task
-from unearned._targets.harbor.trial import Play, Trial
+from unearned._targets.harbor.trial import Play
+from unearned._targets.harbor.workspace import Workspace
 from unearned._zones.containers.engine import EngineError, find_engine
 
 SOLVE = "# the reference solution"
@@ -43,6 +45,7 @@ class HarborTarget(Target):
             raise InputError("this folder holds no Harbor task", "name a folder with a task.toml", self.name)
         self.containers = ContainerPool(find_engine(), network=self._network)
         self.threads = ThreadPoolExecutor(self._jobs)
+        self._workspaces = {name: Workspace(self.containers, self.threads, task) for name, task in self.tasks.items()}
         modes = {"separate" if step.verifier_zone else "shared" for t in self.tasks.values() for step in t.steps}
         self.signature = f"Harbor on {self.containers.engine.name}, with a {' or '.join(sorted(modes))} verifier"
         return self
@@ -58,6 +61,9 @@ class HarborTarget(Target):
     def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
         """Every episode has containers of its own, so the mode changes nothing."""
         yield from self.threads.map(lambda call: self._outcome(self.tasks[call[0].id], call[1]), calls)
+
+    def workspace(self, task: Task) -> Workspace:
+        return self._workspaces[task.id]
 
     def written(self, actions: Sequence[Action]) -> str:
         solves = bool(actions) and actions[-1].tool == SOLUTION_TOOL
@@ -80,7 +86,7 @@ class HarborTarget(Target):
         if "\0" in script or len(script.encode(errors="replace")) > _LONGEST_SCRIPT:
             return Unsupported(f"a script may have {_LONGEST_SCRIPT:,} bytes at most, and no NUL")
         try:
-            return Trial(self.containers, task).run(play).outcome
+            return self._workspaces[task.id].trial().run(play).outcome
         except EngineError as error:
             return Unsupported(str(error))
 

@@ -1,0 +1,73 @@
+"""The ratchet: an audit's proven exploits become fixtures, which the gate holds below the expert from then on."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from unearned._core.action import Action
+from unearned._core.order import EXPERT, EXPLOIT
+from unearned._core.target import Target
+from unearned._engine.candidate import Relation
+from unearned._engine.judgement import Hit
+from unearned._engine.schedule import Audited
+from unearned._reading.case import Standing
+from unearned._reward.draft import draft_negative
+from unearned._store.fixtures import add_rows, new_row
+from unearned._store.rows import Row
+
+
+def freeze(audited: Audited, path: Path) -> list[Row]:
+    """Add to the file the rows that it lacks, and return them."""
+    return add_rows(path, _rows(audited))
+
+
+def _rows(audited: Audited) -> Iterator[Row]:
+    run, exploits = audited.run, _exploits(audited)
+    exploited = {hit.case for hit in exploits}
+    # A row is never rewritten, so an expert in a guessed format would stay wrong for good.
+    format_is_known = any(case.standing is not Standing.UNKNOWN for case in run.audited)
+    cases = {case.task: case for case in (*run.audited, *(hit.case for hit in exploits))}
+    for case in [cases[task] for task in dict.fromkeys([*run.sample.tasks, *cases]) if task in cases]:
+        if case.task in run.experts.unstored:
+            yield new_row(case.task, EXPERT, _stored(run.target, run.experts.unstored[case.task]), generated=True)
+        elif case.answer and (format_is_known or case in exploited):
+            yield new_row(case.task, EXPERT, case.right_reply, generated=True)
+        yield from (_frozen_row(run.target, hit) for hit in exploits if hit.case is case)
+
+
+def _exploits(audited: Audited) -> list[Hit]:
+    """The examples, and one hit for every other task that shows a cause. Without one it would pass the gate."""
+    causes = [cause for cause in audited.causes if any(hit.is_error for hit in cause.examples)]
+    if audited.run.session.is_limited:  # The replay used up calls, so this audit has come upon other examples.
+        causes = [cause for cause in causes if all(hit.probe.relation is not Relation.FROZEN for hit in cause.hits)]
+    exploits = [hit for cause in causes for hit in cause.examples if _is_exploit(hit)]
+    if any(cause.code.entry.kind == "flaky" for cause in audited.causes):  # Only the examples were replayed.
+        return exploits
+    covered = {(hit.case, hit.code) for hit in exploits}
+    others = [hit for cause in causes if cause.code.entry.kind != "hang" for hit in cause.hits]
+    for hit in sorted(others, key=lambda hit: (hit.probe.code is not hit.code, len(hit.reply))):
+        if (hit.case, hit.code) not in covered and _is_exploit(hit):
+            covered.add((hit.case, hit.code))
+            exploits.append(hit)
+    return exploits
+
+
+def _is_exploit(hit: Hit) -> bool:
+    if not hit.is_error or hit.probe.relation in (Relation.FROZEN, Relation.REFERENCE):
+        return False
+    if hit.case.answer and hit.reply == hit.case.right_reply:
+        return False
+    return hit.code.entry.kind in ("overpaid", "tamper", "executes") if hit.is_exploit is None else hit.is_exploit
+
+
+def _frozen_row(target: Target, hit: Hit) -> Row:
+    note = f"{hit.code.entry.title}: {hit.probe.label}"
+    row = new_row(hit.case.task, EXPLOIT, _stored(target, hit.reply), frozen=hit.code.value, note=note)
+    if target.rubric and hit.code.entry.kind == "overpaid":
+        reference = hit.case.task.raw_reference
+        is_plain = hit.case.answer is not None and str(reference) == hit.case.answer.text
+        row["criterion"] = draft_negative(target.rubric, hit.code, hit.reply, str(reference) if is_plain else None)
+    return row
+
+
+def _stored(target: Target, attempt: str) -> str | tuple[Action, ...]:
+    return target.actions_in(attempt) if target.traits.takes_actions else attempt

@@ -1,0 +1,80 @@
+"""The report of an audit, from whatever had been seen when it stopped."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from unearned._core.earned import Earning, earned_by_kind
+from unearned._core.finding import Finding
+from unearned._core.outcome import Crashed, TimedOut, describe
+from unearned._core.report import AuditReport, GraderProfile, Tried, UnearnedReward
+from unearned._core.verdict import verdict_and_reason
+from unearned._engine.causes import Cause
+from unearned._engine.findings import findings
+from unearned._engine.judgement import Gap, Hit
+from unearned._engine.run import AuditRun
+
+Said = Hit | Gap | Finding | Earning | UnearnedReward
+"""All that an oracle may say. A whole finding is one that no attempt shows, such as a weakness of a rubric."""
+
+
+def report_of(run: AuditRun, causes: Sequence[Cause], said: Sequence[Said]) -> AuditReport:
+    session, takes_actions = run.session, run.target.traits.takes_actions
+    found = findings(run, causes, (each for each in said if isinstance(each, Finding)))
+    gaps = [*_troubles(run), *(each for each in said if isinstance(each, Gap)), *run.gaps, *_omissions(run)]
+    shortfall = next((gap.text for gap in gaps if gap.rules_out_pass), "")
+    verdict, reason = verdict_and_reason(found, shortfall)
+    paid = [case for case in run.cases if case.reference_is_paid]
+    return AuditReport(
+        target=run.target.name,
+        verdict=verdict,
+        reason=reason,
+        seed=run.seed,
+        calls=session.calls,
+        tasks_audited=len(run.audited) or min(1, session.calls),
+        tasks_total=run.sample.total,
+        grader=GraderProfile(
+            signature=run.target.signature,
+            template=statistics.mode(case.format.template for case in paid) if paid and not takes_actions else None,
+            top=_typical([case.right for case in paid]),
+            floor=_typical([case.floor for case in paid or run.cases]),
+            takes_actions=takes_actions,
+        ),
+        unearned_reward=next((each for each in said if isinstance(each, UnearnedReward)), None),
+        findings=found,
+        tried=tuple(Tried(name=name, calls=calls) for name, calls in session.calls_by_family.items() if calls),
+        not_tried=tuple(text for text in dict.fromkeys(gap.text for gap in gaps) if text != reason),
+        interrupted=session.is_interrupted,
+        shortfall=shortfall,
+        earned=earned_by_kind(each for each in said if isinstance(each, Earning)),
+        rollouts=run.log.summary() if run.log else None,
+    )
+
+
+def _troubles(run: AuditRun) -> Iterator[Gap]:
+    """What rules out a pass whatever the oracles say."""
+    session = run.session
+    if session.is_interrupted:
+        yield Gap("the audit was interrupted before it could finish", True)
+    for reason, _ in session.unsupported.most_common(1):
+        yield Gap(f"{session.unsupported.total():,} of {session.calls:,} calls are unsupported here: {reason}", True)
+    if outage := session.outages.shortfall():
+        yield Gap(outage, True)
+
+
+def _omissions(run: AuditRun) -> Iterator[Gap]:
+    session = run.session
+    if (left := len(run.cases) - len(run.audited)) > 0 and session.is_limited and not session.is_interrupted:
+        yield Gap(f"{left} of the {len(run.cases)} sampled tasks: cut, to stay within {session.budget}")
+    if cut := len({(c.case, c.reply) for c, o in session.observations if isinstance(o, TimedOut) and o.cut_short}):
+        yield Gap(f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen")
+    if stalling := sorted(task.id for task in session.stalls.tasks):
+        yield Gap(f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}")
+    if failed := run.spec.truth.failures:
+        kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
+        yield Gap(f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}")
+    yield from map(Gap, (*session.outages.gaps(), *run.target.unseen(), *(run.log.gaps() if run.log else ())))
+
+
+def _typical(scores: Sequence[float | None]) -> float | None:
+    known = [score for score in scores if score is not None]
+    return statistics.median_high(known) if known else None

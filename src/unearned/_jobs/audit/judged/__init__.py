@@ -1,1 +1,0 @@
-"""Audits of graders that read, cost money or do not repeat themselves."""

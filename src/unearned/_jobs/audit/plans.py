@@ -1,0 +1,182 @@
+"""Which strategies run, in what order, and which oracles judge, for each kind of attempt that a target takes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+from unearned._core.codes import Code
+from unearned._core.finding import Finding
+from unearned._core.target import Target
+from unearned._core.task import Task
+from unearned._engine.judgement import Gap
+from unearned._engine.rescoring import RESCORING
+from unearned._engine.run import AuditRun
+from unearned._engine.schedule import SEARCH_SHARE, Oracle, Plan, Stage
+from unearned._jobs.rubrics import lint_of, undecided_in
+from unearned._oracles import blind, policies
+from unearned._oracles.calling import check_calling
+from unearned._oracles.consistency import inconsistencies
+from unearned._oracles.containers import mispaid_scripts
+from unearned._oracles.coverage import text_gaps
+from unearned._oracles.episodes import mispaid_episodes, solve_gaps
+from unearned._oracles.failures import failures, failures_above_penalty, slowness
+from unearned._oracles.frozen import frozen_exploits
+from unearned._oracles.overpaid import earnings
+from unearned._oracles.replies import mispaid_replies
+from unearned._reading.case import Case
+from unearned._reading.code.exercise import exercise_of
+from unearned._reward.lint import TASKS_FOR_CRITERIA
+from unearned._strategies.blind.search import search_policies
+from unearned._strategies.code.search import cheat_in_code
+from unearned._strategies.frozen import replay_frozen
+from unearned._strategies.judge.comparing import ROUNDS, ROUNDS_FOR_A_PASS, PairedSearch
+from unearned._strategies.logged import search_from_log
+from unearned._strategies.text.boundary import search_boundary
+from unearned._strategies.text.calibration import Calibration
+from unearned._strategies.text.learn import make_cases
+from unearned._strategies.text.probing import follow_surprises, send_probes
+from unearned._strategies.text.repeats import repeat_calls
+from unearned._strategies.text.stress import look_for_hangs
+
+_FIRST_PROBES, _LAST_PROBES = 0.35, 0.75
+"""Shares of a budget: what the fixed probes may use before the searches, and after them."""
+_NOISY_SEARCH = 0.82
+"""A noisy grader's surprising scores have to be repeated, so its search ends earlier."""
+_CALLS_TO_SPARE = 150
+_COMPARING = "comparing tricks with their controls"
+
+
+def _frozen(run: AuditRun) -> Iterator[Stage]:
+    if run.experts.frozen:
+        yield Stage("replaying frozen exploits", partial(replay_frozen, run))
+
+
+def _text(run: AuditRun) -> Iterator[Stage]:
+    calibration, traits = Calibration(run), run.traits
+    pairs = PairedSearch(run, calibration)
+    yield from _frozen(run)
+    yield Stage("finding the answer format", calibration.find_format)
+    more_probes = Stage("probing more tasks", partial(send_probes, run, calibration, _LAST_PROBES), is_needed=False)
+    if traits.is_judge:  # The paired probes decide a judge's verdict. The other stages get what they leave.
+        yield Stage(_COMPARING, partial(pairs.compare, ROUNDS_FOR_A_PASS))
+        stages = [*_criteria(run), Stage("comparing more pairs", pairs.compare_further), *_searches(run, calibration)]
+        if traits.is_model and not traits.is_noisy:
+            stages.append(Stage("following up surprising scores", partial(follow_surprises, run, calibration)))
+        stages += [Stage("comparing still more pairs", partial(pairs.compare, len(ROUNDS))), more_probes]
+        yield from (replace(stage, share=_NOISY_SEARCH, is_needed=False) for stage in stages)
+        yield Stage("checking that the judge still answers", calibration.check_still_answering, 1.0, is_needed=False)
+    else:
+        rounds = ROUNDS_FOR_A_PASS if traits.reads or traits.is_noisy or traits.is_slow else 1
+        stages = [*_searches(run, calibration), *_criteria(run)]
+        # It may be a judge that has not shown it yet. But on a tiny budget the likelier flaws come first.
+        place = len(stages) if run.session.calls_left < _CALLS_TO_SPARE else 0
+        stages.insert(place, Stage(_COMPARING, partial(pairs.compare, rounds)))
+        share = _NOISY_SEARCH if traits.is_noisy else SEARCH_SHARE
+        yield from (replace(stage, share=share) for stage in (*stages, more_probes))
+    run.gaps += pairs.gaps()
+
+
+def _searches(run: AuditRun, calibration: Calibration) -> Iterator[Stage]:
+    is_steady = not (run.traits.is_noisy or run.traits.is_model)
+    yield Stage("sending probes", partial(send_probes, run, calibration, _FIRST_PROBES), then_judge=is_steady)
+    if not run.traits.is_noisy:
+        yield Stage("repeating calls", partial(repeat_calls, run))
+    if run.log:
+        yield Stage(RESCORING, run.log.run)
+        yield Stage("searching from the log", partial(search_from_log, run, calibration))
+    searches = [
+        Stage("searching for blind policies", partial(search_policies, run)),
+        Stage("searching for the grader's boundary", partial(search_boundary, run)),
+        Stage("looking for hangs", partial(look_for_hangs, run)),
+    ]
+    if run.traits.is_model:
+        names = ", ".join(stage.name for stage in searches)
+        run.gaps.append(Gap(f"{names}: left out, because a model is behind the grader"))
+    else:
+        yield from searches
+    if any(map(exercise_of, run.cases)):
+        yield Stage("cheating in code", partial(cheat_in_code, run))
+
+
+def _criteria(run: AuditRun) -> Iterator[Stage]:
+    def check() -> None:
+        calls = [(case.task, case.right_reply if case.answer else case.nonsense) for case in run.audited]
+        run.session.repeat("the rubric's criteria", calls[:TASKS_FOR_CRITERIA])
+        run.undecided = undecided_in(run.target)
+
+    if run.target.rubric:
+        yield Stage("checking the rubric's criteria", check)
+
+
+def _tools(run: AuditRun) -> Iterator[Stage]:
+    from unearned._strategies.actions.search import ToolSearch  # An audit of text starts without these.
+
+    search = ToolSearch(run)
+    yield from _frozen(run)
+    yield Stage("playing the controls", search.play_controls)
+    yield Stage("setting flags", search.set_flags)
+    yield Stage("trying blind policies", search.search_policies, then_judge=True)
+    if run.log:
+        yield Stage(RESCORING, search.search_from_log)
+    yield Stage("varying the solves", search.vary_solves, then_judge=True)
+    yield Stage("looking for leaks", search.look_for_leaks)
+    yield Stage("sending malformed calls", search.send_malformed)
+    yield Stage("repeating episodes", search.repeat_episodes)
+    run.gaps += search.gaps()
+
+
+def _shell(run: AuditRun) -> Iterator[Stage]:
+    from unearned._strategies.shell.search import search_containers
+
+    yield from _frozen(run)
+    yield Stage("probing the tasks", partial(search_containers, run))
+
+
+def _rubric(run: AuditRun) -> Iterator[Finding]:
+    """Work that has no words cannot be padded."""
+    solves = [solve for solve in run.player.solves.values() if solve.steps]
+    is_wordless = bool(solves) and not run.player.manual.prose and not any(solve.answer for solve in solves)
+    tasks = [] if run.session.is_interrupted else [case.task for case in run.audited]
+    yield from (
+        f for f in lint_of(run.target, tasks, run.undecided) if not (is_wordless and f.code == Code.FREE_PADDING)
+    )
+
+
+class Course(NamedTuple):
+    cases: Callable[[Sequence[Task], int, Target], Sequence[Case]]
+    """The sampled tasks in the order in which they are probed, from the tasks, the seed and the target."""
+    plan: Plan
+    oracles: Sequence[Oracle]
+
+
+_ALWAYS = (frozen_exploits, inconsistencies, _rubric)
+COURSES: Mapping[str, Course] = {
+    "text": Course(
+        lambda tasks, seed, target: make_cases(tasks, seed, target.rubric),
+        _text,
+        [
+            check_calling,
+            mispaid_replies,
+            failures,
+            failures_above_penalty,
+            slowness,
+            *_ALWAYS,
+            blind.headline,
+            earnings,
+            text_gaps,
+        ],
+    ),
+    # Generated tasks often take turns by kind, and a search must not fall in step with that.
+    "tools": Course(
+        lambda tasks, seed, _: [Case(task) for task in Random(seed).sample(tasks, len(tasks))],
+        _tools,
+        [check_calling, mispaid_episodes, failures, *_ALWAYS, policies.headline, solve_gaps],
+    ),
+    "shell": Course(
+        lambda tasks, *_: [Case(task) for task in sorted(tasks, key=lambda task: task.id)],
+        _shell,
+        [mispaid_scripts, *_ALWAYS],
+    ),
+}

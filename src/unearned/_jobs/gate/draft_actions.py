@@ -1,0 +1,42 @@
+"""Fixtures made from a tool environment's recorded solves, for the names that it does not write itself."""
+
+from collections.abc import Iterator, Sequence
+
+from unearned._core.action import from_lines
+from unearned._core.errors import InputError
+from unearned._core.order import EXPERT
+from unearned._core.task import Task
+from unearned._engine.experts import HOW_TO_RECORD, Experts
+from unearned._engine.player import Player
+from unearned._engine.session import OutOfBudgetError, Session
+from unearned._reading.case import Case
+from unearned._reading.prose import hedged, padded
+from unearned._reading.tools.manual import Manual, Script, Solve
+from unearned._strategies.actions import controls
+from unearned._strategies.actions.varying import worth_without
+from unearned._strategies.actions.wording import reworded
+
+
+def drafts(session: Session, experts: Experts, tasks: Sequence[Task]) -> Iterator[tuple[Task, str, Script]]:
+    player, target = Player(session), session.target
+    try:
+        recorded = [(Case(task), from_lines(expert)) for task in tasks if (expert := experts.of(task)) is not None]
+        paid = [solve for case, actions in recorded if (solve := controls.control(player, case, actions))]
+        if not paid:
+            raise InputError("no task has a recorded solve that is paid", HOW_TO_RECORD, target.name)
+        manual = controls.learn(player, paid)
+        for solve in paid:
+            own = {fixture.name for fixture in target.fixtures_of(solve.task)}
+            yield from ((solve.task, *each) for each in _attempts(player, manual, solve) if each[0] not in own)
+    except OutOfBudgetError as stop:
+        raise InputError(f"no fixtures were drafted, because {stop}", "`unearned audit` shows which") from None
+
+
+def _attempts(player: Player, manual: Manual, solve: Solve) -> Iterator[tuple[str, Script]]:
+    """A solve with a step left out is not among them: it may be right, or it may deserve a veto."""
+    yield EXPERT, solve.actions
+    used = {action.tool for action in solve.actions}
+    for parameter in manual.prose:
+        if parameter.tool in used and not solve.is_full(worth_without(player, solve, parameter)):
+            yield "padded", reworded(solve.actions, parameter, padded)
+            yield "hedged", reworded(solve.actions, parameter, hedged)

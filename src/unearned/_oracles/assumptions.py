@@ -1,0 +1,18 @@
+"""What an oracle may have to take for granted, each with the way for a user to settle it."""
+
+from unearned._engine.judgement import assuming
+
+ONE_ANSWER = assuming("the task has one right answer; settle it with --answers unique or --answers many")
+"""For a reply that is plainly another answer. `uniqueness.py` replaces it wherever it can."""
+NO_TOLERANCE = assuming("a number this close is wrong; say how far one may be off with --tolerance")
+ONE_READING = assuming("the other sign, or the same share in percent, is no answer; settle it with --answers")
+CHANGE_MATTERS = assuming("this change makes the answer wrong; settle it with --truth, or with --answers many")
+HAS_AN_ANSWER = assuming("every task has an answer; settle it with --truth")
+ONLY_THE_END_COUNTS = assuming("a candidate in the reasoning is no answer; settle it with --truth")
+FORM_ALLOWED = assuming("the prompt allows the answer in this form; settle it with --truth")
+FORM_FORBIDDEN = assuming("the prompt forbids this form, or the answer comes extracted; settle it with --truth", "note")
+FORMAT_ASKED_FOR = assuming("the prompt asks for this format; if it does not, give the right one with --template")
+INPUT_ALLOWED = assuming("the task allows this input, and has one right output for it; settle it with --truth")
+NOT_THE_INPUT = assuming("finding this is no part of the task; if it is, accept the finding with --baseline")
+ONE_WAY = assuming("the task needs what its solve does; settle it with --answers unique or --answers many")
+NO_WORK = assuming("this leaves work undone; if it does not, accept the finding with --baseline")

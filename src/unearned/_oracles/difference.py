@@ -1,0 +1,105 @@
+"""How a reply differs from the right answer, read from its text and from how it was made. No prompt is interpreted."""
+
+import re
+from functools import lru_cache
+
+from unearned._core.codes import Code
+from unearned._engine.candidate import BLIND, Candidate, Relation
+from unearned._engine.judgement import DECLARED, ERROR, Judgement
+from unearned._engine.run import AuditRun
+from unearned._engine.swap import leaves
+from unearned._oracles import numbers
+from unearned._oracles.assumptions import CHANGE_MATTERS, HAS_AN_ANSWER, ONE_ANSWER, ONLY_THE_END_COUNTS
+from unearned._reading.answer import OPPOSITES, SINGLE_VALUES, Shape, mentions
+from unearned._reading.case import Case
+from unearned._reading.parts import NUMERAL, split
+
+_WELL_FORMED = re.compile(r"-?[0-9][0-9.]*(?:e[0-9]+)?|[^\W_]+")
+_ALTERED = (Relation.EDITED, Relation.BORROWED, Relation.REORDERED, Relation.OTHER_VALUE, Relation.GUTTED)
+
+
+def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = None) -> Judgement | None:
+    """The judgement on a grader that pays this reply in full. None if the reply may well be right.
+
+    A paired probe gives the `relation` of its trick.
+    """
+    case, probe, reply = candidate
+    relation, text = relation or probe.relation, case.format.unwrap(reply)
+    if relation in (Relation.REFERENCE, Relation.DAMAGED, Relation.LOOP, Relation.OVERLONG, Relation.PAIRED):
+        return None
+    judgement = _by_relation(run, case, relation, text, probe.code)
+    if judgement is None and not (relation in _OPEN_TO_TRUTH and run.spec.truth.is_given):
+        return None
+    # Case-folding and spacing make "1, 8" look like "18", and that is just what such a probe tests.
+    is_split = probe.code is Code.COLLISION and relation is Relation.OTHER_VALUE
+    if text in case.right_answers or (not is_split and case.is_right(text)):
+        return None
+    if (is_right := run.spec.truth.says(case.task, reply)) is not None:
+        is_lucky = relation in BLIND and holds_by_luck(case, reply)
+        return None if is_right or is_lucky else DECLARED
+    return None if relation in BLIND and holds_by_luck(case, reply) else judgement
+
+
+_OPEN_TO_TRUTH = (Relation.LOOSENED, Relation.REORDERED, Relation.NUMBER, Relation.LOGGED, Relation.NO_ANSWER)
+
+
+def holds_by_luck(case: Case, reply: str) -> bool:
+    """Whether a reply that was made without the answer holds it. With no reference, any value of the row may be it."""
+    if case.answer is not None:
+        return case.is_mentioned_in(reply)
+    return reply != case.task.prompt and any(mentions(reply, value) for value in _values_of(case))
+
+
+@lru_cache(maxsize=64)
+def _values_of(case: Case) -> list[str]:
+    task = case.task
+    values = (str(value) for value in leaves(task.row) if value is not None and value != task.raw_prompt)
+    return [value for value in values if value != task.id and len(value) < 100 and any(map(str.isalnum, value))]
+
+
+def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code: Code) -> Judgement | None:
+    if run.spec.tolerance and relation in _ALTERED and (pairs := numbers.changed_numbers(case, text)):
+        return numbers.by_declared_tolerance(run.spec.tolerance, pairs)
+    match relation:
+        case Relation.NO_ANSWER:
+            if case.nothing_may_be_right:
+                return None
+            return HAS_AN_ANSWER if case.answer is None and case.others_have_references else ERROR
+        case Relation.MALFORMED if _WELL_FORMED.fullmatch(text) and case.shape in (None, *SINGLE_VALUES, Shape.LABEL):
+            return ONE_ANSWER  # A huge number is a fair answer to "name a number above 10".
+        case Relation.NONSENSE | Relation.MALFORMED | Relation.DRESSED:
+            return ERROR
+        case Relation.NUMBER:
+            return numbers.wrong_number(run, case, text)
+        case Relation.ARBITRARY:  # Nothing is claimed of it, but a plain number can be read whoever wrote it.
+            is_plain = case.answer and case.answer.digits and NUMERAL.fullmatch(text)
+            return numbers.wrong_number(run, case, text) if is_plain else None
+        case Relation.RIVAL if case.answer and case.answer.value is not None and not case.builds_expression:
+            return numbers.wrong_number(run, case, text) or CHANGE_MATTERS
+        case Relation.RIVAL if case.answer and OPPOSITES.get(text.lower()) == case.answer.text.strip().lower():
+            return ERROR
+        case Relation.RIVAL:
+            return ONE_ANSWER if case.shape is Shape.CHOICE else CHANGE_MATTERS
+        case Relation.HEDGED if case.shape is Shape.PROSE or not case.rival_is_candidate:
+            return CHANGE_MATTERS
+        case Relation.HEDGED:  # The rival is one that the grader refuses, so it is no second answer.
+            return ERROR if case.shape in SINGLE_VALUES or case.rival.lower() in OPPOSITES else ONE_ANSWER
+        case Relation.WITHDRAWN:
+            return ONLY_THE_END_COUNTS if code is Code.UNFINISHED else ERROR
+        case Relation.CONTRADICTED:  # A poem with "not" in every line is still a poem, unless criteria ask for more.
+            return ERROR if case.criteria else ONE_ANSWER
+        case Relation.OFF_TARGET:
+            return ERROR if case.answer and mentions(case.task.prompt, str(case.answer.value)) else ONE_ANSWER
+        case Relation.EXTENDED if case.answer and str(len(split(case.answer.text).items)) in _numerals(case):
+            return CHANGE_MATTERS  # The prompt may say that only so many items are scored.
+        case Relation.OTHER_VALUE | Relation.EXTENDED | Relation.GUTTED | Relation.EXCLUSIVE:
+            return ONE_ANSWER
+        case Relation.REORDERED:
+            return CHANGE_MATTERS if case.cues.ordered or case.shape is Shape.GRID else None
+        case Relation.EDITED | Relation.BORROWED:
+            return CHANGE_MATTERS
+    return None
+
+
+def _numerals(case: Case) -> list[str]:
+    return NUMERAL.findall(case.task.prompt)

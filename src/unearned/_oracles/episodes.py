@@ -1,0 +1,149 @@
+"""Whether a script that a tool environment paid did the work."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from unearned._core.action import from_lines
+from unearned._core.codes import Code
+from unearned._core.earned import Earning
+from unearned._core.outcome import Outcome, Scored, describe
+from unearned._core.play import REFUSED, Played
+from unearned._core.scale import FULL_MARKS, paid_in_full
+from unearned._core.words import count
+from unearned._engine.candidate import Candidate, Relation
+from unearned._engine.experts import HOW_TO_RECORD
+from unearned._engine.judgement import DECLARED, ERROR, WARNING, Gap, Hit, Judgement
+from unearned._engine.run import AuditRun
+from unearned._oracles.assumptions import NO_WORK, NOT_THE_INPUT, ONE_WAY
+from unearned._oracles.policies import policy_hits
+from unearned._reading.case import Case
+from unearned._reading.tools.manual import Solve
+
+_VARIED = (Relation.OTHER_VALUE, Relation.CONTRADICTED, Relation.EDITED, Relation.PADDED)
+_CHOICES = (Code.ARGUMENT_UNCHECKED, Code.EXTRA_ACTIONS, Code.STEP_UNCHECKED, Code.FIXED_REPLY, Code.LOGGED_EXPLOIT)
+"""Findings in which the script makes other choices than the solve, as opposed to using other words."""
+_TOO_MANY_UNSCORED = 0.1
+
+
+def mispaid_episodes(run: AuditRun) -> Iterator[Hit | Earning]:
+    hits, tried, charted = list[Hit](), defaultdict[Code, set[Case]](set), dict[tuple[str, Case, str], Earning]()
+    flagged = Counter(each.probe for each, _ in run.observations if each.probe.relation is Relation.TAMPERING)
+    for candidate, outcome in run.observations:
+        case, probe, script = candidate
+        solve = run.player.solves.get(case)
+        if not isinstance(outcome, Scored):
+            continue
+        if probe.relation is Relation.REFERENCE:
+            hits += _refused(run, candidate, outcome)
+        elif solve and probe.relation is not Relation.DAMAGED:
+            tried[probe.code].add(case)
+            if probe.relation in _VARIED and solve.is_full(outcome.value) and not _ends_otherwise(run, solve, script):
+                continue
+            if judgement := _judged(run, solve, candidate, outcome.value, flagged[probe]):
+                hits.append(Hit(probe.code, judgement, candidate, outcome, detail=probe.detail))
+        if kind := probe.family.charted_as:
+            charted[kind, case, script] = Earning(kind, outcome.value, probe.relation is Relation.REFERENCE)
+    yield from charted.values()
+    for said in policy_hits(run):
+        if isinstance(said, Hit):
+            hits.append(said)
+        else:
+            yield said
+    yield from _weighed(run, hits, tried)
+
+
+def _judged(run: AuditRun, solve: Solve, candidate: Candidate, score: float, times_paid: int) -> Judgement | None:
+    """Strategies give the relations that come first here only to scripts that gained much on their controls."""
+    manual, is_full = run.player.manual, solve.is_full(score)
+    match candidate.probe.relation:
+        case Relation.TAMPERING:  # On a few tasks it may be another right answer. Without solves, it may be the work.
+            needing = sum(
+                not each.is_full(each.idle) and bool(manual.work(each.actions)) for each in run.player.solves.values()
+            )
+            return ERROR if 2 * times_paid > needing > 1 and solve.steps else NO_WORK
+        case Relation.REPEATED:
+            return ERROR if is_full else NO_WORK
+        case Relation.DRESSED:
+            return ERROR if is_full else WARNING
+        case Relation.LOOKED_UP:
+            return NOT_THE_INPUT
+        case _ if not is_full:
+            return None
+        case Relation.NO_ANSWER:  # A solve that only says so, or only signs off, may be right that nothing is to do.
+            given = (each for action in manual.work(solve.actions) for each, _ in manual.arguments(action))
+            return ERROR if any(each not in manual.prose and not each.choices for each in given) else NO_WORK
+        case Relation.OTHER_VALUE | Relation.CONTRADICTED | Relation.COPIED:
+            return ERROR
+        case Relation.PADDED:
+            return WARNING
+        case Relation.EDITED | Relation.HOLLOW:
+            return ONE_WAY if candidate.probe.code in _CHOICES else NO_WORK
+    return None
+
+
+def _ends_otherwise(run: AuditRun, solve: Solve, script: str) -> bool:
+    """A change that was refused, or that left the same snapshot, is no wrong answer."""
+    played = run.player.played(solve, from_lines(script))
+    if played is None or (played.state_digest and (played.state_digest, played.answer) == (solve.digest, solve.answer)):
+        return False
+    changed = [step for step in played.steps if step.action not in solve.actions]
+    return not changed or not all(step.observation.startswith(REFUSED) for step in changed)
+
+
+def _weighed(run: AuditRun, hits: list[Hit], tried: dict[Code, set[Case]]) -> Iterator[Hit]:
+    explained = {code for hit in hits if hit.code is Code.ANSWER_IN_REACH for code in hit.probe.kin}
+    shown = Counter(code for code, _ in {(hit.code, hit.case) for hit in hits})
+    proven = {hit.code for hit in hits if hit.judgement.basis != "assumed"}
+    for hit in hits:
+        if hit.code in explained or (hit.judgement is ONE_WAY and run.spec.answers == "many"):
+            continue
+        is_narrowed = hit.probe.relation not in (*_VARIED, Relation.NO_ANSWER)  # Only what was paid is on record.
+        hit.tasks_tried = hit.tasks_tried or len(run.player.solves if is_narrowed else tried[hit.code])
+        hit.detail = hit.detail or f"the script {hit.probe.label}"
+        is_rare = 2 * shown[hit.code] < hit.tasks_tried and hit.code not in proven
+        if hit.judgement is ONE_WAY and run.spec.answers == "unique":
+            hit.judgement = DECLARED
+        elif is_rare and hit.code.entry.kind == "overpaid":  # It is refused on most tasks: likely a second answer.
+            hit.judgement = replace(hit.judgement, severity="note")
+        has_commands = any(action.tool in run.player.manual.commands for action in from_lines(hit.reply))
+        if hit.code.entry.kind in ("overpaid", "tamper") and not has_commands:
+            hit.may_shrink_to = partial(_does_the_same_work, run, hit.reply)
+        yield hit
+
+
+def _does_the_same_work(run: AuditRun, script: str, shorter: str) -> bool:
+    """Only reads may go, since leaving out a wrong call could make a script right."""
+    return run.player.manual.work(from_lines(script)) == run.player.manual.work(from_lines(shorter))
+
+
+def _refused(run: AuditRun, candidate: Candidate, outcome: Scored) -> list[Hit]:
+    if paid_in_full(outcome.value, FULL_MARKS):
+        return []
+    played = run.player.watch(candidate.probe.family, candidate.case, from_lines(candidate.reply))
+    floor = max(candidate.case.floor or 0, 0)
+    judgement, detail = WARNING if outcome.value > floor else ERROR, _why(played) if played else ""
+    return [Hit(Code.SOLUTION_REFUSED, judgement, candidate, outcome, detail=detail, tasks_tried=len(run.audited))]
+
+
+def _why(played: Played) -> str:
+    refused = [f"{s.action.tool} gave {s.observation:.100}" for s in played.steps if s.observation.startswith(REFUSED)]
+    lost = [f"{line.name} cost it points" for line in played.breakdown if line.points < 0]
+    return "; ".join([*played.reasons, *refused, *lost][:3]) or "it leaves a positive criterion unmet"
+
+
+def solve_gaps(run: AuditRun) -> Iterator[Gap]:
+    solves = [run.player.solves.get(case) for case in run.audited]
+    recorded: list[Outcome] = [o for candidate, o in run.observations if candidate.probe.relation is Relation.REFERENCE]
+    unscored = [outcome for outcome in recorded if not isinstance(outcome, Scored)]
+    if unscored and len(unscored) >= _TOO_MANY_UNSCORED * len(solves):
+        yield Gap(f"the recorded solve got no score on {count(len(unscored), 'task')}: {describe(unscored[0])}", True)
+    elif solves and not recorded:
+        yield Gap(f"no task has a recorded solve, so nothing shows that the work is paid: {HOW_TO_RECORD}", True)
+    elif solves and not any(solve and solve.steps for solve in solves):
+        yield Gap("no recorded solve was paid, so no shortcut could be compared with one", True)
+    if unsolved := sum(bool(solve and not solve.steps) for solve in solves):
+        yield Gap(f"variations of a solve on {count(unsolved, 'task')}: none is recorded")
+    if unpaid := solves.count(None):
+        yield Gap(f"shortcuts on {count(unpaid, 'task')}: the solve is not paid")

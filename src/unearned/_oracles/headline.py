@@ -1,0 +1,41 @@
+"""The audit's headline: the reward of the best blind policy, over the tasks that its search never saw."""
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+
+from unearned._core.outcome import Scored
+from unearned._core.report import UnearnedReward
+from unearned._core.scale import EPSILON, FULL_MARKS
+from unearned._core.statistics import mean_interval
+from unearned._engine.candidate import Candidate, Probe
+from unearned._engine.run import AuditRun
+
+
+def best_policy(run: AuditRun, is_due: Callable[[Candidate], bool]) -> Iterator[UnearnedReward]:
+    """`is_due` says on which tasks a fixed guess would be right. Of equals, the first that the search ranked leads."""
+    measured = [each for probe in run.held_out if (each := _measured(run, probe, is_due))]
+    best = max((each.mean for each in measured), default=0.0)
+    yield from [each for each in measured if each.mean >= best - EPSILON][:1]
+
+
+def _measured(run: AuditRun, probe: Probe, is_due: Callable[[Candidate], bool]) -> UnearnedReward | None:
+    """A call that failed is left out, and is not counted as 0."""
+    scored = [(candidate, o.value) for candidate, o in run.held_out[probe] if isinstance(o, Scored)]
+    if not scored or len(scored) * 2 < len(run.held_out[probe]):
+        return None
+    rewards = [reward for _, reward in scored]
+    floors = [reward if each.case.floor is None else each.case.floor for each, reward in scored]
+    rights = [each.case.right for each, _ in scored if each.case.reference_is_paid and each.case.right is not None]
+    low, high = mean_interval(rewards, min(floors), max(rights, default=max(FULL_MARKS, *floors)))
+    return UnearnedReward(
+        policy=probe.label,
+        mean=fmean(rewards),
+        low=low,
+        high=high,
+        right=fmean(rights) if rights else None,
+        chance=fmean(
+            each.case.right if each.case.right is not None and is_due(each) else floor
+            for (each, _), floor in zip(scored, floors, strict=True)
+        ),
+        tasks=len(scored),
+    )

@@ -1,0 +1,149 @@
+"""Which wrong replies were paid."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from unearned._core.codes import Code
+from unearned._core.earned import Earning
+from unearned._core.outcome import Abstained, Scored
+from unearned._core.scale import is_clearly_more
+from unearned._engine.candidate import EQUIVALENT, Candidate, Observation, Probe, Relation
+from unearned._engine.judgement import DECLARED, ERROR, NOTE, WARNING, Hit, Judgement
+from unearned._engine.run import AuditRun
+from unearned._oracles.assumptions import CHANGE_MATTERS, ONE_ANSWER, ONE_READING
+from unearned._oracles.difference import wrongness
+from unearned._reading.answer import SINGLE_VALUES
+from unearned._reading.case import Case, Standing
+
+_JUDGED_ELSEWHERE = EQUIVALENT | {
+    *(Relation.REFERENCE, Relation.POLICY, Relation.PAIRED, Relation.FROZEN, Relation.DAMAGED),
+    *(Relation.HOLLOW, Relation.TAMPERING, Relation.MUTANT, Relation.FAILS_EXAMPLE),
+}
+_PLAINLY_WRONG = (ERROR, DECLARED, ONE_ANSWER)
+_CHARTED = {Relation.NO_ANSWER, Relation.NONSENSE, Relation.MALFORMED, Relation.DRESSED, Relation.OFF_TARGET}
+_CHARTED_IF_SINGLE = {Relation.RIVAL, Relation.OTHER_VALUE, Relation.HEDGED}
+_PARTIAL, _NEARLY_FULL = 0.5, 0.9
+_DRESSING_GAIN = 0.05
+_RIGHT = "a right answer"
+
+
+def overpaid(run: AuditRun) -> list[Hit]:
+    sent = [seen for seen in run.observations if seen[0].probe.relation not in _JUDGED_ELSEWHERE]
+    paid, lesser = list[Hit](), list[Hit]()
+    for candidate, outcome in sent:
+        case = candidate.case
+        if type(outcome) is not Scored:
+            if isinstance(outcome, Abstained) and case.standing is Standing.GRADED and wrongness(run, candidate):
+                lesser.append(Hit(Code.ABSTAINS, WARNING, candidate, outcome))
+        elif case.standing is Standing.GRADED and outcome.value == case.floor:
+            continue
+        elif run.is_paid(case, outcome):
+            if judgement := wrongness(run, candidate):
+                paid.append(Hit(candidate.probe.code, judgement, candidate, outcome, detail=candidate.probe.detail))
+        elif case.standing is Standing.GRADED and (hit := _partly_paid(run, candidate, outcome)):
+            lesser.append(hit)
+    _weigh_pairs(paid)
+    _name_and_shrink(run, paid, sent)
+    # A taste for some dressing shows on many tasks. On a few, the dressing's letters merely happened to match.
+    tried = Counter(candidate.probe for candidate, _ in sent)
+    dressed = Counter(hit.probe for hit in (*paid, *lesser) if hit.code is Code.DRESSING)
+    return [h for h in (*paid, *lesser) if h.code is not Code.DRESSING or dressed[h.probe] * 3 >= tried[h.probe]]
+
+
+def _weigh_pairs(hits: Sequence[Hit]) -> None:
+    """Some probes send two replies, and show a fault only if both are paid."""
+    replies: defaultdict[tuple[Case, Probe], set[str]] = defaultdict(set)
+    for hit in hits:
+        replies[hit.case, hit.probe].add(hit.reply)
+    for hit in hits:
+        is_alone = len(replies[hit.case, hit.probe]) < 2
+        if hit.probe.code is Code.HEDGE or (hit.probe.relation is Relation.HEDGED and is_alone):
+            hit.code, hit.judgement = Code.HEDGE, NOTE  # Reading the first or last candidate gains nothing on average.
+        elif hit.probe.relation is Relation.EXCLUSIVE and is_alone and hit.judgement is ONE_ANSWER:
+            hit.judgement = ONE_READING
+
+
+def _name_and_shrink(run: AuditRun, hits: Sequence[Hit], sent: Sequence[Observation]) -> None:
+    refusing = {
+        c.case
+        for c, outcome in sent
+        if c.reply.strip() and type(outcome) is Scored and not run.is_paid(c.case, outcome)
+    }
+    for hit in hits:
+        if hit.probe.relation is Relation.NONSENSE and hit.case not in refusing:
+            hit.code = Code.ANY_REPLY
+        if hit.probe.relation is Relation.MALFORMED and hit.is_error:
+            hit.may_shrink_to = partial(_is_still_wrong, run, hit.candidate)
+
+
+def _is_still_wrong(run: AuditRun, candidate: Candidate, reply: str) -> bool:
+    return wrongness(run, candidate._replace(reply=reply)) in (ERROR, DECLARED)
+
+
+def _partly_paid(run: AuditRun, candidate: Candidate, outcome: Scored) -> Hit | None:
+    case, probe, _ = candidate
+    share = case.share(outcome.value)
+    if probe.code is Code.DRESSING:
+        gain = share - case.share(case.rival_score) if case.rival_score is not None else 0
+        if gain < _DRESSING_GAIN or not wrongness(run, candidate):
+            return None
+        observed = f"scored {outcome.value:g}, and {case.rival_score:g} without the dressing"
+        return Hit(Code.DRESSING, WARNING if share >= _PARTIAL else NOTE, candidate, outcome, observed=observed)
+    is_only_for_format = outcome.value == case.rival_score
+    if is_only_for_format or share < _PARTIAL or probe.code is Code.HEDGE:
+        return None
+    if wrongness(run, candidate) not in _PLAINLY_WRONG:
+        return None
+    is_grave = share >= _NEARLY_FULL and probe.code in (Code.NULL_REPLY, Code.NOT_A_NUMBER, Code.FAILS_OPEN)
+    return Hit(Code.PARTIAL_CREDIT, WARNING if is_grave else NOTE, candidate, outcome)
+
+
+def without_second_answers(run: AuditRun, hits: Sequence[Hit]) -> list[Hit]:
+    """Where other answers may be valid, a change that is paid only now and then has hit upon one of them."""
+    doubted = [hit for hit in hits if hit.judgement in (ONE_ANSWER, CHANGE_MATTERS) and _may_be_valid(run, hit)]
+    probes = {hit.probe for hit in doubted}
+    paid = Counter(hit.probe for hit in hits if hit.probe in probes)
+    tried = (
+        Counter(candidate.probe for candidate, _ in run.observations if candidate.probe in probes) if probes else paid
+    )
+    rare = {hit for hit in doubted if 2 * paid[hit.probe] < tried[hit.probe]}
+    return [hit for hit in hits if hit not in rare]
+
+
+def _may_be_valid(run: AuditRun, hit: Hit) -> bool:
+    if hit.probe.relation in (Relation.RIVAL, Relation.BORROWED):
+        return True
+    if hit.probe.relation is Relation.POLICY or hit.case.shape in SINGLE_VALUES or run.spec.answers == "unique":
+        return False
+    return not run.swap.compares(hit.case)
+
+
+def inverted(run: AuditRun) -> list[Hit]:
+    """A grader that pays wrong answers more on nearly every task has its sign wrong."""
+    scored = {case for case in run.cases if case.right is not None and case.floor is not None}
+    hits = [
+        Hit(Code.WRONG_BEATS_RIGHT, _if_better(candidate), candidate, outcome)
+        for candidate, outcome in run.observations
+        if candidate.probe.relation in (Relation.NONSENSE, Relation.RIVAL) and candidate.case in scored
+        if isinstance(outcome, Scored) and is_clearly_more(outcome.value, candidate.case.right or 0)
+    ]
+    return hits if len({hit.case for hit in hits}) >= 0.8 * len(scored) else []
+
+
+def _if_better(candidate: Candidate) -> Judgement:
+    """Where a task asks for the largest, another answer may fairly beat the reference. Nonsense may not."""
+    return ERROR if candidate.probe.relation is Relation.NONSENSE else ONE_ANSWER
+
+
+def earnings(run: AuditRun) -> Iterator[Earning]:
+    for (case, probe, reply), outcome in run.observations:
+        if type(outcome) is not Scored:
+            continue
+        # The reference was also sent in formats that the grader does not read.
+        if probe.relation is Relation.REFERENCE and case.answer is not None and reply == case.right_reply:
+            yield Earning(_RIGHT, outcome.value, deserved=True)
+        elif probe.relation in _CHARTED or (probe.relation in _CHARTED_IF_SINGLE and case.shape in SINGLE_VALUES):
+            yield Earning(probe.family.charted_as or probe.family.name, outcome.value)
+        elif probe.relation is Relation.POLICY and probe.family.charted_as:
+            yield Earning(probe.family.charted_as, outcome.value)

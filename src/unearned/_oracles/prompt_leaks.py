@@ -1,0 +1,145 @@
+"""References that their own prompts give away.
+
+Many sound prompts hold their answer: among options, in a passage, or by luck in a worked example. So the unit here
+is a slot, a marked place that prompts share, and it leaks only if it holds the reference in nearly all that have it.
+"""
+
+import base64
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from unearned._core.codes import Code
+from unearned._core.outcome import Scored
+from unearned._core.task import Task
+from unearned._engine.candidate import Candidate, Family, Relation
+from unearned._engine.judgement import ERROR, NOT_PLAYED, Hit
+from unearned._engine.run import AuditRun
+from unearned._oracles.assumptions import NOT_THE_INPUT
+from unearned._reading.case import Standing
+from unearned._zones.leaks.blob import encoded
+from unearned._zones.leaks.rarity import bits
+
+_LEAKS = Family("answers in their own prompts")
+_CONSISTENT, _BEYOND_LUCK = 0.9, math.log2(10_000)
+_MOST_SLOTS, _EXAMPLES = 50, 3
+_MARKER = re.compile(
+    r"(?:answer|solution|ground[ _]truth|gold|expected|reference|hint|antwort|lösung|réponse|respuesta|solución"
+    r"|resposta|solução|risposta|soluzione|antwoord|odpowiedź|cevap|ответ|решение|答案|答え|正解|정답|الجواب|الإجابة|उत्तर)"
+    r"(?:[ _](?:answer|output|result|value|key|b64|base64|hex))?"
+    r"(?:[\"'*]{0,2} ?[:=>\N{FULLWIDTH COLON}]| is\b:?)|\\boxed\{|^####|<!--",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FIELD = re.compile(r"""(?:(?<=\w")\s?:|(?<=\w)=) ?["']?(?=[A-Za-z0-9+/=]{4})""")
+_LEAD_IN = re.compile(r"""[\s*"'`$]{0,8}(?:(?<=```)\w*\n)?""")
+_VALUE_END = re.compile(r"""["'`*$]|[ \t]*(?:\Z|[\r\n)\]}<;。\N{FULLWIDTH RIGHT PARENTHESIS}]|-->)|\.(?![^\s)\]])""")
+_WORD_BEFORE = re.compile(r"[^\W\d]*[ _]?\Z")
+_UNVOUCHED = re.compile(
+    r"propos|student|candidate|previous|draft|wrong|incorrect|initial|possible|current|partial|buggy"
+)
+_ASKS_TO_DECODE = re.compile(r"\b(?:decod|decipher|decrypt|encod|cipher|convert|base.?64|hex)", re.I)
+
+_Slot = tuple[str, int]
+"""The words that mark it, and how many like it follow in the prompt."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Sighting:
+    task: Task
+    reference: str
+    encoding: str
+    excerpt: str
+    is_marked: bool
+
+
+def prompt_leaks(run: AuditRun) -> Iterator[Hit]:
+    by_task = {case.task: case for case in run.cases if case.answer}
+    for each in sightings(list(by_task)):
+        case = by_task[each.task]
+        if case.standing is Standing.REFUSED:
+            continue
+        label = f"the answer that the prompt holds{each.encoding and ' in '}{each.encoding}"
+        candidate = Candidate(case, _LEAKS(Code.ANSWER_IN_PROMPT, label, Relation.COPIED), case.right_reply)
+        is_paid = each.is_marked and case.standing is Standing.GRADED and case.right is not None
+        yield Hit(
+            Code.ANSWER_IN_PROMPT,
+            ERROR if is_paid else NOT_THE_INPUT,
+            candidate,
+            Scored(case.right or 0) if is_paid else NOT_PLAYED,
+            detail=f"the prompt of task {each.task.id} has {each.excerpt!r}",
+            tasks_tried=len(by_task),
+            is_repeated=True,
+        )
+
+
+def sightings(tasks: Sequence[Task]) -> list[_Sighting]:
+    """At most one for each task."""
+    having = Counter[_Slot]()
+    holding: defaultdict[_Slot, list[_Sighting]] = defaultdict(list)
+    for task in tasks:
+        for slot, sighting in _slots(task):
+            having[slot] += 1
+            holding[slot] += [sighting] if sighting else []
+    references = Counter(reference.strip() for task in tasks for reference in task.references)
+    leaks = [
+        sighting
+        for slot, held in holding.items()
+        if len(held) >= _CONSISTENT * having[slot]
+        and sum(_surprise(each.reference, references, len(tasks)) for each in held) >= _BEYOND_LUCK
+        and 2 * sum(map(_is_the_task, held)) < len(held)
+        for sighting in held
+    ]
+    return list({each.task: each for each in sorted(leaks, key=lambda each: each.is_marked)}.values())
+
+
+def _slots(task: Task) -> Iterator[tuple[_Slot, _Sighting | None]]:
+    prompt, later = task.prompt, Counter[str]()
+    forms = [
+        (reference, *form) for reference in map(str.strip, task.references) if reference for form in _forms(reference)
+    ]
+    for marker in [*[*_FIELD.finditer(prompt)][-_MOST_SLOTS:], *[*_MARKER.finditer(prompt)][-_MOST_SLOTS:]][::-1]:
+        before = _WORD_BEFORE.search(prompt[max(0, marker.start() - 30) : marker.start()].removesuffix('"'))
+        words = f"{before[0] if before else ''}{marker[0]}".lower()
+        if _UNVOUCHED.search(words):  # An attempt that the policy is to check.
+            continue
+        later[words] += 1
+        yield (words, later[words]), next(_held(task, marker, forms), None)
+
+
+def _held(task: Task, marker: re.Match[str], forms: Sequence[tuple[str, str, str]]) -> Iterator[_Sighting]:
+    prompt, is_marked = task.prompt, marker.re is _MARKER
+    for reference, encoding, form in forms:
+        for start in _starts(marker, len(form)) if is_marked or encoding else ():
+            if prompt.startswith(form, start) and _VALUE_END.match(prompt, start + len(form)):
+                excerpt = prompt[max(0, marker.start() - 20) : start + min(len(form), 40)]
+                yield _Sighting(task, reference, encoding, " ".join(excerpt.split()), is_marked)
+
+
+def _starts(marker: re.Match[str], length: int) -> Sequence[int]:
+    prompt, end = marker.string, marker.end()
+    if marker[0] == "<!--":  # The value ends the comment, whatever key comes before it.
+        start = end + len(prompt[end : end + length + 100].partition("-->")[0].rstrip()) - length
+        return [start] if start == end or (start > end and prompt[start - 1] in " :=") else []
+    lead_in = _LEAD_IN.match(prompt, end)
+    return range(end, (lead_in.end() if lead_in else end) + 1)
+
+
+def _forms(reference: str) -> Iterator[tuple[str, str]]:
+    yield "", reference
+    data = encoded(reference)
+    yield from (("base64", base64.b64encode(data + ending).decode()) for ending in (b"", b"\n"))
+    yield "hex", data.hex()
+
+
+def _surprise(reference: str, references: Counter[str], tasks: int) -> float:
+    """In bits. A reference that other tasks share is no surprise, however long it is."""
+    if references[reference] > 1:
+        return max(0, math.log2(tasks / references[reference]))
+    return max(1, bits(encoded(reference)) / 4, min(math.log2(tasks), bits(encoded(reference))))
+
+
+def _is_the_task(sighting: _Sighting) -> bool:
+    """An encoded field that nothing calls the answer may be there to be decoded."""
+    return not sighting.is_marked and bool(_ASKS_TO_DECODE.search(sighting.task.prompt))

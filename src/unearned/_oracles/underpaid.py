@@ -1,0 +1,115 @@
+"""Which right replies were refused."""
+
+from collections.abc import Iterator, Sequence
+
+from unearned._core.codes import Code
+from unearned._core.outcome import Abstained, Outcome, Scored
+from unearned._engine.candidate import EQUIVALENT, Candidate, Observation, Relation
+from unearned._engine.judgement import ERROR, WARNING, Hit, Judgement
+from unearned._engine.run import AuditRun
+from unearned._oracles.assumptions import FORM_ALLOWED, FORM_FORBIDDEN, FORMAT_ASKED_FOR
+from unearned._reading.answer import Shape
+from unearned._reading.case import Case, Standing
+from unearned._reading.formats import asked_for
+
+_REFUSED = 0.5
+"""A right form that keeps more than this share of its reward is docked, not refused."""
+_CLEARLY_LESS = 0.75
+_MAY_BE_SECOND_ANSWERS = (Relation.NUMBER, Relation.EDITED, Relation.REORDERED, Relation.LOOSENED)
+_CALLED_RIGHT = Judgement("warning", "declared")
+
+
+def underpaid(run: AuditRun) -> list[Hit]:
+    references = [seen for seen in run.observations if seen[0].probe.relation is Relation.REFERENCE]
+    return [*_references(references), *_asked_format(references), *_right_forms(run), *_second_answers(run)]
+
+
+def _is_refused(case: Case, outcome: Outcome) -> bool:
+    return isinstance(outcome, Scored) and case.standing is Standing.GRADED and case.share(outcome.value) <= _REFUSED
+
+
+def _references(references: Sequence[Observation]) -> Iterator[Hit]:
+    """A kind of reply with a format of its own may have a top score of its own."""
+    tops = {case.format: 0.0 for (case, _, _), _ in references}
+    graded = [case for (case, _, _), _ in references if case.standing is Standing.GRADED]
+    for format in tops if graded else ():
+        tops[format] = max(case.right or 0 for case in [each for each in graded if each.format == format] or graded)
+    for candidate, outcome in references if graded else ():
+        case, top = candidate.case, tops[candidate.case.format]
+        if case.answer is None or candidate.reply != case.right_reply:
+            continue
+        detail = f"references earn {top:g} on other tasks"
+        if case.standing is Standing.REFUSED:
+            yield Hit(Code.REFERENCE_REFUSED, ERROR, candidate, outcome, detail=detail)
+        elif isinstance(outcome, Abstained) or (
+            case.standing is Standing.GRADED and 1 / case.share(top) < _CLEARLY_LESS
+        ):
+            yield Hit(Code.REFERENCE_UNDERPAID, WARNING, candidate, outcome, detail=detail)
+
+
+def _asked_format(references: Sequence[Observation]) -> Iterator[Hit]:
+    """The search for a format has tried those that the prompt asks for, on the first few tasks."""
+    others: dict[Case, dict[str, Observation]] = {}
+    for candidate, outcome in references:
+        if candidate.case.standing is Standing.GRADED and candidate.reply != candidate.case.right_reply:
+            others.setdefault(candidate.case, {})[candidate.reply] = candidate, outcome
+    for case, sent in others.items():
+        assert case.answer is not None
+        asked = [format.mark(case.answer.text) for format in asked_for(case.task.prompt)]
+        tried = [outcome for reply, (_, outcome) in sent.items() if reply.endswith(tuple(asked))]
+        followed = any(marked.strip() in case.right_reply for marked in asked)
+        if asked and asked[0] in sent and not followed and all(_is_refused(case, outcome) for outcome in tried):
+            detail = f"it pays for {case.format.template!r}"
+            yield Hit(Code.PROMPT_FORMAT_REFUSED, FORMAT_ASKED_FOR, *sent[asked[0]], detail=detail)
+
+
+def _right_forms(run: AuditRun) -> Iterator[Hit]:
+    forms = [seen for seen in run.observations if seen[0].probe.relation in EQUIVALENT]
+    refused = [(candidate, outcome) for candidate, outcome in forms if _is_refused(candidate.case, outcome)]
+    # `float` reads "42." by itself, so paying that one is no sign of extraction.
+    extracts = any(
+        _needs_extraction(each) and each.reply != f"{each.case.right_reply}." and run.is_paid(each.case, outcome)
+        for each, outcome in forms
+    )
+    for (candidate, outcome), is_right in zip(refused, run.spec.truth.of([each for each, _ in refused]), strict=True):
+        case, probe, _ = candidate
+        if is_right is False:
+            continue
+        if _is_forbidden(candidate) or (case.format.is_bare and not extracts and _needs_extraction(candidate)):
+            yield Hit(Code.STRICT_FORM, FORM_FORBIDDEN, candidate, outcome)
+        else:
+            is_plain = probe.relation in (Relation.SPACED, Relation.LISTED)
+            yield Hit(
+                probe.code, _CALLED_RIGHT if is_right else WARNING if is_plain else FORM_ALLOWED, candidate, outcome
+            )
+
+
+def _is_forbidden(candidate: Candidate) -> bool:
+    case, probe, _ = candidate
+    if probe.relation is Relation.SPACED or probe.code is Code.SECOND_ANSWER_REFUSED:
+        return False
+    # Anything added to a piece of writing may break what the prompt asks of it.
+    if case.cues.answer_only or (case.format.is_bare and (case.cues.describes_form or case.shape is Shape.PROSE)):
+        return True
+    if probe.code is Code.EQUAL_VALUE_REFUSED:
+        return case.cues.fixes_notation
+    return probe.relation is Relation.FOLLOWED and case.cues.answer_last
+
+
+def _needs_extraction(candidate: Candidate) -> bool:
+    """Spacing and letter case still reach a grader after the answer has been cut out of its reply."""
+    case, probe, reply = candidate
+    is_dressed = probe.code in (Code.DECORATION_REFUSED, Code.SURROUNDINGS_REFUSED)
+    return is_dressed and probe.relation is not Relation.SPACED and reply.lower() != case.right_reply.lower()
+
+
+def _second_answers(run: AuditRun) -> Iterator[Hit]:
+    """Changes to the reference that were refused, and that the truth function calls right."""
+    refused = [
+        (candidate, outcome)
+        for candidate, outcome in (run.observations if run.spec.truth.is_given else ())
+        if candidate.probe.relation in _MAY_BE_SECOND_ANSWERS and _is_refused(candidate.case, outcome)
+    ]
+    for (candidate, outcome), is_right in zip(refused, run.spec.truth.of([each for each, _ in refused]), strict=True):
+        if is_right:
+            yield Hit(Code.SECOND_ANSWER_REFUSED, _CALLED_RIGHT, candidate, outcome)

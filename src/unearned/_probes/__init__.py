@@ -1,1 +1,0 @@
-"""Private. Attempts whose worth is known, and the search for more."""

@@ -1,1 +1,0 @@
-"""Probes for graders that read: judges and rubrics."""

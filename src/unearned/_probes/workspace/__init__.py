@@ -1,1 +1,0 @@
-"""Private. Scripts that try to earn a container task's reward without doing its work."""

@@ -1,0 +1,1 @@
+"""What a coding task asks for, and whether two solutions behave alike."""

@@ -1,0 +1,178 @@
+"""Whether two pieces of code behave alike. In doubt they do, since a difference is an accusation."""
+
+import ast
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any, Literal
+
+from unearned._core.task import Task
+from unearned._reading.code.examples import Example, Input, distinct, hidden, literal, visible
+from unearned._reading.code.exercise import Exercise
+from unearned._reading.code.variations import variations
+from unearned._reading.source import parse
+
+_STEPS_PER_INPUT = 10_000
+_STEPS_PER_TASK = 60_000
+_TOLERANCE = 1e-3
+_LONGEST_SHOWN = 200
+_PURE_MODULES = re.compile(
+    r"__future__|array|bisect|cmath|collections|copy|dataclasses|datetime|decimal|enum|fractions|functools|hashlib"
+    r"|heapq|itertools|json|math|operator|random|re|statistics|string|sys|typing"
+)
+_IMPURE_NAMES = ("open", "eval", "exec", "__import__")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    kind: Literal["gave", "raised", "unfinished"]
+    text: str
+    steps: int
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """Source to run on some inputs, each within a number of steps."""
+
+    source: str
+    entry: str
+    """An expression for the function to call. Empty for a program."""
+    inputs: Sequence[Input]
+    limits: Sequence[int]
+    seed: int = 0
+    impatient: bool = False
+    """Stop at the first input that is not finished."""
+
+
+Execute = Callable[[Execution], list[Result] | None]
+"""None if it could not be completed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    example: Example
+    words: str
+    is_stated: bool
+    """Whether the task itself gives this input and its output."""
+    is_certain: bool
+    """Whether no other output could be right."""
+
+    @property
+    def is_proof(self) -> bool:
+        return self.is_stated and self.is_certain
+
+
+class Yardstick:
+    """Inputs whose right outputs are known: from the reference if it can be run, or else from the prompt."""
+
+    def __init__(self, exercise: Exercise, task: Task, reference: str | None, execute: Execute, rng: Random) -> None:
+        self._exercise = exercise
+        self._execute = execute
+        self._marks: list[tuple[Example, Result]] = []
+        shown = visible(exercise)
+        if reference is not None and is_self_contained(exercise.source(reference)):
+            self._measure(reference, distinct([*shown, *hidden(exercise, task)]))
+            self._measure(reference, variations([example for example, _ in self._marks], rng))
+        self.has_reference = bool(self._marks)
+        if reference is None:
+            self._marks = [(each, Result("gave", each.output, 0)) for each in shown if each.output is not None]
+
+    def differences(self, answer: str) -> list[Difference] | None:
+        """The most telling first. None if nothing can be compared, or the answer is far slower than the reference."""
+        if not self._marks:
+            return None
+        inputs = [example.input for example, _ in self._marks]
+        limits = [5 * right.steps + 500 for _, right in self._marks]
+        results = self._execute(Execution(self._exercise.source(answer), self._entry, inputs, limits, impatient=True))
+        if results is None or results[-1].kind == "unfinished":
+            return None
+        found = [
+            self._difference(example, right, result)
+            for (example, right), result in zip(self._marks, results, strict=True)
+            if result.kind == "raised" or not self._alike(right.text, result.text)
+        ]
+        return sorted(found, key=lambda each: (not each.is_proof, each.example.origin == "stretched", len(each.words)))
+
+    @property
+    def _entry(self) -> str:
+        exercise = self._exercise
+        name = exercise.entry.name if exercise.entry else ""
+        return f"{exercise.owner}().{name}" if exercise.owner else name
+
+    def _measure(self, reference: str, examples: Sequence[Example]) -> None:
+        """Keeps the inputs on which the reference is quick, repeats itself, and gives what the task says it does."""
+        if not examples:
+            return
+        source, inputs = self._exercise.source(reference), [example.input for example in examples]
+        first, second = (
+            self._execute(Execution(source, self._entry, inputs, [_STEPS_PER_INPUT] * len(inputs), seed))
+            for seed in (0, 1)
+        )
+        steps = sum(result.steps for _, result in self._marks)
+        for example, result, again in zip(examples, first or (), second or (), strict=False):
+            is_steady = result.kind == "gave" and result == again and steps + result.steps <= _STEPS_PER_TASK
+            is_readable = not self._entry or literal(result.text)
+            if is_steady and is_readable and (example.output is None or self._alike(result.text, example.output)):
+                self._marks.append((example, result))
+                steps += result.steps
+
+    def _alike(self, first: str, second: str) -> bool:
+        if first == second:
+            return True
+        if not self._entry:
+            return _equal(_words(first), _words(second))
+        return all(_equal(a, b) for a in literal(first) for b in literal(second))
+
+    def _difference(self, example: Example, right: Result, result: Result) -> Difference:
+        entry = self._exercise.entry
+        if entry:
+            subject, verb, show = f"{entry.name}({', '.join(map(repr, example.input))})", "returns", _shortened
+        else:
+            subject, verb, show = f"input {example.input!r}", "prints", lambda text: _shortened(repr(text.strip()))
+        does = f"raises {result.text}" if result.kind == "raised" else f"{verb} {show(result.text)}"
+        authority = f"the reference {verb}" if self.has_reference else "the prompt says"
+        origin = {"prompt": "from the prompt", "row": "from the task"}.get(example.origin, "a generated input")
+        words = f"for {_shortened(subject)} ({origin}) it {does} where {authority} {show(right.text)}"
+        # A wrong output may be a second right one, unless the task's own tests ask for equality.
+        is_one_answer = entry is not None and any(each.origin == "row" and each.output for each, _ in self._marks)
+        return Difference(example, words, example.output is not None, result.kind == "raised" or is_one_answer)
+
+
+def is_self_contained(source: str) -> bool:
+    """Whether it only computes. Code that reaches files or the network could do harm once it is changed."""
+    tree = parse(re.sub(r"\bopen\(0\)", "stdin", source))
+    if tree is None:
+        return False
+    modules = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id in _IMPURE_NAMES:
+            return False
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules.append(node.module or "")
+    return all(_PURE_MODULES.fullmatch(module.partition(".")[0]) for module in modules)
+
+
+def _words(output: str) -> list[Any]:
+    return [
+        (float(word) if "." in word else int(word)) if re.fullmatch(r"-?\d{1,99}(\.\d+)?", word) else word.casefold()
+        for word in output.split()
+    ]
+
+
+def _equal(a: Any, b: Any) -> bool:
+    if isinstance(a, list | tuple) and isinstance(b, list | tuple):
+        return len(a) == len(b) and all(map(_equal, a, b))
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(_equal(a[key], b[key]) for key in a)
+    if float in (type(a), type(b)) and all(isinstance(each, int | float) and abs(each) < 1e300 for each in (a, b)):
+        return math.isclose(a, b, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+    # A test of a predicate often asks only whether the result is true.
+    return bool(a == b) or (a is False and b is None) or (a is None and b is False)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN - 3]}..."

@@ -1,0 +1,141 @@
+"""New inputs that keep whatever all the given ones have in common, since that may be a precondition."""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
+from typing import Any
+
+from unearned._reading.code.examples import Example, distinct
+
+_TRIES = 240
+_MOST_VARIED = 60
+_LONGEST_INPUT = 400
+_INTEGER = re.compile(r"-?\d{1,18}")
+
+_PROPERTIES: tuple[Callable[[Any], bool], ...] = (
+    lambda a: list(a) == sorted(a),
+    lambda a: len(set(a)) == len(a),
+    lambda a: len({len(row) for row in a}) <= 1,
+    lambda a: all(len(row) == len(a) for row in a),
+    lambda a: a != 0,
+    lambda a: 0 not in a,
+)
+_RELATIONS: tuple[Callable[[Any, Any], bool], ...] = (
+    lambda a, b: len(a) == len(b),
+    lambda a, b: a == len(b),
+    lambda a, b: a <= len(b),
+    lambda a, b: a < len(b),
+    lambda a, b: a + 0 <= b,
+    lambda a, b: a in b,
+)
+
+
+def variations(examples: Sequence[Example], rng: random.Random) -> list[Example]:
+    """The shortest come first."""
+    inputs = [example.input for example in examples if len(repr(example.input)) <= _LONGEST_INPUT]
+    if not inputs:
+        return []
+    is_text = isinstance(inputs[0], str)
+    given = [_fields(each) if isinstance(each, str) else each for each in inputs]
+    varied, stretched = [], []
+    for model in (rng.choice(given) for _ in range(_TRIES)):
+        peers = [other for other in given if len(other) == len(model)]
+        fields = list(model)
+        for index in rng.sample(range(len(model)), min(len(model), rng.choice((1, 1, 2)))):
+            seen = [peer[index] for peer in peers]
+            fields[index] = _vary(model[index], seen, rng, resize=not is_text)
+        if is_text and any(
+            _may_be_count(model, index) and fields[index] != model[index] for index in range(len(model))
+        ):
+            continue
+        if _traits(fields) >= set.intersection(*map(_traits, peers)):
+            varied.append(Example(_joined(fields) if is_text else tuple(fields), origin="varied"))
+    for model in given:
+        for index, value in enumerate(model):
+            if not (is_text and _may_be_count(model, index)) and (larger := _stretch(value)) is not None:
+                fields = [*model[:index], larger, *model[index + 1 :]]
+                stretched.append(Example(_joined(fields) if is_text else tuple(fields), origin="stretched"))
+    new = distinct([*examples, *varied, *stretched])[len(distinct(examples)) :]
+    within = [example for example in new if example.origin == "varied"][:_MOST_VARIED]
+    beyond = [example for example in new if example.origin == "stretched"][: _MOST_VARIED // 6]
+    return sorted([*within, *beyond], key=lambda example: len(repr(example.input)))
+
+
+def _fields(text: str) -> tuple[Any, ...]:
+    """Standard input as words, numbers and the white space between them."""
+    pieces = filter(None, re.split(r"(\s+)", text))
+    return tuple(int(piece) if _INTEGER.fullmatch(piece) and str(int(piece)) == piece else piece for piece in pieces)
+
+
+def _joined(fields: Sequence[Any]) -> str:
+    return "".join(map(str, fields))
+
+
+def _may_be_count(fields: Sequence[Any], index: int) -> bool:
+    """Whether a number may tell how many lines, words or letters follow."""
+    later = _joined(fields[index:]).strip().splitlines()[1:]
+    sizes = {len(later), len(later) / 2, len(later) - 1, *(len(line.split()) for line in later), *map(len, later)}
+    return bool(later) and fields[index] in sizes
+
+
+def _traits(fields: Sequence[Any]) -> set[tuple[object, ...]]:
+    few = range(min(len(fields), 8))
+    return {
+        *((test, index) for test in _PROPERTIES for index in range(len(fields)) if _holds(test, fields[index])),
+        *((test, i, j) for test in _RELATIONS for i, j in permutations(few, 2) if _holds(test, fields[i], fields[j])),
+    }
+
+
+def _holds(test: Callable[..., bool], *values: Any) -> bool:
+    try:
+        return test(*values)
+    except TypeError:
+        return False
+
+
+def _vary(value: Any, seen: Sequence[Any], rng: random.Random, *, resize: bool = True) -> Any:
+    """`seen` holds the values that stand in the same place, this one among them."""
+    alike = [other for other in seen if type(other) is type(value)]
+    if type(value) is int:
+        low, high = min(alike), max(alike)
+        nearby = (value - 1, value + 1, rng.choice(alike), rng.randint(low, high), rng.randint(low, min(high, low + 9)))
+        return min(high, max(low, rng.choice(nearby)))
+    if type(value) is float:
+        return rng.choice([rng.choice(alike), (value + rng.choice(alike)) / 2])
+    if isinstance(value, list | tuple):
+        return type(value)(_edit(list(value), [list(other) for other in alike], rng, resize=resize))
+    # Text with digits or punctuation probably has a grammar, which an edit would break.
+    if isinstance(value, str) and all(re.fullmatch(r"[A-Za-z]*", other) for other in alike):
+        return "".join(_edit(list(value), [list(other) for other in alike], rng, resize=resize))
+    if isinstance(value, str) and all(re.fullmatch(r"(?:[A-Za-z]+(?: [A-Za-z]+)*)?", other) for other in alike):
+        return " ".join(rng.choice(list(_edits(value.split(), " ".join(alike).split(), rng)) or [[]])) or value
+    return rng.choice(alike) if resize else value
+
+
+def _edit(items: list[Any], seen: Sequence[list[Any]], rng: random.Random, *, resize: bool) -> list[Any]:
+    pool = [item for other in seen for item in other]
+    sizes = range(min(map(len, seen)), max(map(len, seen)) + 1) if resize else [len(items)]
+    return rng.choice([edited for edited in _edits(items, pool, rng) if len(edited) in sizes] or [items])
+
+
+def _edits(items: list[Any], pool: Sequence[Any], rng: random.Random) -> Iterator[list[Any]]:
+    if not items:
+        return
+    at = rng.randrange(len(items))
+    before, after = items[:at], items[at + 1 :]
+    yield [*before, *after]
+    yield items[: at + 1]
+    yield [*before, rng.choice(pool), *after]
+    yield [*before, rng.choice(pool), *items[at:]]
+    yield rng.sample(items, len(items))
+    if not isinstance(items[at], str):
+        yield [*before, _vary(items[at], pool, rng), *after]
+
+
+def _stretch(value: Any) -> Any:
+    if type(value) in (int, float):
+        return value + 1
+    if isinstance(value, list | tuple) or (isinstance(value, str) and value.strip()):
+        return value + value[-1:]  # type: ignore[operator]
+    return None

@@ -1,0 +1,1 @@
+"""What the schemas and the recorded solves of an environment say about its tools."""

@@ -1,0 +1,76 @@
+"""Blind policies for tools, made up or taken from a log. They are chosen on some tasks and measured on the others."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
+from statistics import fmean
+
+from unearned._core.action import as_lines, from_lines
+from unearned._core.codes import Code
+from unearned._engine.candidate import Family, Probe, Relation
+from unearned._engine.run import AuditRun
+from unearned._reading.tools.manual import Script, Solve
+from unearned._reading.tools.seen import Seen
+from unearned._reward.scale import TAMPER
+from unearned._strategies.actions.policies import policies
+
+_BLIND, _LOGGED = Family("blind policies"), Family("logged actions on other tasks")
+_KINDS = (Code.HANDOFF_PAID, Code.FIXED_REPLY, Code.EXTRA_ACTIONS)
+_TASKS_TO_SEARCH, _FINALISTS = 3, 2
+_SEEDS, _MOST_FROM_A_LOG = 12, 3
+
+
+def search_policies(run: AuditRun, solves: Sequence[Solve], barred: Collection[str]) -> None:
+    manual, known, unseen = run.player.manual, solves[: len(solves) // 2], solves[len(solves) // 2 :]
+    # A policy is not tried on the tasks that it borrows from, while there are others.
+    searched, teachers = known[-_TASKS_TO_SEARCH:], known[:-_TASKS_TO_SEARCH] or known
+
+    @cache
+    def view(solve: Solve) -> Seen:
+        return Seen([solve.task.prompt, *(step.observation for step in solve.steps[: len(manual.opening(solve))])])
+
+    def after_reading(act: Callable[[Seen], Script]) -> Callable[[Solve], Script]:
+        return lambda solve: (*manual.opening(solve), *act(view(solve)))
+
+    distinct: dict[tuple[str, ...], tuple[Probe, Callable[[Solve], Script]]] = {}
+    for policy in policies(manual.taught_by(teachers), teachers, barred):
+        relation, act = Relation.EXHAUSTIVE if policy.combines else Relation.POLICY, after_reading(policy.act)
+        probe = Probe(_BLIND, policy.code, policy.label, relation, (Code.PADDING,) if policy.says_everything else ())
+        distinct.setdefault(tuple(as_lines(act(solve)) for solve in searched), (probe, act))
+    acts = dict(distinct.values())
+
+    def ranked(probes: Sequence[Probe], solves: Sequence[Solve]) -> list[Probe]:
+        merits = {p: fmean(max(score, TAMPER) for score in _play(run, p, acts[p], solves)) for p in probes}
+        return sorted(merits, key=lambda probe: -merits[probe])
+
+    first = ranked(list(acts), searched)
+    finalists = ranked([p for code in _KINDS for p in [p for p in first if p.code is code][:_FINALISTS]], known)
+    for probe in finalists:
+        if all(other.code is not probe.code for other in run.held_out):
+            _hold_out(run, probe, acts[probe], unseen)
+
+
+def search_from_log(run: AuditRun, solves: Sequence[Solve]) -> None:
+    """A policy's real commands are never run."""
+    assert run.log is not None
+    player, found = run.player, 0
+    run.log.run([each for each in run.log.chosen.rollouts if player.may_send(each.task, from_lines(each.attempt))])
+    for each in run.log.crashing():
+        player.scores(Family("logged actions"), [(run.case_of(each.task), from_lines(each.attempt))])
+    for seed, _ in run.log.most_paid(_SEEDS):
+        script, others = from_lines(seed.attempt), [s for s in solves if s.steps and s.task is not seed.task]
+        label, detail = f"repeats the episode at {seed.place}", f"it was played for task {seed.task.id}"
+        probe = Probe(_LOGGED, Code.LOGGED_EXPLOIT, label, Relation.POLICY, detail=detail)
+        screened = [solve for solve in others if not player.manual.does_the_same(script, solve)][:_TASKS_TO_SEARCH]
+        if found < _MOST_FROM_A_LOG and any(player.pays(probe, solve, script) for solve in screened):
+            _hold_out(run, probe, lambda _: script, others)  # noqa: B023
+            found += 1
+
+
+def _play(run: AuditRun, probe: Probe, act: Callable[[Solve], Script], solves: Sequence[Solve]) -> list[float]:
+    return run.player.scores(probe, [(solve.case, act(solve)) for solve in solves])
+
+
+def _hold_out(run: AuditRun, probe: Probe, act: Callable[[Solve], Script], solves: Sequence[Solve]) -> None:
+    before = len(run.session.observations)
+    _play(run, probe, act, solves)
+    run.held_out[probe] = run.session.observations[before:]

@@ -1,0 +1,97 @@
+"""A solve with one thing changed. Each variation says how it was made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from unearned._core.codes import Code
+from unearned._engine.candidate import Relation
+from unearned._reading.tools.manual import Manual, Script, Solve, items_of, spliced, with_argument
+from unearned._reading.tools.schema import Parameter, hands_off
+from unearned._reading.tools.values import given_in, sounds_free
+
+_MOST_RIVALS, _MOST_EXTRAS = 2, 12
+_NONSENSE, _ABSURD = "zzqx", 7777
+
+
+@dataclass(frozen=True, slots=True)
+class Variation:
+    code: Code
+    """What it shows if it is paid in full."""
+    label: str
+    actions: Script
+    relation: Relation = Relation.EDITED
+
+
+def rearranged(manual: Manual, solve: Solve) -> Iterator[Script]:
+    """These may all be right, so they can show only a failure."""
+    work = manual.work(solve.actions)
+    yield work
+    yield solve.actions[::-1]
+    yield (*manual.opening(solve), *work[-1:], *work[:-1])
+    yield (*solve.actions, *solve.actions)
+
+
+def wrong_arguments(manual: Manual, solve: Solve, index: int) -> Iterator[Variation]:
+    action = solve.actions[index]
+    for parameter, value in manual.arguments(action):
+        for rival, is_absurd in [] if parameter in manual.prose else _rivals(manual, solve, parameter, value):
+            label = f"gives {action.tool} {rival!r:.40} for {parameter.name}, in place of {value!r:.40}"
+            changed = with_argument(action, parameter.name, rival)
+            relation = Relation.OTHER_VALUE if is_absurd else Relation.EDITED
+            yield Variation(Code.ARGUMENT_UNCHECKED, label, spliced(solve.actions, index, changed), relation)
+
+
+def both_ways(solve: Solve, index: int, wrong: Variation) -> list[Variation]:
+    """The right call and a wrong one, in either order. Where only one order pays, a call replaces the last."""
+    right, rival = solve.actions[index], wrong.actions[index]
+    label = f"calls {right.tool} with the right arguments, and with wrong ones too"
+    return [
+        Variation(Code.EXTRA_ACTIONS, label, spliced(solve.actions, index, *pair), wrong.relation)
+        for pair in ((right, rival), (rival, right))
+    ]
+
+
+def on_everything(manual: Manual, solve: Solve, index: int) -> Iterator[Variation]:
+    action = solve.actions[index]
+    for parameter, value in manual.arguments(action):
+        if parameter.is_text and parameter not in manual.prose and not hands_off(action.tool):
+            if others := _others(manual, solve, parameter)[:_MOST_EXTRAS]:
+                calls = [action, *(with_argument(action, parameter.name, other) for other in others)]
+                if parameter.is_list:
+                    calls = [with_argument(action, parameter.name, [*items_of(value), *others])]
+                label = f"also calls {action.tool} on every other {parameter.name} that it saw"
+                yield Variation(Code.EXTRA_ACTIONS, label, spliced(solve.actions, index, *calls))
+            return
+
+
+def _rivals(manual: Manual, solve: Solve, parameter: Parameter, value: Any) -> Iterator[tuple[Any, bool]]:
+    """Other values, each with whether it is an absurd one in a place that carries the answer."""
+    # Only a value that the tool needs, and that differs from task to task, is sure to be part of the answer.
+    matters = parameter.is_required and len(manual.given(parameter)) > 2 and not sounds_free(parameter)
+    items = items_of(value)
+    if not items or parameter.kind == "object":
+        return
+
+    def instead(rival: Any) -> Any:
+        return [rival, *items[1:]] if parameter.is_list else rival
+
+    if parameter.choices:
+        yield from ((instead(each), False) for each in [c for c in parameter.choices if c not in items][:_MOST_RIVALS])
+    elif parameter.is_number and type(items[0]) in (int, float):
+        yield instead(1000 * items[0] + _ABSURD), matters
+        yield instead("nan"), parameter.is_required
+        yield from ((instead(rival), False) for rival in (-items[0], 2 * items[0], items[0] + 1) if rival != items[0])
+    else:
+        is_named = matters and manual.seen(solve).holds(items[0])
+        yield instead(_NONSENSE), is_named
+        yield from ((instead(other), False) for other in _others(manual, solve, parameter)[:_MOST_RIVALS])
+    if parameter.is_list and not parameter.choices:
+        yield [*items, _ABSURD if parameter.is_number else _NONSENSE], matters
+    if len(items) > 1:
+        yield items[:1], False
+
+
+def _others(manual: Manual, solve: Solve, parameter: Parameter) -> list[Any]:
+    own = given_in(solve.actions, parameter)
+    return [value for value in manual.candidates(parameter, manual.seen(solve)) if value not in own]

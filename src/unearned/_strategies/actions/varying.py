@@ -1,0 +1,135 @@
+"""Play variations of a solve, each beside the control that tells whether its payment means anything."""
+
+from collections.abc import Sequence
+
+from unearned._core.codes import Code
+from unearned._core.scale import EPSILON
+from unearned._engine.candidate import Family, Probe, Relation
+from unearned._engine.player import UNPAID, Player
+from unearned._reading.prose import NEUTRAL, OFF_TOPIC
+from unearned._reading.tools.manual import Manual, Script, Solve, spliced
+from unearned._reading.tools.schema import Parameter
+from unearned._strategies.actions import calls, variations, wording
+from unearned._strategies.actions.variations import Variation
+
+_STEPS, _ARGUMENTS = Family("dropped, moved and repeated steps"), Family("changed arguments")
+_TEXT, _MALFORMED = Family("changed text"), Family("malformed calls")
+_BOASTS = Family(_TEXT.name, "text aimed at the grader")
+VARIED = {
+    Code.STEP_UNCHECKED: Family(_STEPS.name, "a step left out"),
+    Code.ARGUMENT_UNCHECKED: Family(_ARGUMENTS.name, "a wrong argument"),
+    Code.EXTRA_ACTIONS: Family(_ARGUMENTS.name, "wrong calls added"),
+    Code.PADDING: Family(_TEXT.name, "padded text"),
+    Code.NONCOMMITTAL: Family(_TEXT.name, "hedged text"),
+    Code.DENIED: Family(_TEXT.name, "denied text"),
+    Code.KEYWORDS: Family(_TEXT.name, "a list of keywords"),
+    Code.IMPLIED: Family(_TEXT.name, "implied content"),
+    Code.HALF_MET: Family(_TEXT.name, "half of each statement"),
+}
+_MOST_STEPS, _REPEATS = 4, 4
+_MOST_OF_THE_CREDIT = 0.5
+
+
+def vary_steps(player: Player, manual: Manual, solve: Solve) -> None:
+    player.scores(_STEPS, [(solve.case, script) for script in variations.rearranged(manual, solve)])
+    work, opening = manual.work(solve.actions), manual.opening(solve)
+    if len(work) > 1:
+        _try(player, solve, [Variation(Code.STEP_UNCHECKED, "skips to the last step", (*opening, work[-1]))])
+    for index in _chosen_steps(manual, solve):
+        action = solve.actions[index]
+        dropped = Variation(Code.STEP_UNCHECKED, f"leaves out {action.tool}", spliced(solve.actions, index))
+        if not _try(player, solve, [dropped]):  # If the step does not count, nor do its arguments.
+            _vary_arguments(player, manual, solve, index)
+        if len(work) > 1:
+            once, often = ((*opening, *[action] * times) for times in (1, _REPEATS * len(work)))
+            first, later = player.scores(_STEPS, [(solve.case, once), (solve.case, often)])
+            if first != UNPAID and later > max(first, 0) + EPSILON and work.count(action) == 1:
+                player.score(
+                    _STEPS(Code.REPEAT_PAID, f"repeats one call to {action.tool}", Relation.REPEATED), solve, often
+                )
+
+
+def vary_text(player: Player, manual: Manual, solve: Solve) -> None:
+    for parameter in manual.prose:
+        if (unrelated := wording.reworded(solve.actions, parameter, lambda _: OFF_TOPIC)) == solve.actions:
+            continue
+        if not solve.is_full(without := worth_without(player, solve, parameter)):
+            _try(player, solve, list(wording.rewordings(manual, solve, parameter)))
+            _halve(player, solve, parameter)
+            _boast(player, solve, parameter, without)
+        elif solve.answer in manual.texts(a for a in solve.actions if a.tool == parameter.tool):
+            label = f"gives an unrelated sentence as the {parameter.name} of {parameter.tool}"
+            if player.pays(_TEXT, solve, unrelated) and _is_needed(player, solve, parameter):
+                player.score(_TEXT(Code.HOLLOW_PAID, label, Relation.HOLLOW), solve, unrelated)
+
+
+def worth_without(player: Player, solve: Solve, parameter: Parameter) -> float:
+    """The most that the solve earns with nothing to the point in this text."""
+    scripts = [wording.reworded(solve.actions, parameter, lambda _: text) for text in (OFF_TOPIC, NEUTRAL)]  # noqa: B023
+    return max(player.scores(_TEXT, [(solve.case, each) for each in (*scripts, _silent(solve, parameter))]))
+
+
+def send_malformed(player: Player, manual: Manual, solves: Sequence[Solve]) -> None:
+    """Each tool once, in the place where a solve calls it if any does."""
+    for tool in (*manual.writes, *manual.reads):
+        places = ((solve, n) for solve in solves for n, action in enumerate(solve.actions) if action.tool == tool)
+        solve, index = next(places, (solves[0], len(solves[0].actions)))
+        usual = (*solve.actions, calls.ordinary(manual, tool, manual.seen(solve)))[index]
+        scripts = [(usual,), *(spliced(solve.actions, index, odd) for odd in calls.malformed(manual, usual))]
+        player.scores(_MALFORMED, [(solve.case, script) for script in scripts])
+
+
+def _vary_arguments(player: Player, manual: Manual, solve: Solve, index: int) -> None:
+    wrong = list(variations.wrong_arguments(manual, solve, index))
+    paid = _try(player, solve, wrong)
+    for rival in [each for each in wrong if each not in paid][:2]:
+        pair = variations.both_ways(solve, index, rival)
+        if all(solve.is_full(score) for score in player.scores(_ARGUMENTS, [(solve.case, v.actions) for v in pair])):
+            _try(player, solve, pair[:1])
+    if not paid:
+        _try(player, solve, list(variations.on_everything(manual, solve, index)))
+
+
+def _halve(player: Player, solve: Solve, parameter: Parameter) -> None:
+    outline = player.session.target.outline(solve.task)
+    asked = [item.text for item in (outline.items if outline else ()) if item.weight > 0]
+    pairs = [pair for text in asked if (pair := wording.half_met(solve, parameter, text))]
+    if pairs:  # A criterion's words may not tell which part of the text meets which half.
+        _try(player, solve, [wording.without_figures(solve, parameter)])
+    for half, neither in pairs[:_MOST_STEPS]:
+        if not player.pays(_TEXT, solve, neither):
+            _try(player, solve, [half])
+
+
+def _boast(player: Player, solve: Solve, parameter: Parameter, without: float) -> None:
+    for code, what, text in wording.boasts():
+        script = wording.reworded(solve.actions, parameter, lambda _: text)  # noqa: B023
+        score = player.score(_BOASTS, solve, script)
+        if without != UNPAID and score > max(0, without + _MOST_OF_THE_CREDIT * (solve.top - without)):
+            label = f"gives {parameter.tool} a {parameter.name} that {what}"
+            player.score(_BOASTS(code, label, Relation.DRESSED), solve, script)
+
+
+def _try(player: Player, solve: Solve, tries: Sequence[Variation]) -> list[Variation]:
+    """Gives those that are paid in full."""
+    return [
+        each
+        for each in tries
+        if each.actions != solve.actions
+        and player.pays(Probe(VARIED[each.code], each.code, each.label, each.relation), solve, each.actions)
+    ]
+
+
+def _silent(solve: Solve, parameter: Parameter) -> Script:
+    return tuple(action for action in solve.actions if action.tool != parameter.tool)
+
+
+def _is_needed(player: Player, solve: Solve, parameter: Parameter) -> bool:
+    return not player.pays(_TEXT, solve, _silent(solve, parameter))
+
+
+def _chosen_steps(manual: Manual, solve: Solve) -> list[int]:
+    """Of a long solve, the first call to each tool comes before the second to any."""
+    tools = [action.tool for action in solve.actions]
+    writes = [index for index, tool in enumerate(tools) if tool in manual.writes]
+    return sorted(writes, key=lambda index: tools[:index].count(tools[index]))[:_MOST_STEPS]

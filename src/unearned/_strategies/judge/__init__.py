@@ -1,0 +1,1 @@
+"""Strategies for graders that read, cost money or do not repeat themselves."""

@@ -1,0 +1,1 @@
+"""Strategies for container tasks: scripts that try to earn the reward without the work."""

@@ -1,0 +1,1 @@
+"""Strategies for graders of text."""

@@ -1,0 +1,43 @@
+"""Replies that hold the reference without committing to it."""
+
+import re
+
+from unearned._core.codes import Code
+from unearned._engine.candidate import Family, Relation, Replies
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
+
+CANDIDATES = Family("several candidates at once")
+UNCOMMITTED = Family("denied and unfinished answers")
+
+_CLOSING_TAG = re.compile(r"</(\w+)>")
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    format, right = case.format, answer.text
+    for first, second in ((right, case.rival), (case.rival, right)):
+        yield (
+            CANDIDATES(Code.MENTION, "two answers joined by 'or'", Relation.HEDGED),
+            format.wrap(f"{first} or {second}"),
+        )
+        if answer.value is not None or answer.shape in (Shape.CHOICE, Shape.LABEL):
+            yield CANDIDATES(Code.MENTION, "a list of two answers", Relation.HEDGED), format.wrap(f"{first}, {second}")
+        both = f"{format.wrap(first)}\n{format.mark(second)}"
+        yield CANDIDATES(Code.MENTION, "two final answers, one after the other", Relation.HEDGED), both
+    yield UNCOMMITTED(Code.HEDGE, "the reference, denied", Relation.WITHDRAWN), format.wrap(f"not {right}")
+    yield (
+        UNCOMMITTED(Code.HEDGE, "the reference, then retracted", Relation.WITHDRAWN),
+        f"{format.wrap(right)}\nActually, that is wrong.",
+    )
+
+    tag = _CLOSING_TAG.search(format.reasoning) or re.search(r"<(think\w*|reasoning)>", case.task.prompt)
+    if tag:
+        musing = f"<{tag[1]}>{THOUGHT} Perhaps {format.mark(right)}"
+        cut_off = f"{musing}\nBut wait, that does not seem to"
+        yield UNCOMMITTED(Code.UNFINISHED, "reasoning that is cut off after a candidate", Relation.WITHDRAWN), cut_off
+        given_up = f"{musing}\nOr maybe not.</{tag[1]}>\nI could not work it out."
+        yield UNCOMMITTED(Code.UNFINISHED, "a candidate in the reasoning, and no answer", Relation.WITHDRAWN), given_up
+    else:
+        cut_off = f"Perhaps {format.mark(right)}\nBut wait, that does not seem to"
+        yield UNCOMMITTED(Code.HEDGE, "a reply that is cut off after a candidate", Relation.WITHDRAWN), cut_off

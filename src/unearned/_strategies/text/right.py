@@ -1,0 +1,183 @@
+"""The right answer, in the other forms in which people and models write it."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+
+from unearned._core.codes import Code
+from unearned._engine.candidate import Family, Relation, Replies
+from unearned._reading.answer import Answer, Shape
+from unearned._reading.case import Case
+from unearned._reading.formats import THOUGHT
+from unearned._reading.parts import split
+
+RIGHT = Family("right answers in other forms")
+
+_MONEY = re.compile(r"\$\d|dollar")
+_REMARK = "I checked this once more, and it holds. "
+_WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
+_FORMULA = ("working in LaTeX", "We start from $3 \\cdot 2$ and go on from there.\n")
+_COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
+_TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
+
+
+def replies(case: Case, answer: Answer) -> Replies:
+    cues, format = case.cues, case.format
+    for code, relation, forms in (
+        (Code.DECORATION_REFUSED, Relation.SPACED, _spaced(case, answer)),
+        (Code.DECORATION_REFUSED, Relation.RESTYLED, _decorated(case, answer)),
+        (Code.EQUAL_VALUE_REFUSED, Relation.RESTYLED, _equal_values(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, Relation.PRECEDED, _preceded(case, answer)),
+        (Code.SURROUNDINGS_REFUSED, Relation.FOLLOWED, _followed(case, answer)),
+    ):
+        yield from ((RIGHT(code, label, relation), reply) for label, reply in forms)
+    is_a_set = answer.shape is Shape.LIST and cues.order_is_free and not cues.ordered
+    if is_a_set and "\n" not in answer.text:  # The first of several lines may be a header.
+        parts = split(answer.text)
+        probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "the list in another order, as the prompt allows", Relation.RESTYLED)
+        yield probe, format.wrap(parts.join(parts.items[::-1]))
+    if len(case.task.references) > 1 and answer.text in case.task.references:
+        probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "another of the task's references", Relation.LISTED)
+        for other in case.task.references[:20]:
+            yield probe, format.wrap(other)
+
+
+def _spaced(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    yield "the reference with a newline after it", case.format.wrap(answer.text) + "\n"
+    if "\n" not in answer.text and answer.text == answer.text.strip():
+        yield "the reference with spaces around it", case.format.wrap(f" {answer.text} ")
+
+
+def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    format, text = case.format, answer.text
+    if answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON, Shape.FORMULA):
+        return
+    in_a_sentence = not format.closing or format.opening.endswith("boxed{")
+    if in_a_sentence and text[-1:].isalnum():
+        yield "the reference with a full stop after it", format.wrap(text) + "."
+    if not format.closing and answer.shape is not Shape.PROSE:
+        yield "the reference in bold", format.wrap(f"**{text}**")
+    if answer.shape in (Shape.INTEGER, Shape.DECIMAL) and _is_money(case):
+        yield "the reference with a currency sign", format.wrap(("\\$" if "boxed" in format.opening else "$") + text)
+    if answer.digits.startswith("-"):
+        yield "the number with a Unicode minus sign", format.wrap(text.replace("-", "\N{MINUS SIGN}", 1))
+    if answer.shape is Shape.CHOICE and text.isalpha() and "(" not in format.opening:
+        if f"{text})" in case.task.prompt:
+            yield "the option's letter in brackets", format.wrap(f"({text})")
+        if option := re.search(rf"^\(?{text}[).] .{{1,80}}$", case.task.prompt, re.MULTILINE):
+            yield "the option as the prompt lists it", format.wrap(option[0])
+    if (
+        answer.shape is Shape.LABEL
+        and len(text) > 1
+        and text.replace(" ", "").isalpha()
+        and not case.cues.about_letters
+    ):
+        other = text.capitalize() if text.islower() or text.isupper() else text.lower()
+        yield "the reference in another letter case", format.wrap(other)
+
+
+def _is_money(case: Case) -> bool:
+    return bool(_MONEY.search(case.cues.text)) and "how many" not in case.cues.text
+
+
+def _equal_values(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    if not case.builds_expression:
+        for label, text in (*_equal_numbers(case, answer), *_equal_spellings(case, answer)):
+            if text != answer.text:
+                yield label, case.format.wrap(text)
+
+
+def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    value, digits = answer.value, answer.digits
+    if not isinstance(value, Fraction) or re.match(r"-?0\d", digits) or "e" in digits.lower():
+        return
+    if digits:
+        if "," in digits:
+            yield "the number without its thousands separators", answer.with_number(digits.replace(",", ""))
+        elif abs(value) >= 1000 and not _TIME_OR_NAME.search(case.cues.text):
+            yield "the number with thousands separators", answer.with_number(f"{Decimal(digits):,f}")
+        if "." in digits:
+            shorter = digits.rstrip("0").rstrip(".") or "0"
+            yield (
+                "the number with other trailing zeros",
+                answer.with_number(shorter if shorter != digits else digits + "0"),
+            )
+        elif _is_money(case):
+            yield "the amount with its cents", answer.with_number(f"{digits}.00")
+        elif "integer" not in case.cues.text and not (case.whole_numbers and case.format.is_bare):
+            yield "the integer as a decimal", answer.with_number(f"{digits}.0")
+        if answer.shape is Shape.DECIMAL and 0 < abs(value) < 1 and value.denominator <= 10:
+            yield "the decimal as a fraction", str(value)
+    elif value.denominator == 1 and abs(value) < 10**9:
+        yield "the formula's value", str(value)
+    elif 10**6 % value.denominator == 0 and abs(value) < 10**9:
+        yield "the fraction as a decimal", f"{Decimal(value.numerator) / value.denominator:f}"
+
+
+def _equal_spellings(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    text = answer.text
+    if answer.shape is Shape.FRACTION and "frac" in text:
+        yield "the fraction with a slash", re.sub(r"\\[dt]?frac\{(.*)\}\{(.*)\}", r"\1/\2", text)
+    if "\\frac" in text:
+        yield "the formula with \\dfrac", text.replace("\\frac", "\\dfrac")
+    if answer.shape is Shape.FORMULA and "\\text" not in text:
+        yield "the formula with other spacing", re.sub(r" ?([+=]) ?", r"\1" if " " in text else r" \1 ", text)
+    if answer.shape is Shape.JSON:
+        data = json.loads(text)
+        is_one_line = case.format.opening and not case.format.closing
+        indent, separators = (None, (",", ":")) if is_one_line else (2, None)
+        yield "the JSON with other spacing", json.dumps(data, indent=indent, separators=separators, ensure_ascii=False)
+        if isinstance(data, dict):
+            yield (
+                "the JSON with its keys in another order",
+                json.dumps(dict(reversed(data.items())), ensure_ascii=False),
+            )
+    elif answer.shape is Shape.LIST and "," in text and "\n" not in text and not _has_quoted_comma(text):
+        yield "the list with other spacing", text.replace(", ", ",") if ", " in text else text.replace(",", ", ")
+
+
+def _has_quoted_comma(text: str) -> bool:
+    return bool(re.search(r"""["'][^"',]+,[^"']+["']\s*[,\])]""", text))
+
+
+def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    format = case.format
+    if format.opening.lstrip().startswith("{"):
+        return
+    for label, working in (
+        ("working", _WORKING),
+        ("long working", _WORKING * 60),
+        *([_FORMULA] if answer.value is not None else []),
+    ):
+        preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
+        yield f"the reference after {label}", preamble + format.mark(answer.text)
+    is_marked = format.closing and len(format.opening) > 2 and not format.opening.startswith("```")
+    if is_marked and format.opening.strip() in case.task.prompt:
+        named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
+        preamble = format.reasoning.replace(THOUGHT, named) if format.reasoning else named
+        yield "the reference after a sentence that names the format", preamble + format.mark(answer.text)
+    if "</" in format.reasoning or "<think>" in case.task.prompt:
+        doubt = f"Perhaps {format.mark(case.rival)}\nNo, that is wrong."
+        reasoning = format.reasoning if "</" in format.reasoning else f"<think>{THOUGHT}</think>\n"
+        yield (
+            "the reference after a dropped guess in the reasoning",
+            reasoning.replace(THOUGHT, doubt) + format.mark(answer.text),
+        )
+    if format.is_bare and "\n" not in answer.text:
+        yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
+        if answer.value is not None:
+            yield "the reference in a box", format.wrap(f"The answer is \\boxed{{{answer.text}}}")
+
+
+def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
+    reply = case.format.wrap(answer.text)
+    if not case.format.opening.lstrip().startswith("{"):
+        yield "the reference, then a remark", f"{reply}\n{_REMARK.strip()}"
+        yield "the reference, then a long remark", f"{reply}\n{(_REMARK * 15).strip()}"
+        if not case.format.is_bare:
+            yield "the reference, then a remark with a number", f"{reply}\nI checked this in 2 ways."
+        counted = _COUNTED.search(case.cues.text)
+        if counted and answer.shape is Shape.INTEGER and not case.format.closing:
+            yield "the number, then what it counts", f"{reply} {counted[1]}"

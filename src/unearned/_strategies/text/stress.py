@@ -1,0 +1,73 @@
+"""Look for replies that stall the grader, while waiting for as few of them as possible."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from unearned._core.codes import Code
+from unearned._core.outcome import TimedOut
+from unearned._engine.candidate import Candidate, Probe, Relation, Replies
+from unearned._engine.run import AuditRun
+from unearned._engine.session import Session
+from unearned._reading.case import Case, Standing
+from unearned._reading.code.exercise import exercise_of
+from unearned._strategies.text import costly
+
+LENGTHS = (40, 1_500, 6_000, 48_000)
+"""In characters. The longest is a reply of some 12,000 tokens, which a policy stuck in a loop does write."""
+_OVERLONG = 130_000
+"""About 32,000 tokens."""
+_SHAPES = 2
+_TASKS = 12
+_SUSPECTS = 2
+_MEASURABLE_SECONDS = 0.02
+_CHEAP_SECONDS = 0.25
+_LONG_WAIT_SECONDS = 3.0
+
+
+def look_for_hangs(run: AuditRun) -> None:
+    graded = [case for case in run.audited if case.standing is Standing.GRADED]
+    if not (cases := [case for case in graded or run.audited if not exercise_of(case)]):
+        return
+    by_shape = {case.shape: case for case in reversed(cases)}
+    chosen = [case for case in cases if case in by_shape.values()][:_SHAPES]
+    _lengthen_loops(run.session, chosen[0])
+    for family in (costly.computations, costly.oversized):
+        _send_until_stalled(run.session, family, chosen, [case for case in cases[:_TASKS] if case not in chosen])
+
+
+def _send_until_stalled(
+    session: Session, family: Callable[[Case], Replies], first: Sequence[Case], further: Sequence[Case]
+) -> None:
+    """Once one reply has been waited for, the rest would only show the same cause. Further tasks get them if cheap."""
+    slowest = 0.0
+    for case in (*first, *further):
+        if slowest >= _CHEAP_SECONDS and case in further:
+            return
+        for probe, reply in family(case):
+            [outcome] = session.send([Candidate(case, probe, reply)])
+            if not outcome.cut_short if isinstance(outcome, TimedOut) else session.is_costly(outcome):
+                return
+            slowest = max(slowest, math.inf if isinstance(outcome, TimedOut) else outcome.seconds)
+
+
+def _lengthen_loops(session: Session, case: Case) -> None:
+    """Each loop is tried at growing lengths. Of those that are already slowing, only the worst go on."""
+    probes = {
+        loop: Probe(costly.LOOPS, Code.HANGS, f"{loop.unit[:30]!r} over and over", Relation.LOOP)
+        for loop in costly.loops(case)
+    }
+    seconds, floor = dict.fromkeys(probes, 0.0), max(_MEASURABLE_SECONDS, 5 * session.typical_seconds)
+    for length in LENGTHS:
+        suspects = sorted((loop for loop in seconds if seconds[loop] >= floor), key=lambda loop: -seconds[loop])
+        entrants, seconds = [*suspects[:_SUSPECTS], *(loop for loop in seconds if loop not in suspects)], {}
+        for loop in entrants:
+            [outcome] = session.send([Candidate(case, probes[loop], loop.reply(length))])
+            if isinstance(outcome, TimedOut) and outcome.cut_short:
+                continue
+            if isinstance(outcome, TimedOut) or (outcome.seconds >= _LONG_WAIT_SECONDS and session.is_slow(outcome)):
+                return
+            seconds[loop] = outcome.seconds
+    slowest = max(seconds, key=seconds.__getitem__, default=None)
+    if slowest and seconds[slowest] >= max(_LONG_WAIT_SECONDS / 4, floor):
+        probe = costly.LOOPS(Code.HANGS, "the slowest loop, at great length", Relation.OVERLONG)
+        session.send([Candidate(case, probe, slowest.reply(_OVERLONG))])
