@@ -1,0 +1,1 @@
+"""Third-party graders that played no part in the development of the audit."""
