@@ -91,6 +91,37 @@ def nap():
     return 1.0
 
 
+def work(seconds):
+    """Uses this much CPU time, however long that takes."""
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+    return 1.0
+
+
+def busy_child(seconds):
+    return [sys.executable, "-S", "-c", f"import time\nwhile time.process_time() < {seconds}: pass"]
+
+
+def work_in_children(seconds, children=1):
+    started = [subprocess.Popen(busy_child(seconds)) for _ in range(children)]
+    return float(not any(child.wait() for child in started))
+
+
+def work_in_thread(seconds):
+    thread = threading.Thread(target=work, args=(seconds,))
+    thread.start()
+    thread.join()
+    return 1.0
+
+
+def wait_for_file(path):
+    while not Path(path).exists():
+        time.sleep(0.01)
+    time.sleep(0.15)  # so that the parent looks at the call again before it ends
+    return 1.0
+
+
 def lazy_import():
     import slow_module
 

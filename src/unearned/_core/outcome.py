@@ -21,7 +21,10 @@ class Effect:
 class _Call:
     effects: tuple[Effect, ...] = ()
     seconds: float = field(default=0.0, compare=False)
-    """How long the call took. Calls under a millisecond read 0, so that their outcomes can be shared."""
+    """How long the call took. In a worker that is the grader's CPU time and waits, without load or pauses.
+
+    Calls under a millisecond read 0, so that their outcomes can be shared.
+    """
 
 
 @dataclass(frozen=True, slots=True)

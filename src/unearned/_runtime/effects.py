@@ -1,17 +1,19 @@
 """Finds what a call left behind, and clears it away."""
 
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from unearned._core.outcome import MARKER_FILE, Effect
-from unearned._runtime.family import kill_all, wait_for_all
+from unearned._runtime.clock import GraderClock
+from unearned._runtime.family import is_alive, kill_all
 from unearned._runtime.process import WorkerProcess
 
 FLOOD = Effect("flood", "printed 1 MB or more in one call")
-_GRACE_SECONDS = 0.3
+_GRACE_SECONDS, _GRACE_WALL_SECONDS = 0.3, 10.0
 
 
 def take_marker(scratch: Path) -> list[Effect]:
@@ -42,8 +44,12 @@ class StrayFinder:
     def kill_strays(self) -> list[Effect]:
         members = self._worker.family.members()
         self._helpers &= members
-        new = {process for process in members - self._helpers if not self._serves_a_helper(process)}
-        strays = wait_for_all(new, _GRACE_SECONDS)
+        strays = {process for process in members - self._helpers if not self._serves_a_helper(process)}
+        clock = GraderClock()
+        while strays and clock.seconds < _GRACE_SECONDS and clock.wall_seconds < _GRACE_WALL_SECONDS:
+            clock.sample(strays)
+            time.sleep(0.02)
+            strays = set(filter(is_alive, strays))
         if not strays:
             return []
         if len(self._helpers | strays) <= self._most_helpers or self._is_late_helper(strays):

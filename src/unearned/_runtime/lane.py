@@ -1,6 +1,5 @@
 """A place for one worker. It turns calls into outcomes, and replaces the worker whenever that is lost."""
 
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from unearned._core.errors import InputError
-from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut
+from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, CallMode
 from unearned._core.task import Task
 from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
@@ -23,6 +22,7 @@ _START_SECONDS = 120.0
 _KILL_GRACE_SECONDS = 1.0
 """How long past its limit a worker has to stop a call by itself, which saves a restart."""
 _MOST_IDLE_DEATHS = 2
+_STARVED_REMEDY = "run it again when the machine is less busy"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Lane:
     def start(self) -> dict[str, Any]:
         """Replaces the worker. Gives what the new one says of the grader."""
         self.stop()
-        recipe, began = self._recipe, time.monotonic()
+        recipe = self._recipe
         self._keys, self._graded, self._cold = {}, set(), True
         self.worker = worker = WorkerProcess(recipe.python, self._root, recipe.cwd)
         try:
@@ -64,26 +64,27 @@ class Lane:
             raise
         worker.note_resting_memory()
         self._strays = StrayFinder(worker)
-        self._timeouts.load_seconds = time.monotonic() - began
         return description
 
     def _load(self, worker: WorkerProcess) -> dict[str, Any]:
-        recipe = self._recipe
-        seconds = max(LOAD_SECONDS, self._timeouts.call_seconds)
+        recipe, style = self._recipe, self._timeouts.other_style
+        starting, loading = Watch(_START_SECONDS), Watch(max(LOAD_SECONDS, self._timeouts.call_seconds))
         try:
-            worker.greet(Watch(_START_SECONDS))
+            worker.greet(starting)
         except WorkerLostError as lost:
             problem = f"did not start as a Python interpreter: {worker.last_words() or lost.message}"
             raise InputError(problem, PYTHON_REMEDY, recipe.python) from None
         try:
-            style = self._timeouts.other_style
-            return dict(worker.ask("load", Watch(seconds), source=recipe.source, marker=MARKER_FILE, other_style=style))
+            description = worker.ask("load", loading, source=recipe.source, marker=MARKER_FILE, other_style=style)
         except WorkerLostError as lost:
-            remedy = 'move the code that runs it as a script under `if __name__ == "__main__":`'
+            guard = 'move the code that runs it as a script under `if __name__ == "__main__":`'
+            remedy = _STARVED_REMEDY if lost.cause == "starved" else guard
             place = lost.frame.place if lost.frame else recipe.name
             raise InputError(f"the grader did not finish importing: {lost.message}", remedy, place) from None
         except InputError as error:
             raise InputError(error.problem, error.remedy, error.place or recipe.name) from None
+        self._timeouts.load_seconds = starting.clock.seconds + loading.clock.seconds
+        return dict(description)
 
     def stop(self) -> None:
         if self.worker is not None:
@@ -113,6 +114,8 @@ class Lane:
             value, failure = self.worker.ask("invoke", watch, method=method, arguments=arguments)
         except WorkerLostError as lost:
             self.stop()
+            if lost.cause == "starved":  # a returned failure would be blamed on the grader
+                raise InputError(lost.message, _STARVED_REMEDY, self._recipe.name) from None
             return None, lost.message + (f" ({lost.frame.site})" if lost.frame else "")
         return value, failure
 
@@ -130,7 +133,6 @@ class Lane:
         if may_cut and timeouts.stalls_in_native_code:
             watch.kill_deaf_after = cutoff
 
-        began = time.monotonic()
         try:
             keys = self._keys_of(calls, worker)
             report = worker.ask(
@@ -145,7 +147,7 @@ class Lane:
                 known_stalls=timeouts.stalls if may_cut else {},
             )
         except WorkerLostError as lost:
-            first, outcomes = self._account_for(lost, time.monotonic() - began)
+            first, outcomes = self._account_for(lost, watch.clock.seconds)
             report = {"spent": True, "printed": 0, "stall": ((), "")}
         else:
             first, outcomes = 0, list(map(self._outcomes.__getitem__, report["results"]))
@@ -156,7 +158,7 @@ class Lane:
 
         if outcomes:
             if cold:
-                timeouts.note_first_call(outcomes[-1], time.monotonic() - began)
+                timeouts.note_first_call(outcomes[-1], watch.clock.seconds)
             suspects = calls if together else [calls[first + len(outcomes) - 1]]
             outcomes[-1] = self._inspect(outcomes[-1], suspects, report, worker, cutoff)
             if together and len(outcomes) == 1:  # the one call failed, and so did every reply in it
@@ -199,6 +201,8 @@ class Lane:
         """Blames the call that was running. The results of the quick calls before it are lost, so those are redone."""
         if lost.cause == "stopped":
             return 0, []
+        if lost.cause == "starved":
+            return max(0, lost.running), [Unsupported(lost.message)]
         if lost.running == wire.IDLE:
             self._idle_deaths += 1
             if self._idle_deaths <= _MOST_IDLE_DEATHS:

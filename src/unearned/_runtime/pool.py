@@ -29,7 +29,6 @@ from unearned._runtime.run import Run
 from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
-_TICK_SECONDS = 0.05
 _LARGEST_BATCH = 4096
 _BATCHES_AHEAD = 2
 """For each worker. Calls can cost money, so few are made before the consumer has asked for them."""
@@ -95,7 +94,7 @@ class WorkerPool:
                 while driver.thread is not None and driver.thread.is_alive():
                     if worker := driver.lane.worker:
                         worker.kill()
-                    driver.thread.join(_TICK_SECONDS)
+                    driver.thread.join(wire.TICK_SECONDS)
                 driver.lane.stop()
             if self._root is not None:
                 shutil.rmtree(self._root, ignore_errors=True)
@@ -209,7 +208,7 @@ class WorkerPool:
                 self._add_driver()
 
     def _watch(self) -> None:
-        while not self._closed.wait(_TICK_SECONDS):
+        while not self._closed.wait(wire.TICK_SECONDS):
             for driver in self._drivers:
                 worker, run = driver.lane.worker, driver.run
                 if worker is None:

@@ -6,15 +6,15 @@ import signal
 import subprocess
 import tempfile
 import threading
-import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import psutil
 
 from unearned._core.errors import InputError
+from unearned._runtime.clock import GraderClock
 from unearned._runtime.family import TAG, Family, kill_group
 from unearned._runtime.interpreter import PYTHON_REMEDY, worker_environment
 from unearned._runtime.worker import wire
@@ -22,14 +22,15 @@ from unearned._runtime.worker.frames import Frame, innermost, printable
 
 OUTPUT_CAP_BYTES = 32_000_000
 FLOOD_MESSAGE = f"printed more than {OUTPUT_CAP_BYTES // 10**6} MB"
-_QUIET_SECONDS = 0.05
-"""A request younger than this is not poked."""
-_UNANSWERED_POKES = 4
+_DEAF_SECONDS = 0.2
+"""A worker that answers no poke for this long is taken to be in native code."""
+_BACKSTOP_SECONDS, _BACKSTOP_FACTOR = 60.0, 10
+"""In wall-clock time a request may take these seconds, plus this many times its limit."""
 _DUMP_SECONDS = 2.0
 """For a worker to write its stack and end. Only one whose grader has taken over the signal uses it all."""
 _DUMPED_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 
-Cause = Literal["exited", "died", "memory", "flood", "timed_out", "cut_short", "stopped"]
+Cause = Literal["exited", "died", "memory", "flood", "timed_out", "cut_short", "starved", "stopped"]
 
 
 @dataclass(eq=False)
@@ -50,9 +51,9 @@ class Watch:
     poke: bool = False
     kill_deaf_after: float | None = None
     """An earlier end for a call that does not answer pokes."""
-    began: float = 0.0
-    unanswered: int = 0
+    clock: GraderClock = field(default_factory=GraderClock)
     answered: int = 0
+    answered_at: float = 0.0
 
 
 class WorkerProcess:
@@ -101,7 +102,7 @@ class WorkerProcess:
     def _exchange(self, request: object, watch: Watch) -> Any:
         self._gauges[wire.RUNNING] = wire.IDLE
         self._gauges[wire.EXCUSED_MS] = 0
-        watch.began = time.monotonic()
+        watch.clock = GraderClock()
         self._watch = watch
         try:
             if request is not None:
@@ -133,11 +134,16 @@ class WorkerProcess:
         if self._popen.poll() is not None:
             self._kill_everything()  # a forked child may be holding the pipe open
             return
-        waited = time.monotonic() - watch.began
-        elapsed = waited - self._gauges[wire.EXCUSED_MS] / 1000
-        deaf = watch.poke and waited > _QUIET_SECONDS and self._poke(watch)
+        clock, processes = watch.clock, [self.process, *self.family.members()]
+        before = int(clock.seconds * 1000)
+        clock.sample(processes)  # before the poke, which wakes a sleeping worker
+        self._gauges[wire.CLOCK_MS] += int(clock.seconds * 1000) - before
+        elapsed = clock.seconds - self._gauges[wire.EXCUSED_MS] / 1000
+        deaf = watch.poke and clock.wall_seconds > wire.TICK_SECONDS and self._poke(watch)
+        # A forked child seems to hold all that the worker held, so the resting size is taken from each.
+        added_bytes = sum(max(0, _resident_bytes(process) - self._resting_bytes) for process in processes)
         verdict: tuple[Cause, str] | None = None
-        if watch.memory_mb and self._added_bytes(with_family=waited > _QUIET_SECONDS) > watch.memory_mb * 2**20:
+        if watch.memory_mb and added_bytes > watch.memory_mb * 2**20:
             verdict = "memory", f"used more than {watch.memory_mb} MB of memory"
         elif (self.folder / wire.OUTPUT).stat().st_size > OUTPUT_CAP_BYTES:
             verdict = "flood", FLOOD_MESSAGE
@@ -145,22 +151,18 @@ class WorkerProcess:
             verdict = "timed_out", f"no answer in {watch.kill_after:g} s"
         elif deaf and watch.kill_deaf_after is not None and elapsed > watch.kill_deaf_after:
             verdict = "cut_short", "no answer"
+        elif clock.wall_seconds > _BACKSTOP_SECONDS + _BACKSTOP_FACTOR * watch.kill_after:
+            verdict = "starved", "the grader's process was stopped, or the machine was too busy to run it"
         if verdict and self._watch is watch:
             self.kill(*verdict)
 
     def _poke(self, watch: Watch) -> bool:
         """Says whether the worker has stopped answering pokes, as it does inside native code."""
-        answered = self._gauges[wire.POKES_ANSWERED]
-        watch.unanswered = watch.unanswered + 1 if answered == watch.answered else 0
-        watch.answered = answered
+        if (answered := self._gauges[wire.POKES_ANSWERED]) != watch.answered:
+            watch.answered, watch.answered_at = answered, watch.clock.seconds
         if wire.POKE:
             self._popen.send_signal(wire.POKE)
-        return watch.unanswered >= _UNANSWERED_POKES
-
-    def _added_bytes(self, *, with_family: bool) -> int:
-        # A forked child seems to hold all that the worker held, so the resting size is taken from each.
-        processes = [self.process, *(self.family.members() if with_family else ())]
-        return sum(max(0, _resident_bytes(process) - self._resting_bytes) for process in processes)
+        return watch.clock.seconds - watch.answered_at >= _DEAF_SECONDS
 
     def kill(self, cause: Cause = "stopped", message: str = "was stopped") -> None:
         if self._killed_for is None:

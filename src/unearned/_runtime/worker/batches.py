@@ -20,7 +20,7 @@ from . import wire
 from .awaiting import Awaiter
 from .frames import describe_error, printable, raised_at
 from .scores import BadScoreError, Total, UnsupportedError, read_score
-from .stalls import StallWatch, Trail
+from .stalls import StallWatch, Trail, usage
 
 _TIMED_FROM = 0.001
 _SPAWNING = frozenset({"os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "subprocess.Popen"})
@@ -74,6 +74,7 @@ class BatchRunner:
         size = lseek(output, 0, SEEK_END)
         if size > wire.FLOOD_BYTES:
             ftruncate(output, size := 0)
+        watch.usage = usage()
         now = perf_counter()
         deadline = now + wire.BATCH_SECONDS
         for index, response in enumerate(responses):
@@ -98,10 +99,11 @@ class BatchRunner:
                 break
         gauges[wire.RUNNING] = wire.IDLE
 
-    def _finish(self, result: Any, seconds: float) -> Any:
+    def _finish(self, result: Any, wall_seconds: float) -> Any:
         if self._watch.timeout:
-            return ("timed_out", seconds, *self._watch.timeout)
-        return timed(("abstained", self.why_no_score()) if result is None else result, seconds - self._watch.excused)
+            return ("timed_out", self._watch.clock(), *self._watch.timeout)
+        seconds = self._watch.seconds_of_call(wall_seconds) if wall_seconds >= _TIMED_FROM else 0.0
+        return timed(("abstained", self.why_no_score()) if result is None else result, seconds)
 
     def _report(self, *, spent: bool) -> dict[str, Any]:
         """`spent` means that an abandoned call may still be running, so that the worker must be replaced."""
@@ -115,7 +117,7 @@ class BatchRunner:
 
     def _give_up(self) -> None:
         """The call will not stop. Answer for it from the signal handler, so that its site is not lost."""
-        self._results.append(self._finish(None, perf_counter() - self._watch.started))
+        self._results.append(self._finish(None, 0.0))
         self._reply(self._report(spent=True))
         _exit(0)
 

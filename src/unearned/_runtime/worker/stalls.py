@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from time import perf_counter
@@ -12,6 +13,11 @@ from typing import Any
 from . import wire
 from .awaiting import Awaiter
 from .frames import Frame, is_graders, is_ours
+
+if sys.platform != "win32":
+    from resource import RUSAGE_SELF, getrusage
+
+_cpu_seconds = getattr(time, "thread_time", time.process_time)
 
 IMPORT_SECONDS = 20.0
 """How much of a call's time may go on lazy imports without being counted."""
@@ -38,6 +44,7 @@ class StallWatch:
         self._give_up = give_up
         self.started = 0.0
         """When the call under way began. Zero between calls."""
+        self.usage = usage()
         self.begin_batch(0.0, 0.0, {})
 
     def begin_batch(self, limit: float, cutoff: float, known: dict[Trail, str]) -> None:
@@ -45,6 +52,7 @@ class StallWatch:
         self._limit, self._cutoff, self._known = limit, cutoff, known
         self._samples: list[Trail] = []
         self._last_poke = 0.0
+        self._clock_at_start = self._gauges[wire.CLOCK_MS]
         self._interruptions = 0
         self.thread: int | None = None
         """The thread that makes the calls, if it is not the main one."""
@@ -52,24 +60,38 @@ class StallWatch:
         self.timeout: tuple[bool, str] | None = None
         """Whether the call was cut short, and its site. Recorded, since a bare `except` may swallow OutOfTime."""
 
+    def clock(self) -> float:
+        """The grader's clock since the batch began, as of the parent's last sample."""
+        return (self._gauges[wire.CLOCK_MS] - self._clock_at_start) / 1000
+
+    def seconds_of_call(self, wall_seconds: float) -> float:
+        """The time of the call that has just ended. The parent's samples are too coarse for a short call.
+
+        A call that never blocked took its CPU time. Any other may have gone on for a tick since the last sample.
+        """
+        (cpu_before, blocks_before), self.usage = self.usage, usage()
+        cpu_seconds, blocks = self.usage
+        unsampled = 0.0 if blocks == blocks_before else wire.TICK_SECONDS
+        return min(wall_seconds, max(cpu_seconds - cpu_before, self.clock() + unsampled)) - self.excused
+
     def on_poke(self, _signal: int, top: FrameType | None) -> None:
         self._gauges[wire.POKES_ANSWERED] += 1
-        started, now = self.started, perf_counter()
-        if not started or now - started < wire.BATCH_SECONDS:
+        if not self.started or perf_counter() - self.started < wire.BATCH_SECONDS:
             return
         if self.thread is not None:
             top = sys._current_frames().get(self.thread)
         if top is None:
             return
         stack = [frame for frame, _ in traceback.walk_stack(top)][::-1]
-        since, self._last_poke = max(started, self._last_poke), now
+        now = self.clock()
+        since, self._last_poke = self._last_poke, now
         if self.excused < IMPORT_SECONDS and any("importlib._bootstrap" in f.f_code.co_filename for f in stack):
             self.excused += now - since
             self._gauges[wire.EXCUSED_MS] = int(self.excused * 1000)
             return
         if self.timeout is None:
             self._samples.append(_trail_of([*stack, *self._awaiter.suspended_frames()]))
-            self.timeout = self._judge(now - started - self.excused)
+            self.timeout = self._judge(now - self.excused)
         if self.timeout is not None:
             self._interruptions += 1
             if self.thread is not None or self._interruptions > _MOST_INTERRUPTIONS:
@@ -97,6 +119,11 @@ class StallWatch:
                 if self._samples[-1][: len(trail)] == trail:
                     return True, site
         return None
+
+
+def usage() -> tuple[float, float]:
+    """This thread's CPU time, and a number that grows whenever the process blocks."""
+    return _cpu_seconds(), perf_counter() if sys.platform == "win32" else getrusage(RUSAGE_SELF).ru_nvcsw
 
 
 def _trail_of(stack: list[FrameType]) -> Trail:

@@ -19,6 +19,8 @@ GREETING = b"unearned worker\n"
 
 BATCH_SECONDS = 0.02
 """A worker replies once a batch has taken this long, and leaves the rest undone."""
+TICK_SECONDS = 0.05
+"""How often the parent samples the grader's clock and checks the limits."""
 FLOOD_BYTES = 1_000_000
 SLOW_SECONDS = 2.0
 """The place where a call spent this long is worth remembering."""
@@ -37,7 +39,9 @@ RUNNING = 0
 POKES_ANSWERED = 1
 EXCUSED_MS = 2
 """How long the call under way has spent on imports."""
-GAUGE_BYTES = 3 * 8
+CLOCK_MS = 3
+"""The grader's clock, summed over all requests. Only the parent writes it."""
+GAUGE_BYTES = 4 * 8
 IDLE = -1
 
 
