@@ -166,7 +166,6 @@ def test_a_paused_audit_counts_none_of_the_pause(tmp_path, with_worker):
     [
         "=work(120)",
         "=work_in_children(120)",
-        "=[work_in_children(0.02) for _ in range(6000)]",
         "=[work(0.002) and time.sleep(0.002) for _ in range(30_000)]",
         "sleep",
         "native",
@@ -176,6 +175,10 @@ def test_work_and_waiting_both_count(target, response):
     outcome = score(target, response)
     assert outcome == TimedOut(1, outcome.site)
     assert outcome.seconds >= 1
+
+
+def test_children_that_end_between_two_samples_are_counted(target):
+    assert score(target, "=all(work_in_children(0.02) for _ in range(20))").seconds > 0.3
 
 
 def test_a_wait_is_part_of_a_calls_seconds(target):
@@ -203,13 +206,8 @@ def test_the_backstop_is_no_fault_of_an_invoked_method(target, monkeypatch):
         target.invoke("__call__", "x", {}, least_seconds=0)
 
 
-def test_without_proc_hangs_are_found_and_stops_are_left_out(tmp_path, monkeypatch):
+def test_without_proc_hangs_are_found_and_stops_are_left_out(target, tmp_path, monkeypatch):
     monkeypatch.setattr(clock, "_PROC", tmp_path)
-    # Load counts here, so the call is one that needs next to no CPU.
-    with FunctionTarget(UNRULY, limits=Limits(seconds=1)) as target:
-        worker = worker_of(target)
-        with ThreadPoolExecutor(1) as threads, stopped(worker):
-            call = threads.submit(score, target, "abc")
-            time.sleep(LONGER_THAN_THE_LIMIT)
-        assert call.result() == Scored(3)
-        assert [type(score(target, each)) for each in ("sleep", "=work(120)")] == [TimedOut] * 2
+    # Load counts here, so the call needs next to no CPU.
+    assert stop_during_call(target, tmp_path, "={mark} or time.sleep(0.2) or 1", LONGER_THAN_THE_LIMIT) == Scored(1)
+    assert [type(score(target, each)) for each in ("sleep", "=work(120)")] == [TimedOut] * 2

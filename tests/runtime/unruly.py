@@ -117,7 +117,7 @@ def work_in_thread(seconds):
 
 def wait_for_file(path):
     while not Path(path).exists():
-        time.sleep(0.01)
+        time.sleep(0.1)
     time.sleep(0.15)  # so that the parent looks at the call again before it ends
     return 1.0
 
