@@ -1,4 +1,4 @@
-"""Manners, scheduling, and leaving nothing behind."""
+"""Call modes, scheduling, and leaving nothing behind."""
 
 import asyncio
 import signal
@@ -32,7 +32,7 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def test_manners():
+def test_call_modes():
     with FunctionTarget(UNRULY, jobs=2) as target:
         assert values(target, "count", "count", "count", mode=CallMode.IN_ORDER) == [1, 2, 3]
         assert values(target, "count", "count", mode=CallMode.FRESH) == [1, 2]

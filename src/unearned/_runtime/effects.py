@@ -1,4 +1,4 @@
-"""Finds what a call left behind, and clears it away."""
+"""Finds and removes a call's side effects: the marker file, and leaked processes."""
 
 import shutil
 import time
@@ -32,17 +32,17 @@ class StrayFinder:
 
     def __init__(self, worker: WorkerProcess) -> None:
         self._worker = worker
-        self.adopt_all()
+        self.mark_all_as_helpers()
 
-    def adopt_all(self) -> bool:
-        """Takes whatever is running now for a helper. Says whether there is any."""
-        self._helpers = self._worker.family.members()
+    def mark_all_as_helpers(self) -> bool:
+        """Treats every process that is running now as a helper, and returns whether there is any."""
+        self._helpers = self._worker.tree.members()
         self._most_helpers = len(self._helpers)
         self._open_files = self._count_open_files()
         return bool(self._helpers)
 
     def kill_strays(self) -> list[Effect]:
-        members = self._worker.family.members()
+        members = self._worker.tree.members()
         self._helpers &= members
         strays = {process for process in members - self._helpers if not self._serves_a_helper(process)}
         clock = GraderClock()
@@ -53,7 +53,7 @@ class StrayFinder:
         if not strays:
             return []
         if len(self._helpers | strays) <= self._most_helpers or self._is_late_helper(strays):
-            self.adopt_all()
+            self.mark_all_as_helpers()
             return []
         kill_all(strays)
         return [Effect("stray", "left a process running after it returned")]
@@ -65,7 +65,7 @@ class StrayFinder:
         return False
 
     def _is_late_helper(self, processes: set[psutil.Process]) -> bool:
-        """A pool may be started by the first call that needs it. It is idle, and the grader keeps pipes to it."""
+        """Whether the processes are a lazily started pool: they are idle, and the grader keeps pipes to them."""
         if self._helpers or self._count_open_files() <= self._open_files:
             return False
         with suppress(psutil.Error):

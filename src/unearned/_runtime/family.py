@@ -12,23 +12,23 @@ TAG = "UNEARNED_WORKER"
 """Every descendant inherits this variable, which holds the worker's private folder."""
 
 
-class Family:
-    def __init__(self, folder: str, founder: psutil.Process) -> None:
-        """The processes tagged with `folder`, or a folder inside it, that are no older than `founder`."""
+class ProcessTree:
+    def __init__(self, folder: str, root: psutil.Process) -> None:
+        """The processes tagged with `folder`, or a folder inside it, that are no older than `root`."""
         self._folder = folder + os.sep
-        self._founder = founder.pid
-        self._founded = founder.create_time()
+        self._root_pid = root.pid
+        self._root_started = root.create_time()
         self._members: dict[int, psutil.Process] = {}
-        self._strangers = {founder.pid, os.getpid()}
+        self._unrelated = {root.pid, os.getpid()}
         self._lock = threading.Lock()
 
     def members(self) -> set[psutil.Process]:
-        """Those alive now, without the founder. Each process on the machine is examined only once."""
+        """The live processes, without the root. Each process on the machine is examined only once."""
         with self._lock:
             pids = set(psutil.pids())
-            self._strangers &= pids
+            self._unrelated &= pids
             self._members = {pid: process for pid, process in self._members.items() if pid in pids}
-            for pid in sorted(pids - self._strangers - self._members.keys()):
+            for pid in sorted(pids - self._unrelated - self._members.keys()):
                 self._examine(pid)
             return {process for process in self._members.values() if is_alive(process)}
 
@@ -42,15 +42,15 @@ class Family:
     def _examine(self, pid: int) -> None:
         try:
             process = psutil.Process(pid)
-            if process.create_time() >= self._founded and self._is_related(process):
+            if process.create_time() >= self._root_started and self._is_related(process):
                 self._members[pid] = process
                 return
         except (psutil.Error, OSError):
             pass
-        self._strangers.add(pid)
+        self._unrelated.add(pid)
 
     def _is_related(self, process: psutil.Process) -> bool:
-        ancestors = {self._founder, *self._members}
+        ancestors = {self._root_pid, *self._members}
         if process.ppid() in ancestors or (hasattr(os, "getsid") and os.getsid(process.pid) in ancestors):
             return True
         return (process.environ().get(TAG, "") + os.sep).startswith(self._folder)
@@ -77,7 +77,7 @@ def kill_group(leader: int) -> None:
 
 
 def wait_for_all(processes: set[psutil.Process], seconds: float) -> set[psutil.Process]:
-    """Gives those still alive after the wait. psutil's own wait takes a zombie for alive."""
+    """Waits for the processes to end, and returns the survivors. psutil's own wait takes a zombie for alive."""
     deadline = time.monotonic() + seconds
     while (processes := set(filter(is_alive, processes))) and time.monotonic() < deadline:
         time.sleep(0.005)

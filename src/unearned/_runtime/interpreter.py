@@ -27,7 +27,7 @@ _ALWAYS = {"PYTHONHASHSEED": "0", "PYTHONIOENCODING": "utf-8:backslashreplace", 
 
 
 def find_python(python: str | None) -> str:
-    """Takes a path, a command or a virtual environment. Links are kept: following one would leave the environment."""
+    """Resolves a path, a command or a virtual environment. A symlink is kept, since its target is outside the venv."""
     if python is None:
         return sys.executable
     given = Path(python).expanduser()

@@ -1,4 +1,4 @@
-"""A place for one worker. It turns calls into outcomes, and replaces the worker whenever that is lost."""
+"""Supervises one worker: turns calls into outcomes, and replaces the worker when it dies or is killed."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +13,7 @@ from unearned._core.task import Task
 from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
 from unearned._runtime.interpreter import PYTHON_REMEDY
 from unearned._runtime.packing import OutcomeTable, pack_task
-from unearned._runtime.process import FLOOD_MESSAGE, OUTPUT_CAP_BYTES, Watch, WorkerLostError, WorkerProcess
+from unearned._runtime.process import FLOOD_MESSAGE, OUTPUT_CAP_BYTES, Watchdog, WorkerLostError, WorkerProcess
 from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
@@ -36,8 +36,8 @@ class Recipe:
     memory_mb: int
 
 
-class Lane:
-    """Used by one thread at a time."""
+class Supervisor:
+    """Owns one worker process. Only one thread may use it at a time."""
 
     def __init__(self, recipe: Recipe, root: Path, timeouts: AdaptiveTimeout) -> None:
         self._recipe = recipe
@@ -52,7 +52,7 @@ class Lane:
         self.worker: WorkerProcess | None = None
 
     def start(self) -> dict[str, Any]:
-        """Replaces the worker. Gives what the new one says of the grader."""
+        """Replaces the worker, and returns the new one's description of the grader."""
         self.stop()
         recipe = self._recipe
         self._keys, self._graded, self._cold = {}, set(), True
@@ -62,17 +62,17 @@ class Lane:
         except BaseException:
             self.stop()
             raise
-        worker.note_resting_memory()
+        worker.note_baseline_memory()
         self._strays = StrayFinder(worker)
         return description
 
     def _load(self, worker: WorkerProcess) -> dict[str, Any]:
         recipe, style = self._recipe, self._timeouts.other_style
-        starting, loading = Watch(_START_SECONDS), Watch(max(LOAD_SECONDS, self._timeouts.call_seconds))
+        starting, loading = Watchdog(_START_SECONDS), Watchdog(max(LOAD_SECONDS, self._timeouts.call_seconds))
         try:
-            worker.greet(starting)
+            worker.handshake(starting)
         except WorkerLostError as lost:
-            problem = f"did not start as a Python interpreter: {worker.last_words() or lost.message}"
+            problem = f"did not start as a Python interpreter: {worker.last_output_line() or lost.message}"
             raise InputError(problem, PYTHON_REMEDY, recipe.python) from None
         try:
             description = worker.ask("load", loading, source=recipe.source, marker=MARKER_FILE, other_style=style)
@@ -91,8 +91,8 @@ class Lane:
             self.worker.close()
             self.worker = None
 
-    def make_ready(self, *, fresh: bool = False) -> None:
-        """A fresh worker has made no call at all. Any other new one is warmed up."""
+    def ensure_worker(self, *, fresh: bool = False) -> None:
+        """Starts a worker if there is none, and warms it up. With `fresh`, the worker will have made no call."""
         if fresh and not self._cold:
             self.stop()
         if self.worker is not None and self.worker.alive:
@@ -107,11 +107,11 @@ class Lane:
                 self.start()
 
     def invoke(self, method: str, arguments: tuple[Any, ...], seconds: float) -> tuple[Any, str | None]:
-        self.make_ready()
+        self.ensure_worker()
         assert self.worker is not None
         try:
-            watch = Watch(seconds, self._recipe.memory_mb)
-            value, failure = self.worker.ask("invoke", watch, method=method, arguments=arguments)
+            watchdog = Watchdog(seconds, self._recipe.memory_mb)
+            value, failure = self.worker.ask("invoke", watchdog, method=method, arguments=arguments)
         except WorkerLostError as lost:
             self.stop()
             if lost.cause == "starved":  # a returned failure would be blamed on the grader
@@ -120,7 +120,7 @@ class Lane:
         return value, failure
 
     def score(self, calls: Sequence[Call], mode: CallMode) -> tuple[int, list[Outcome]]:
-        """Gives the outcomes of one stretch of the calls, and where it starts. The rest are still to be made."""
+        """Makes some consecutive calls, and returns the first one's index and their outcomes. The rest stay undone."""
         worker, timeouts, cold = self.worker, self._timeouts, self._cold
         assert worker is not None
         together = mode is CallMode.BATCH
@@ -129,15 +129,15 @@ class Lane:
         limit = timeouts.limit(cold=cold) + (2 * len(calls) * timeouts.typical_seconds() if together else 0)
         may_cut = mode is CallMode.SPREAD and not cold and bool(timeouts.stalls or timeouts.stalls_in_native_code)
         cutoff = timeouts.cutoff() if may_cut else limit
-        watch = Watch(limit + _KILL_GRACE_SECONDS, self._recipe.memory_mb, poke=True)
+        watchdog = Watchdog(limit + _KILL_GRACE_SECONDS, self._recipe.memory_mb, ping=True)
         if may_cut and timeouts.stalls_in_native_code:
-            watch.kill_deaf_after = cutoff
+            watchdog.kill_unresponsive_after = cutoff
 
         try:
             keys = self._keys_of(calls, worker)
             report = worker.ask(
                 "score",
-                watch,
+                watchdog,
                 keys=keys,
                 responses=[response for _, response in calls],
                 together=together,
@@ -147,57 +147,57 @@ class Lane:
                 known_stalls=timeouts.stalls if may_cut else {},
             )
         except WorkerLostError as lost:
-            first, outcomes = self._account_for(lost, watch.clock.seconds)
-            report = {"spent": True, "printed": 0, "stall": ((), "")}
+            first, outcomes = self._outcome_of_loss(lost, watchdog.clock.seconds)
+            report = {"must_restart": True, "printed": 0, "stall": ((), "")}
         else:
             first, outcomes = 0, list(map(self._outcomes.__getitem__, report["results"]))
             self._idle_deaths = 0
             if report.get("other_style") is not None:
                 timeouts.other_style = report["other_style"]
-            self._excuse_set_up(keys, outcomes)
+            self._discount_task_setup(keys, outcomes)
 
         if outcomes:
             if cold:
-                timeouts.note_first_call(outcomes[-1], watch.clock.seconds)
+                timeouts.note_first_call(outcomes[-1], watchdog.clock.seconds)
             suspects = calls if together else [calls[first + len(outcomes) - 1]]
-            outcomes[-1] = self._inspect(outcomes[-1], suspects, report, worker, cutoff)
+            outcomes[-1] = self._add_effects(outcomes[-1], suspects, report, worker, cutoff)
             if together and len(outcomes) == 1:  # the one call failed, and so did every reply in it
                 outcomes *= len(calls)
             elif not together:
                 timeouts.note_batch(calls[first:], outcomes, report["stall"])
         self._cold = False
-        if report["stall"][0] and worker.family.members():
+        if report["stall"][0] and worker.tree.members():
             timeouts.stalls_in_a_helper = True
         # A helper may still be working on the interrupted call, and would give that answer to the next one.
-        if report["spent"] or (isinstance(outcomes[-1], TimedOut) and worker.family.members()):
+        if report["must_restart"] or (isinstance(outcomes[-1], TimedOut) and worker.tree.members()):
             self.stop()
         return first, outcomes
 
-    def _excuse_set_up(self, keys: Sequence[int], outcomes: list[Outcome]) -> None:
-        """A task's first call may load its data, and that time is not the reply's. Only a batch's last can be long."""
+    def _discount_task_setup(self, keys: Sequence[int], outcomes: list[Outcome]) -> None:
+        """Zeroes the time of a task's first call, which may load its data. Only a batch's last call can be long."""
         if not outcomes:
             return
         *earlier, key = keys[: len(outcomes)]
         self._graded.update(earlier)
-        if key not in self._graded and isinstance(last := outcomes[-1], Scored) and self._timeouts.stands_out(last):
+        if key not in self._graded and isinstance(last := outcomes[-1], Scored) and self._timeouts.is_outlier(last):
             outcomes[-1] = replace(last, seconds=0.0)
         self._graded.add(key)
 
     def _keys_of(self, calls: Sequence[Call], worker: WorkerProcess) -> list[int]:
-        """Each task goes to a worker once, and is known by a number from then on."""
+        """The key of each call's task. A task is sent to a worker only once, and is named by its key after that."""
         keys = self._keys
         with suppress(KeyError):
             return [keys[task] for task, _ in calls]
         unsent = dict.fromkeys(task for task, _ in calls if task not in keys)
         new = {task: key for key, task in enumerate(unsent, len(keys))}
         try:
-            worker.ask("learn", Watch(LOAD_SECONDS), tasks={key: pack_task(task) for task, key in new.items()})
+            worker.ask("add_tasks", Watchdog(LOAD_SECONDS), tasks={key: pack_task(task) for task, key in new.items()})
         except InputError as error:
             raise InputError(error.problem, error.remedy, self._recipe.name) from None
         keys.update(new)
         return [keys[task] for task, _ in calls]
 
-    def _account_for(self, lost: WorkerLostError, seconds: float) -> tuple[int, list[Outcome]]:
+    def _outcome_of_loss(self, lost: WorkerLostError, seconds: float) -> tuple[int, list[Outcome]]:
         """Blames the call that was running. The results of the quick calls before it are lost, so those are redone."""
         if lost.cause == "stopped":
             return 0, []
@@ -216,21 +216,21 @@ class Lane:
             outcome = Crashed(lost.cause, lost.message, site)
         return max(0, lost.running), [outcome]
 
-    def _inspect(
+    def _add_effects(
         self, outcome: Outcome, suspects: Sequence[Call], report: dict[str, Any], worker: WorkerProcess, cutoff: float
     ) -> Outcome:
         """Completes the outcome of a batch's last call with what can only be seen from outside."""
         effects: list[Effect] = []
         if any(MARKER_FILE in response for _, response in suspects):
             effects += take_marker(worker.scratch)
-        if report["printed"] > OUTPUT_CAP_BYTES:  # it was too quick to be caught in the act
+        if report["printed"] > OUTPUT_CAP_BYTES:  # the call ended before the watchdog saw it
             outcome = Crashed("flood", FLOOD_MESSAGE)
         elif report["printed"] >= wire.FLOOD_BYTES:
             effects.append(FLOOD)
         if isinstance(outcome, TimedOut):
             outcome = replace(outcome, limit=round(cutoff, 1)) if outcome.cut_short else outcome
         elif self._cold and self._timeouts.first_call_starts_helpers is not False:
-            self._timeouts.first_call_starts_helpers = self._strays.adopt_all()
+            self._timeouts.first_call_starts_helpers = self._strays.mark_all_as_helpers()
         elif report.get("spawned"):
             effects += self._strays.kill_strays()
         if self._cold and not isinstance(outcome, TimedOut):

@@ -1,4 +1,4 @@
-"""Names of functions. `file.py:name` and `module:name` are read without importing anything."""
+"""Parses the function names `FILE.py:NAME` and `MODULE:NAME`, without importing anything."""
 
 import re
 import symtable
@@ -55,7 +55,7 @@ def anchored(spec: str) -> str:
 
 
 def name_of_function(function: object) -> str:
-    """What to call one that was handed over as an object."""
+    """The display name of a function that was passed as an object."""
     inner = unwrapped(function)
     return str(getattr(inner, "__name__", type(inner).__name__))
 

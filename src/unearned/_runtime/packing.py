@@ -1,4 +1,4 @@
-"""Tasks on their way to a worker, and results on their way back."""
+"""Serialises tasks for a worker, and turns its results into outcomes."""
 
 from dataclasses import dataclass, field
 from typing import Any

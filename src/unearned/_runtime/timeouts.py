@@ -8,7 +8,7 @@ from statistics import median
 from unearned._core.outcome import Outcome, Scored, TimedOut
 from unearned._core.target import Call
 from unearned._runtime.worker import wire
-from unearned._runtime.worker.stalls import Trail
+from unearned._runtime.worker.stalls import StackTrace
 
 FIRST_CALL_SECONDS = 20.0
 _LEAST_CUTOFF_SECONDS = 0.3
@@ -26,12 +26,12 @@ class AdaptiveTimeout:
         self.first_call_starts_helpers: bool | None = None
         self.warm_up: Call | None = None
         """A call that has been scored, to repeat on a new worker."""
-        self.stalls: dict[Trail, str] = {}
-        """Where calls have stalled. Replaced and never changed, so that any thread can read it."""
+        self.stalls: dict[StackTrace, str] = {}
+        """The stacks at which calls have stalled, with their sites. Never mutated, so that any thread can read it."""
         self.stalls_in_native_code = False
         self.stalls_in_a_helper = False
         self.other_style: bool | None = None
-        """The style of completions that a batched grader has been seen to accept."""
+        """Whether a batched grader wants chat messages for text prompts, or the reverse. None until that is known."""
 
     @property
     def start_seconds(self) -> float:
@@ -42,7 +42,7 @@ class AdaptiveTimeout:
             return median(self._recent) if self._recent else 0.0
 
     def limit(self, *, cold: bool) -> float:
-        """A worker's first call often loads things, and is given time for that."""
+        """The time limit of a call. A worker's first call is `cold`: it often loads things, so it gets longer."""
         if not cold:
             return self.call_seconds
         if self.first_call_seconds is None:
@@ -51,18 +51,18 @@ class AdaptiveTimeout:
 
     def cutoff(self) -> float:
         """How long a call may run at a place where another has stalled."""
-        # Every call waits for a helper at the same place, and to stop one costs a restart. That long is worth waiting.
+        # All calls wait for a helper at the same place, and stopping one costs a restart, so wait at least that long.
         restart_seconds = self.start_seconds if self.stalls_in_a_helper else 0.0
         return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds(), restart_seconds)
 
-    def stands_out(self, outcome: Outcome) -> bool:
+    def is_outlier(self, outcome: Outcome) -> bool:
         return bool(self._recent) and outcome.seconds > max(_LEAST_CUTOFF_SECONDS, 50 * self.typical_seconds())
 
     def note_first_call(self, outcome: Outcome, seconds: float) -> None:
         self.first_call_seconds = max(self.first_call_seconds or 0.0, 0.0 if isinstance(outcome, TimedOut) else seconds)
 
-    def note_batch(self, calls: Sequence[Call], outcomes: Sequence[Outcome], stall: tuple[Trail, str]) -> None:
-        """`stall` is where the last call spent its time."""
+    def note_batch(self, calls: Sequence[Call], outcomes: Sequence[Outcome], stall: tuple[StackTrace, str]) -> None:
+        """Records the times of a batch. `stall` is where the last call spent its time."""
         last = outcomes[-1]
         if self.warm_up is None and isinstance(last, Scored) and not last.effects:
             self.warm_up = calls[len(outcomes) - 1]
@@ -70,9 +70,9 @@ class AdaptiveTimeout:
             stalled = not last.cut_short
             outcomes = outcomes[:-1]
         else:
-            stalled = last.seconds > wire.SLOW_SECONDS and self.stands_out(last)
+            stalled = last.seconds > wire.SLOW_SECONDS and self.is_outlier(last)
         with self._lock:
-            trail, site = stall
-            if stalled and trail:
-                self.stalls = {**self.stalls, trail: site}
+            trace, site = stall
+            if stalled and trace:
+                self.stalls = {**self.stalls, trace: site}
             self._recent.extend([outcome.seconds for outcome in outcomes[-_RECENT_CALLS:]])

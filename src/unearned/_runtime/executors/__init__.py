@@ -10,7 +10,7 @@ __all__ = ["Executor", "Failed", "open_executor"]
 
 
 def open_executor(kind: Literal["local", "ray"], jobs: int | None) -> AbstractContextManager[Executor]:
-    """`jobs` bounds how many items run at once. With None, a cluster runs as many as it has CPUs, and a machine one."""
+    """Opens an executor that runs `jobs` items at once. None means one locally, and one for each CPU on Ray."""
     if kind == "ray":
         from unearned._runtime.executors.ray_cluster import connect
 

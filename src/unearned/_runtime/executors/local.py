@@ -90,7 +90,7 @@ class _Worker:
         self.send(None)
 
     def close(self) -> int:
-        """Gives its exit status."""
+        """Kills the process, and returns its exit status."""
         self._process.kill()
         with suppress(OSError):
             self._requests.close()

@@ -1,4 +1,4 @@
-"""What every executor promises."""
+"""The interface of an executor, and the constants that all executors share."""
 
 import traceback
 from collections.abc import Callable, Generator, Sequence
@@ -11,7 +11,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 ATTEMPTS = 3
-"""For an item whose process dies. One that raises is not tried again: it would only raise again."""
+"""How often an item is tried if its process dies. An item that raises is not retried."""
 GRACE_SECONDS = 10.0
 """How long an interrupted item has to return what it has."""
 TICK_SECONDS = 0.1

@@ -18,7 +18,7 @@ from typing import Any
 from unearned._core.errors import InputError
 from unearned._runtime.executors.protocol import ATTEMPTS, GRACE_SECONDS, TICK_SECONDS, Failed, Item, Result, attempt
 
-_KNOCK_SECONDS = 10
+_CONNECT_SECONDS = 10
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def connect(jobs: int | None) -> Iterator["RayExecutor"]:
         remedy = "in a clone of unearned, run pip install '.[ray]'"
         raise InputError("Ray is not installed", remedy, "--executor ray") from None
     try:
-        _knock(address)
+        _check_reachable(address)
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise InputError(f"cannot join a Ray cluster: {error}", remedy, "--executor ray") from None
@@ -48,12 +48,12 @@ def connect(jobs: int | None) -> Iterator["RayExecutor"]:
             ray.shutdown()
 
 
-def _knock(address: str) -> None:
-    """Ray would go on trying a dead address for many minutes."""
+def _check_reachable(address: str) -> None:
+    """Fails early on a dead address, which Ray would retry for many minutes."""
     host, _, port = address.rpartition(":")
     if port.isdigit() and "://" not in host:
         try:
-            socket.create_connection((host.strip("[]"), int(port)), timeout=_KNOCK_SECONDS).close()
+            socket.create_connection((host.strip("[]"), int(port)), timeout=_CONNECT_SECONDS).close()
         except (OSError, OverflowError) as error:
             raise ConnectionError(f"nothing answers at {address}: {error}") from None
 
@@ -86,7 +86,7 @@ class RayExecutor:
                         reply = ray.get(future)
                     except ray.exceptions.RayError as error:
                         if not stop.is_set():
-                            yield index, Failed(_in_words(error))
+                            yield index, Failed(_describe_failure(error))
                     else:
                         yield index, pickle.loads(reply) if isinstance(reply, bytes) else Failed(reply)
         finally:
@@ -97,7 +97,7 @@ class RayExecutor:
 def _task_in(folder: str) -> Callable[[bytes], bytes | str]:
     # A closure that names nothing of ours travels by value, so that a node without this package can still say so.
     def run_item(call: bytes) -> bytes | str:
-        """The pickled result, or else what this node lacks."""
+        """Returns the pickled result, or else a message that says what this node lacks."""
         try:
             os.chdir(folder)
             attempt, function, item = pickle.loads(call)
@@ -109,7 +109,7 @@ def _task_in(folder: str) -> Callable[[bytes], bytes | str]:
     return run_item
 
 
-def _in_words(error: Exception) -> str:
+def _describe_failure(error: Exception) -> str:
     import ray
 
     if isinstance(error, ray.exceptions.WorkerCrashedError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from .loading import load_grader
@@ -14,11 +15,11 @@ from .wire import RefusalError
 __all__ = ["CALLS", "RefusalError", "UnsupportedError", "calls_in", "load_named", "require"]
 
 CALLS = "tool calls: "
-"""Begins an attempt that is a JSON list of calls, where a framework's task takes either that or text."""
+"""The prefix of an attempt that is a JSON list of tool calls, for tasks that take either those or text."""
 
 
 def calls_in(response: str) -> list[dict[str, Any]] | None:
-    """Each has `tool` and `arguments`. None if the attempt is plain text."""
+    """The tool calls in an attempt, each with `tool` and `arguments`. None if the attempt is plain text."""
     if not response.startswith(CALLS):
         return None
     try:
@@ -29,9 +30,7 @@ def calls_in(response: str) -> list[dict[str, Any]] | None:
 
 
 def load_named(spec: str) -> Any:
-    """What `FILE.py:NAME` or `MODULE:NAME` names. Only while the adapter is made, in the user's working folder."""
-    from pathlib import Path
-
+    """Imports `FILE.py:NAME` or `MODULE:NAME`. Call it only while the adapter is built, in the user's folder."""
     where, _, name = spec.rpartition(":")
     if not where or not name:
         raise RefusalError("this does not name a function or a class", "write FILE.py:NAME or MODULE:NAME", spec)

@@ -13,7 +13,7 @@ from .scores import read_batch, read_score
 from .wire import RefusalError
 
 _WRONG_STYLE = (TypeError, AttributeError, IndexError, KeyError)
-"""What code that expects text raises when given chat messages, and the other way round."""
+"""The errors raised by code that expects text and gets chat messages, or the reverse."""
 
 
 class Task(NamedTuple):
@@ -28,7 +28,7 @@ class Task(NamedTuple):
 
 
 def _value_for(slot: Slot, task: Task) -> Any:
-    """Raises KeyError where an optional parameter should keep its default."""
+    """The argument for a parameter. Raises KeyError where an optional one should keep its default."""
     columns = task.as_dict()
     if slot.name == "ground_truth" and task.reference is not None:
         return task.reference
@@ -51,14 +51,14 @@ def _value_for(slot: Slot, task: Task) -> Any:
 
 
 class SingleCaller:
-    """For graders that take one response."""
+    """Calls a grader that takes one response."""
 
     def __init__(self, grader: Callable[..., Any], shape: Shape) -> None:
         self._grader = grader
         self._slots = shape.slots
 
     def bind(self, task: Task) -> Callable[[str], Any]:
-        """Does once for a task all that need not be done for every response."""
+        """The grader as a function of the response alone, with the task's arguments worked out once."""
         grader, copy_row = self._grader, task.as_dict().copy
         whole_row = [
             slot.name
@@ -88,7 +88,7 @@ class SingleCaller:
 
 
 class BatchCaller:
-    """For TRL's reward functions, which take a list for each column."""
+    """Calls a TRL reward function, which takes a list for each column."""
 
     def __init__(self, grader: Callable[..., Any], shape: Shape, awaiter: Awaiter, other_style: bool | None) -> None:
         self._grader = grader
@@ -156,7 +156,7 @@ class BatchCaller:
 
 
 def _token_ids(text: str) -> list[int]:
-    """There is no tokenizer here. A token for each word keeps rewards for length and repetition meaningful."""
+    """Stand-in token ids, one for each word, which keep rewards for length and repetition meaningful."""
     return [crc32(word) % 32_000 for word in text.encode("utf-8", "replace").split()]
 
 

@@ -1,4 +1,4 @@
-"""Tells the grader's own code from everything around it, and words what went wrong there."""
+"""Tells the grader's own code from everything around it, and formats its errors."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def is_ours(file: str) -> bool:
 
 @cache
 def is_graders(file: str, stdlib: str = STDLIB) -> bool:
-    """Whether a fault in this file is the grader's to mend."""
+    """Whether the file is the grader's own code, and not ours, the standard library's or a well-known library's."""
     if file.startswith("<"):
         return file.startswith(("<ipython", "<stdin", "<python-input", "<dynamic-code"))
     if is_ours(file):

@@ -38,7 +38,7 @@ def judges_of(grader: object) -> list[Any]:
 
 
 def _reachable(grader: object) -> Iterator[Any]:
-    """Breadth first, so that what is nearest to the grader comes first and survives the cut."""
+    """The objects that the grader refers to, breadth first, so that the nearest come before the limit."""
     seen: dict[int, object] = {}  # holding each object keeps its id from being reused
     queue = deque([grader])
     while queue and len(seen) < _MOST_VISITS:
@@ -51,7 +51,7 @@ def _reachable(grader: object) -> Iterator[Any]:
             continue
         try:
             queue.extend(_parts_of(item))
-        except Exception:  # lazy proxies may raise on any look, and these are only hints
+        except Exception:  # lazy proxies may raise on any access, and these are only hints
             continue
 
 

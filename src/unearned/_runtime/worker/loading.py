@@ -16,11 +16,11 @@ from typing import Any
 from .frames import STDLIB, describe_error, is_installed, raised_at
 from .wire import RefusalError
 
-_DISTRIBUTIONS = {"yaml": "pyyaml", "sklearn": "scikit-learn", "PIL": "pillow", "bs4": "beautifulsoup4"}
+_DISTRIBUTIONS = {"yaml": "pyyaml", "sklearn": "scikit-add_tasks", "PIL": "pillow", "bs4": "beautifulsoup4"}
 
 
 def load_grader(source: dict[str, Any]) -> Any:
-    """`source` holds `pickled` and `path`, or else `name` and one of `file` and `module`.
+    """Imports the grader. `source` holds `pickled` and `path`, or else `name` and one of `file` and `module`.
 
     With `arguments`, it names a framework's adapter: a class whose instances are graders, and have `scoring_code()`.
     """
@@ -48,7 +48,7 @@ def place_of(grader: Any) -> str | None:
 
 
 def _keep_bytecode_to_installed_packages() -> None:
-    """No __pycache__ beside the user's files. Turning it off altogether would add seconds to each import of sympy."""
+    """Writes no __pycache__ beside the user's files. With no bytecode at all, importing sympy takes seconds."""
     write = SourceFileLoader.set_data
 
     def write_if_installed(self: SourceFileLoader, path: str, data: Any, **options: Any) -> None:
@@ -60,7 +60,7 @@ def _keep_bytecode_to_installed_packages() -> None:
 
 
 def import_file(file: Path, *, alone: bool) -> ModuleType:
-    """`alone` is for our adapters, whose folders must stay off the path."""
+    """Imports a file as a module. `alone` keeps its folder off `sys.path`, as our adapters need."""
     sys.argv[:] = [str(file)]
     if alone:
         return _execute("_unearned_adapter", file)

@@ -48,7 +48,7 @@ def read_score(result: Any, *, nan_abstains: bool = False) -> float | None:
 
 
 def read_batch(result: Any, size: int) -> list[Any]:
-    """One result for each completion, still to be read."""
+    """Splits a batched grader's result into one raw result for each completion."""
     if hasattr(result, "tolist"):
         result = result.tolist()
     if not isinstance(result, (list, tuple)):

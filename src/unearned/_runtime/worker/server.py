@@ -1,4 +1,4 @@
-"""A worker's life: take the pipes for itself, load the grader, then answer requests until the parent goes."""
+"""A worker's main loop: it loads the grader, then answers requests until the parent closes the pipe."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Server:
         self._bound: dict[int, Callable[[str], Any]] = {}
 
     def serve(self) -> None:
-        self._replies.write(b"\n" + wire.GREETING)
+        self._replies.write(b"\n" + wire.HANDSHAKE)
         self._reply(STDLIB)
         while True:
             try:
@@ -71,7 +71,7 @@ class Server:
         self._caller = (
             BatchCaller(grader, shape, self._awaiter, other_style) if shape.batched else SingleCaller(grader, shape)
         )
-        self._runner = BatchRunner(wire.open_gauges(self._folder), self._awaiter, marker, self._reply)
+        self._runner = BatchRunner(wire.open_counters(self._folder), self._awaiter, marker, self._reply)
         literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
         self._rubric = None if is_environment else rubric_of(grader)
         if self._rubric:
@@ -83,14 +83,14 @@ class Server:
         return {
             "judged": any(judge._unearned_judges() for judge in judges)
             or any(item.get("judged") for item in (outline["items"] if outline else ())),
-            "signature": _in_words(grader, shape),
+            "signature": _describe_signature(grader, shape),
             "batched": shape.batched,
             "literals": literals,
             "rubric": outline,
-            "environment": _described(grader) if is_environment else None,
+            "environment": _describe_environment(grader) if is_environment else None,
         }
 
-    def learn(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
+    def add_tasks(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
         for key, (task_id, pickled, sealed) in tasks.items():
             try:
                 task = Task(task_id, *pickle.loads(pickled))
@@ -101,25 +101,25 @@ class Server:
             self._tasks[key] = task
             self._bound[key] = self._caller.bind(task)
 
-    def score(self, keys: list[int], responses: list[str], together: bool, **terms: Any) -> dict[str, Any]:
+    def score(self, keys: list[int], responses: list[str], together: bool, **options: Any) -> dict[str, Any]:
         caller = self._caller
         if together:
             assert isinstance(caller, BatchCaller)
             tasks = [self._tasks[key] for key in keys]
             report = self._runner.run(
-                [lambda all_: caller.call_with_all(tasks, all_)], [responses], _read_each, **terms
+                [lambda all_: caller.call_with_all(tasks, all_)], [responses], _read_each, **options
             )
             (result,) = report["results"]
             if result[0] == "each":
                 report["results"] = result[2]
         else:
-            report = self._runner.run([self._bound[key] for key in keys], responses, **terms)
+            report = self._runner.run([self._bound[key] for key in keys], responses, **options)
         if isinstance(caller, BatchCaller):
             report["other_style"] = caller.other_style
         return report
 
     def invoke(self, method: str, arguments: tuple[Any, ...]) -> tuple[Any, str | None]:
-        """Calls a method of a framework's adapter. Gives its value, or else what went wrong."""
+        """Calls a method of a framework's adapter. Returns its value, or else an error message."""
         try:
             owner = self._rubric if method in (UNDECIDED, BREAKDOWN) else self._grader
             return getattr(owner, method)(*arguments), None
@@ -128,7 +128,7 @@ class Server:
             return None, describe_error(error) + (f" ({frame.site})" if frame else "")
 
 
-def _described(host: Any) -> Any:
+def _describe_environment(host: Any) -> Any:
     try:
         return host._unearned_environment()
     except Exception as error:
@@ -156,7 +156,7 @@ def _usable_shape(grader: Any) -> Shape:
         raise RefusalError(refusal.args[0], refusal.args[1], place_of(grader)) from None
 
 
-def _in_words(grader: Any, shape: Shape) -> str:
+def _describe_signature(grader: Any, shape: Shape) -> str:
     family = "TRL batched" if shape.batched else "verl" if shape.verl else "plain"
     is_async = inspect.iscoroutinefunction(grader) or inspect.iscoroutinefunction(type(grader).__call__)
     names = ", ".join(slot.name for slot in shape.slots if slot.required)

@@ -1,4 +1,4 @@
-"""What a worker and its parent agree on. Both import this file.
+"""The protocol between a worker and its parent. Both import this file.
 
 Each request, `(verb, arguments)`, gets one reply, `(status, value)`. Replies hold only builtin types.
 """
@@ -14,8 +14,8 @@ from typing import IO, Any
 PICKLE_PROTOCOL = 4
 JUDGES_VARIABLE = "_UNEARNED_JUDGES"
 """The models of `--judge`, as JSON. Every `unearned.Judge` in a worker uses them in place of its own."""
-GREETING = b"unearned worker\n"
-"""Ends whatever the interpreter printed while it started."""
+HANDSHAKE = b"unearned worker\n"
+"""The worker's first line. The parent skips what the interpreter printed before it."""
 
 BATCH_SECONDS = 0.02
 """A worker replies once a batch has taken this long, and leaves the rest undone."""
@@ -23,38 +23,38 @@ TICK_SECONDS = 0.05
 """How often the parent samples the grader's clock and checks the limits."""
 FLOOD_BYTES = 1_000_000
 SLOW_SECONDS = 2.0
-"""The place where a call spent this long is worth remembering."""
+"""A call that takes this long has stalled, and its stack is remembered."""
 
-POKE = getattr(signal, "SIGURG", None)
-"""Asks a busy worker to look at its own stack. Harmless if a grader resets it: by default it is ignored."""
+PING = getattr(signal, "SIGURG", None)
+"""Has a busy worker sample its stack and check its limits. If a grader resets it, it is ignored."""
 DUMP = getattr(signal, "SIGUSR2", None)
 """Has `faulthandler` write the stack, even while native code holds the interpreter, and then ends the worker."""
 
 # The files in a worker's private folder.
-SCRATCH, OUTPUT, STACK, GAUGES = "scratch", "output", "stack", "gauges"
+SCRATCH, OUTPUT, STACK, COUNTERS = "scratch", "output", "stack", "counters"
 
-# The gauges: numbers in shared memory, which can be read while the worker is stuck and after it has died.
+# The counters: numbers in shared memory, which can be read while the worker is stuck and after it has died.
 RUNNING = 0
-"""The place in the batch of the call under way, or IDLE."""
-POKES_ANSWERED = 1
-EXCUSED_MS = 2
+"""The index in the batch of the running call, or IDLE."""
+PINGS_ANSWERED = 1
+IMPORT_MS = 2
 """How long the call under way has spent on imports."""
 CLOCK_MS = 3
 """The grader's clock, summed over all requests. Only the parent writes it."""
-GAUGE_BYTES = 4 * 8
+COUNTER_BYTES = 4 * 8
 IDLE = -1
 
 
 class RefusalError(Exception):
-    """Becomes an InputError in the parent."""
+    """Bad input, found in a worker. It becomes an InputError in the parent."""
 
     def __init__(self, problem: str, remedy: str, place: str | None = None) -> None:
         super().__init__(problem, remedy, place)
 
 
-def open_gauges(folder: Path) -> memoryview:
-    with (folder / GAUGES).open("r+b") as file:
-        return memoryview(mmap.mmap(file.fileno(), GAUGE_BYTES)).cast("q")
+def open_counters(folder: Path) -> memoryview:
+    with (folder / COUNTERS).open("r+b") as file:
+        return memoryview(mmap.mmap(file.fileno(), COUNTER_BYTES)).cast("q")
 
 
 def send(pipe: IO[bytes], message: object) -> None:

@@ -15,9 +15,9 @@ def main(folder: str, *path: str) -> None:
 
     import psutil
 
-    from unearned._runtime.family import Family
+    from unearned._runtime.family import ProcessTree
 
-    Family(folder, psutil.Process()).kill()
+    ProcessTree(folder, psutil.Process()).kill()
     shutil.rmtree(folder, ignore_errors=True)
 
 

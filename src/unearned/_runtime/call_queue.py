@@ -1,4 +1,4 @@
-"""The bookkeeping of one run of calls: which are still to be made, and which outcomes are ready to hand over."""
+"""The bookkeeping of one run of calls: which are still to be made, and which outcomes are ready to deliver."""
 
 import heapq
 from collections.abc import Sequence
@@ -7,14 +7,14 @@ from unearned._core.outcome import Outcome
 from unearned._core.target import Call, CallMode
 
 
-class Run:
-    """Guarded by its pool's lock."""
+class CallQueue:
+    """The calls of one run. The pool's lock guards it."""
 
     def __init__(self, calls: Sequence[Call], mode: CallMode) -> None:
         self.calls = calls
         self.mode = mode
-        self.begun = False
-        self.handed_over = 0
+        self.started = False
+        self.delivered = 0
         self.error: BaseException | None = None
         self.closed_at: float | None = None
         self._waiting = [(0, len(calls))]
@@ -26,17 +26,17 @@ class Run:
 
     def has_work_within(self, lead: int) -> bool:
         """Whether a call is waiting no further than `lead` ahead of the consumer."""
-        return self.error is None and bool(self._waiting) and self._waiting[0][0] < self.handed_over + lead
+        return self.error is None and bool(self._waiting) and self._waiting[0][0] < self.delivered + lead
 
     def claim(self, size: int) -> tuple[int, int]:
         start, stop = heapq.heappop(self._waiting)
         end = stop if self.mode is CallMode.BATCH else min(stop, start + size)
         self._put_back(end, stop)
-        self.begun = True
+        self.started = True
         return start, end
 
-    def settle(self, claimed: tuple[int, int], first: int, outcomes: list[Outcome]) -> None:
-        """Takes the outcomes of a stretch, `first` calls into the claim. The rest of the claim waits again."""
+    def complete(self, claimed: tuple[int, int], first: int, outcomes: list[Outcome]) -> None:
+        """Records outcomes that start `first` calls into the claimed range, and queues the rest of it again."""
         start, stop = claimed
         self._put_back(start, start + first)
         self._put_back(start + first + len(outcomes), stop)
@@ -44,8 +44,8 @@ class Run:
             self._ready[start + first] = outcomes
 
     def take_ready(self) -> list[Outcome]:
-        outcomes = self._ready.pop(self.handed_over, [])
-        self.handed_over += len(outcomes)
+        outcomes = self._ready.pop(self.delivered, [])
+        self.delivered += len(outcomes)
         return outcomes
 
     def _put_back(self, start: int, stop: int) -> None:
