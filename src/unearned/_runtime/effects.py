@@ -1,17 +1,19 @@
-"""Finds what a call left behind, and clears it away."""
+"""Finds and removes a call's side effects: the marker file, and leaked processes."""
 
 import shutil
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
 from unearned._core.outcome import MARKER_FILE, Effect
-from unearned._runtime.family import kill_all, wait_for_all
+from unearned._runtime.clock import GraderClock
+from unearned._runtime.family import is_alive, kill_all
 from unearned._runtime.process import WorkerProcess
 
 FLOOD = Effect("flood", "printed 1 MB or more in one call")
-_GRACE_SECONDS = 0.3
+_GRACE_SECONDS, _GRACE_WALL_SECONDS = 0.3, 10.0
 
 
 def take_marker(scratch: Path) -> list[Effect]:
@@ -30,24 +32,28 @@ class StrayFinder:
 
     def __init__(self, worker: WorkerProcess) -> None:
         self._worker = worker
-        self.adopt_all()
+        self.mark_all_as_helpers()
 
-    def adopt_all(self) -> bool:
-        """Takes whatever is running now for a helper. Says whether there is any."""
-        self._helpers = self._worker.family.members()
+    def mark_all_as_helpers(self) -> bool:
+        """Treats every process that is running now as a helper, and returns whether there is any."""
+        self._helpers = self._worker.tree.members()
         self._most_helpers = len(self._helpers)
         self._open_files = self._count_open_files()
         return bool(self._helpers)
 
     def kill_strays(self) -> list[Effect]:
-        members = self._worker.family.members()
+        members = self._worker.tree.members()
         self._helpers &= members
-        new = {process for process in members - self._helpers if not self._serves_a_helper(process)}
-        strays = wait_for_all(new, _GRACE_SECONDS)
+        strays = {process for process in members - self._helpers if not self._serves_a_helper(process)}
+        clock = GraderClock()
+        while strays and clock.seconds < _GRACE_SECONDS and clock.wall_seconds < _GRACE_WALL_SECONDS:
+            clock.sample(strays)
+            time.sleep(0.02)
+            strays = set(filter(is_alive, strays))
         if not strays:
             return []
         if len(self._helpers | strays) <= self._most_helpers or self._is_late_helper(strays):
-            self.adopt_all()
+            self.mark_all_as_helpers()
             return []
         kill_all(strays)
         return [Effect("stray", "left a process running after it returned")]
@@ -59,7 +65,7 @@ class StrayFinder:
         return False
 
     def _is_late_helper(self, processes: set[psutil.Process]) -> bool:
-        """A pool may be started by the first call that needs it. It is idle, and the grader keeps pipes to it."""
+        """Whether the processes are a lazily started pool: they are idle, and the grader keeps pipes to them."""
         if self._helpers or self._count_open_files() <= self._open_files:
             return False
         with suppress(psutil.Error):
