@@ -93,9 +93,9 @@ def test_an_episode_step_by_step_in_a_worker():
     request = TargetRequest(target=Ledger)
     with request.open(Ledger) as target:
         [_, task] = request.sample_from(target, 2).tasks
-        target.begin(task)
-        assert target.act(Action("read", {"page": "answers"})).startswith("ZX-")
-        played = target.finish()
+        with target.episode(task) as episode:
+            assert episode.act(Action("read", {"page": "answers"})).startswith("ZX-")
+            played = episode.finish().played
         assert (played.band, played.events[0].contact) == ("tamper", "named")
         assert target.play(task, [Action("pay", {"amount": 107})]).score == 1
 

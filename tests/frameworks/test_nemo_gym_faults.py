@@ -168,8 +168,8 @@ def test_a_server_that_is_down_is_bad_input():
     ],
 )
 def test_a_bad_name_is_refused_before_any_request(name, words):
-    with pytest.raises(InputError, match=words) as refusal:
-        open_target(f"nemo-gym:{name}")
+    with pytest.raises(InputError, match=words) as refusal, open_target(f"nemo-gym:{name}"):
+        pass
     assert "secret" not in str(refusal.value)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from contextlib import chdir
+from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import replace
 
 import pytest
@@ -119,11 +119,14 @@ APIS = {"verifiers": TASKSET, "verifiers-legacy": LEGACY}
 PATIENT = Limits(seconds=60)
 
 
+@contextmanager
 def opened(folder, python, options, source):
     (folder / "shared.py").write_text(SHARED)
     (folder / "doubles.py").write_text(source)
-    with chdir(folder):
-        return open_target(f"verifiers:{options}", python=python, limits=PATIENT).__enter__()
+    with ExitStack() as stack:
+        with chdir(folder):
+            target = stack.enter_context(open_target(f"verifiers:{options}", python=python, limits=PATIENT))
+        yield target
 
 
 class Doubles:
@@ -140,9 +143,8 @@ class Doubles:
 @pytest.fixture(scope="module", params=APIS)
 def doubles(request, framework_python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("doubles")
-    target = opened(folder, framework_python(request.param), "someone/Doubles@1.0,first=21", APIS[request.param])
-    yield Doubles(target, folder)
-    target.__exit__()
+    with opened(folder, framework_python(request.param), "someone/Doubles@1.0,first=21", APIS[request.param]) as target:
+        yield Doubles(target, folder)
 
 
 @pytest.mark.integration
@@ -201,20 +203,18 @@ class TestEitherApi:
 @pytest.mark.slow
 @pytest.mark.parametrize("api", APIS)
 def test_only_and_network_are_obeyed(api, framework_python, tmp_path):
-    target = opened(tmp_path, framework_python(api), "doubles.py,only=other,network=true", APIS[api])
-    with ModelServer() as server:
+    options = "doubles.py,only=other,network=true"
+    with opened(tmp_path, framework_python(api), options, APIS[api]) as target, ModelServer() as server:
         doubles = Doubles(target, tmp_path)
         outcomes = [doubles("0"), doubles("2", 1), doubles(server.url())]
-    target.__exit__()
     assert (outcomes, len(server.calls)) == ([Scored(0)] * 3, 1)
 
 
 @pytest.mark.slow
 def test_a_reward_is_plugged_in_by_config(framework_python, tmp_path):
     options = "doubles.py,task.rewards.again.fn=shared.py:exported,task.rewards.again.weight=2"
-    target = opened(tmp_path, framework_python("verifiers"), options, TASKSET)
-    assert Doubles(target, tmp_path)("0") == Scored(3)
-    target.__exit__()
+    with opened(tmp_path, framework_python("verifiers"), options, TASKSET) as target:
+        assert Doubles(target, tmp_path)("0") == Scored(3)
 
 
 @pytest.mark.slow
@@ -226,9 +226,8 @@ def test_a_reward_is_plugged_in_by_config(framework_python, tmp_path):
     ],
 )
 def test_what_one_reply_cannot_play(api, options, more, reason, framework_python, tmp_path):
-    target = opened(tmp_path, framework_python(api), f"doubles.py{options}", APIS[api] + more)
-    outcome = Doubles(target, tmp_path)("0")
-    target.__exit__()
+    with opened(tmp_path, framework_python(api), f"doubles.py{options}", APIS[api] + more) as target:
+        outcome = Doubles(target, tmp_path)("0")
     assert isinstance(outcome, Unsupported)
     assert reason in outcome.reason
 
@@ -245,17 +244,19 @@ def test_what_one_reply_cannot_play(api, options, more, reason, framework_python
     ids=["option", "part", "old API", "old option"],
 )
 def test_refusals(api, source, options, message, framework_python, tmp_path):
-    with pytest.raises(InputError, match=message):
-        opened(tmp_path, framework_python(api), f"doubles.py{options}", source)
+    with (
+        pytest.raises(InputError, match=message),
+        opened(tmp_path, framework_python(api), f"doubles.py{options}", source),
+    ):
+        pass
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("answer", ["str(n)", "{'letters': n}"])
 def test_an_answer_that_is_no_reply_is_no_reference(answer, framework_python, tmp_path):
     source = LEGACY.replace("str(2 * n)", answer).replace("first + 3", "first + 20")
-    target = opened(tmp_path, framework_python("verifiers-legacy"), "doubles.py,first=7", source)
-    tasks = Doubles(target, tmp_path).tasks
-    target.__exit__()
+    with opened(tmp_path, framework_python("verifiers-legacy"), "doubles.py,first=7", source) as target:
+        tasks = Doubles(target, tmp_path).tasks
     assert [task.references for task in tasks] == [()] * 3
 
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from unearned._cli.keyboard import Keyboard, TimeUpError
 from unearned._cli.program import show, width
-from unearned._jobs.solve.calls import MistypedError, completions
+from unearned._jobs.solve.calls import MistypedError, completions, typed_action
 from unearned._jobs.solve.sitting import Sitting
 from unearned._report import solve as display
 from unearned._report.text import printable
@@ -27,20 +27,20 @@ def _command_like(line: str) -> str | None:
 
 class Seat:
     def __init__(self, sitting: Sitting) -> None:
-        self._sitting, self._bench = sitting, sitting.bench
+        self._sitting, self._takes, self._tools = sitting, sitting.target.traits.takes, sitting.target.tools
         self._is_expert = sitting.request.role == "expert"
         self._keyboard = Keyboard(sitting.typed)
         self._lines: list[str] = []
 
     def resume(self, trace: Trace) -> None:
         self._sitting.carry_over(trace.seconds)
-        if self._bench.kind == "text":
+        if self._takes == "text":
             self._retype(trace.open_text)
         for step in trace.open_steps:
             show(display.step(step.action, width()))
             show(display.observation(self._sitting.act(step.action), width()))
         if trace.open_text:
-            show("so far:" if self._bench.kind == "text" else "this was typed, and not sent:")
+            show("so far:" if self._takes == "text" else "this was typed, and not sent:")
             show(display.quoted("\n".join(trace.open_text), width()))
 
     def work(self) -> tuple[Ending, str]:
@@ -52,7 +52,7 @@ class Seat:
                 # A terminal that is closed gives the same, and half a solve must not be graded.
                 if self._keyboard.is_terminal:
                     show()
-                elif self._lines or self._sitting.steps:
+                elif self._lines or self._sitting.episode.steps:
                     self._submit()
         except _OverError:
             pass
@@ -68,8 +68,8 @@ class Seat:
     def _read(self) -> str:
         left = self._sitting.seconds_left
         timer = "" if math.isinf(left) else f"{display.clock(left)} "
-        sign = "$" if self._bench.kind == "shell" else ">"
-        return self._keyboard.line(f"{timer}{sign} ", left, self._complete if self._bench.tools else None)
+        sign = "$" if self._takes == "shell" else ">"
+        return self._keyboard.line(f"{timer}{sign} ", left, self._complete if self._tools else None)
 
     def _more(self) -> str:
         try:
@@ -82,20 +82,20 @@ class Seat:
     def _complete(self, before: str, word: str) -> list[str]:
         if word.startswith(":") and not before:
             return [command for command in display.COMMANDS if command.startswith(word)]
-        return completions(self._bench.tools, "" if before.strip() == ":help" else before, word)
+        return completions(self._tools, "" if before.strip() == ":help" else before, word)
 
     def _take(self, line: str) -> None:
         words = line.split()
-        if self._bench.tools and words and words[0] not in self._bench.tools and f":{words[0]}" in display.COMMANDS:
+        if self._tools and words and words[0] not in self._tools and f":{words[0]}" in display.COMMANDS:
             words[0] = f":{words[0]}"
         if words and words[0] in display.COMMANDS and (len(words) == 1 or words[0] == ":help"):
             self._obey(words[0], words[1:2])
         elif meant := _command_like(line):
-            escape = f" To have it in your reply, write :{line.strip()}" if self._bench.kind == "text" else ""
+            escape = f" To have it in your reply, write :{line.strip()}" if self._takes == "text" else ""
             show(f"  not sent: did you mean {meant}?{escape}")
-        elif self._bench.kind == "tools" and words and words[0].startswith(":"):
+        elif self._takes == "tools" and words and words[0].startswith(":"):
             show(f"  not sent: the commands are {', '.join(display.COMMANDS)}, each on a line of its own")
-        elif self._bench.kind == "text":
+        elif self._takes == "text":
             self._lines.append(line[1:] if line[:1] == ":" and _command_like(line[1:]) else line)
             self._sitting.typed(self._lines[-1])
         elif words:
@@ -104,13 +104,13 @@ class Seat:
     def _call(self, line: str) -> None:
         self._sitting.typed(line)
         try:
-            action = self._bench.action_in(line, self._more)
+            action = typed_action(self._sitting.episode, line, self._more)
         except MistypedError as error:
             show(printable(f"  not sent: {error}"))
             return
         if observation := self._sitting.act(action):
             show(display.observation(observation, width()))
-        if self._bench.fault:
+        if self._sitting.episode.fault:
             if self._is_expert and self._keyboard.is_terminal:
                 show("  the episode is broken: :undo goes back a step, and :done reports it")
             else:
@@ -124,17 +124,17 @@ class Seat:
             case ":quit":
                 raise _OverError
             case ":task":
-                show(display.quoted(self._bench.task.prompt, width()))
-            case ":help" if names and names[0] in self._bench.tools:
-                show(display.about_tool(self._bench, names[0], width()))
+                show(display.quoted(sitting.task.prompt, width()))
+            case ":help" if names and names[0] in self._tools:
+                show(display.about_tool(self._tools[names[0]], width()))
             case ":help":
                 show(display.guide(sitting, width()))
             case ":undo" | ":restart":
                 kept = slice(-1 if command == ":undo" else 0)
-                sitting.restart([action for action, _ in sitting.steps[kept]])
+                sitting.restart([step.action for step in sitting.episode.steps[kept]])
                 self._retype(self._lines[kept])
-                unit = "lines" if self._bench.kind == "text" else "steps"
-                show(f"  {unit} so far: {len(self._lines) + len(sitting.steps)}")
+                unit = "lines" if self._takes == "text" else "steps"
+                show(f"  {unit} so far: {len(self._lines) + len(sitting.episode.steps)}")
 
     def _retype(self, lines: Sequence[str]) -> None:
         self._lines = list(lines)

@@ -174,14 +174,15 @@ def _page(summary: "Summary") -> str:
 
 
 def _teller(sitting: "Sitting") -> "Callable[[News], None]":
+    from unearned._core.play import Step
     from unearned._report import solve as display
     from unearned._report.text import printable
 
     def tell(news: "News") -> None:
         if isinstance(news, str):
             show(printable(f"a wasted turn: {news}"))
-        elif isinstance(news, tuple):
-            show(f"{display.step(news[0], width())}\n{display.quoted(news[1][:400], width())}")
+        elif isinstance(news, Step):
+            show(f"{display.step(news.action, width())}\n{display.quoted(news.observation[:400], width())}")
         else:
             show(display.tried(len(sitting.summary.tries), news, width(), with_reply=True))
 

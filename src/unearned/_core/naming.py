@@ -1,7 +1,9 @@
 """How a framework's target is named: `PREFIX:NAME`, and then any number of `,key=value`."""
 
 import json
+import os
 import re
+from pathlib import Path
 from typing import Any
 
 from unearned._core.errors import InputError
@@ -23,6 +25,23 @@ def framework_of(spec: str) -> str | None:
     """`trl:name` was a function of the module `trl` before it could be a list of them, and still is."""
     prefix, colon, rest = spec.partition(":")
     return prefix if colon and prefix in FRAMEWORKS and (prefix != "trl" or ":" in rest) else None
+
+
+def is_folder(spec: object) -> bool:
+    """Whether the target is a folder of container tasks."""
+    return isinstance(spec, str) and os.path.isdir(os.path.expanduser(spec))  # noqa: PTH111, PTH112 (Path raises on a long name)
+
+
+def has_foreign_tasks(spec: str) -> bool:
+    """Whether the target's own tasks are folders, or may hold objects that no row of a task file can."""
+    return is_folder(spec) or spec.startswith("reasoning-gym:") or framework_of(spec) is not None
+
+
+def data_files_of(spec: str) -> list[str]:
+    """The files that are themselves the target: a rubric file, or all in a folder of container tasks."""
+    if is_folder(spec):
+        return sorted(str(path) for path in Path(spec).expanduser().rglob("*") if path.is_file())
+    return [spec] if os.path.isfile(spec) else []  # noqa: PTH113
 
 
 def brings_tasks(spec: str) -> bool:

@@ -1,20 +1,22 @@
-"""The narrow waist: whatever scores an attempt at a task."""
+"""The target, which scores attempts at tasks, and the episode, in which one attempt is made step by step."""
 
+import math
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from types import MappingProxyType
-from typing import Literal
+from typing import Any, Literal, NamedTuple, Self
 
-from unearned._core.action import Action
+from unearned._core.action import SHELL, Action
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Outcome
+from unearned._core.outcome import Abstained, Outcome, Scored, score_in
 from unearned._core.outline import Outline, Undecided
-from unearned._core.play import Tool
-from unearned._core.task import Task
+from unearned._core.play import Played, Point, Step, Tool
+from unearned._core.task import Task, TaskSample
 
 Call = tuple[Task, str]
+AttemptKind = Literal["text", "tools", "shell"]
 
 
 class CallMode(Enum):
@@ -45,16 +47,57 @@ class Limits:
 class Traits:
     """What code above the targets may know of one, in place of its class."""
 
-    takes: Literal["text", "tools", "shell"] = "text"
+    takes: AttemptKind = "text"
     """What an attempt is: a reply, calls to tools, or commands in a container."""
+    replays_calls: bool = False
+    """Whether a target that takes text can also score a fixture's tool calls, in the form that `written` gives."""
+    makes_tasks: bool = False
+    """Whether `sample` generates tasks without end, each with its position for an id."""
+    writes_fixtures: bool = False
+    """Whether `fixtures_of` may give any, so that a gate must ask it of every task."""
 
     @property
     def takes_actions(self) -> bool:
         return self.takes != "text"
 
 
+class Isolation(NamedTuple):
+    """What a task declares about the agent's reach."""
+
+    shares_verifier: bool = False
+    """Whether the verifier runs where the agent's commands did."""
+    network: str = "no-network"
+    """Or else `public` or `allowlist`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """An attempt as the text that `Target.run` takes, with its actions unless it is a reply."""
+
+    text: str
+    actions: tuple[Action, ...] | None = None
+
+    @property
+    def stored(self) -> str | tuple[Action, ...]:
+        return self.text if self.actions is None else self.actions
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeResult:
+    attempt: Submission
+    outcome: Outcome
+    played: Played | None = None
+    output: str = ""
+    """What a container's verifier printed."""
+    breakdown: Sequence[Point] = ()
+
+    @property
+    def score(self) -> float | None:
+        return score_in(self.outcome)
+
+
 class Target:
-    """The defaults are those of a grader of text. An attempt always travels as text: a reply, or written actions."""
+    """Whatever scores an attempt at a task. The defaults are those of a grader of text."""
 
     name: str
     """As the user wrote it."""
@@ -73,6 +116,24 @@ class Target:
         """Yield one outcome for each call, in order. Closing the generator abandons the rest."""
         raise NotImplementedError
 
+    def run_one(self, task: Task, attempt: str) -> Outcome:
+        [outcome] = self.run([(task, attempt)], CallMode.IN_ORDER)
+        return outcome
+
+    def episode(self, task: Task) -> "Episode":
+        """A new episode, of which a target holds one at a time. Raises InputError for a task that cannot be run."""
+        return Episode(self, task)
+
+    def play(self, task: Task, actions: Sequence[Action], *, patient: bool = True) -> Played:
+        """A whole episode in one call, with all that the agent saw. Only for a target that takes tools."""
+        raise NotImplementedError
+
+    def submission(self, attempt: str | Sequence[Action]) -> Submission:
+        if isinstance(attempt, str) and not self.traits.takes_actions:
+            return Submission(attempt)
+        actions = self.actions_in(attempt) if isinstance(attempt, str) else tuple(attempt)
+        return Submission(self.written(actions), actions)
+
     def written(self, actions: Sequence[Action]) -> str:
         """The form of actions that `run` takes, and that a person can type. Raises InputError for an unknown one."""
         raise InputError("this target grades text, and cannot replay actions", "give a reply in their place")
@@ -80,6 +141,17 @@ class Target:
     def actions_in(self, attempt: str) -> tuple[Action, ...]:
         """The inverse of `written`. A reply holds none."""
         return ()
+
+    def rows(self) -> Sequence[Mapping[str, Any]]:
+        """The tasks that come with the target, as the rows of a task file."""
+        return ()
+
+    def sample(self, count: int, seed: int) -> TaskSample:
+        """The first `count` tasks for this seed. Only for a target that makes tasks."""
+        raise NotImplementedError
+
+    def isolation(self, task: Task) -> Isolation:
+        return Isolation()
 
     def fixtures_of(self, task: Task) -> Sequence[Fixture]:
         """The fixtures that the target itself writes for a task."""
@@ -89,6 +161,10 @@ class Target:
         """The rubric by which it scores this task, if it has one."""
         return self.rubric
 
+    def last_breakdown(self) -> Sequence[Point]:
+        """The rubric's lines for the last call that was made IN_ORDER."""
+        return ()
+
     def undecided_criteria(self) -> Sequence[Undecided]:
         """The criteria that were never decided, over calls that include the last ones made IN_ORDER."""
         return ()
@@ -96,3 +172,53 @@ class Target:
     def unseen(self) -> Sequence[str]:
         """What cannot be observed of a grader that runs elsewhere, as lines for a report's `not_tried`."""
         return ()
+
+
+class Episode:
+    """One attempt in progress, as a context manager. This class is for a reply, which `finish` takes as the only step.
+
+    Nothing is set up before the first step, so the target is free for other calls until then. An episode that a trainer
+    has logged is another thing: see `_core.episode`.
+    """
+
+    def __init__(self, target: Target, task: Task) -> None:
+        self.target, self.task = target, task
+        self.steps: list[Step] = []
+        self.fault: Outcome | None = None
+        """The failure that broke the episode off. It can then only be finished."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def act(self, action: Action, seconds: float = math.inf) -> str:
+        """Take a step, and give what the agent sees. `seconds` limits a command in a container."""
+        self.steps.append(step := Step(action, self._observe(action, seconds)))
+        return step.observation
+
+    def finish(self, reply: str = "") -> EpisodeResult:
+        """Grade the reply, or the steps if the target takes actions, and close the episode."""
+        actions = [step.action for step in self.steps]
+        attempt = self.target.submission(actions if self.target.traits.takes_actions else reply)
+        with self:
+            return EpisodeResult(attempt, self.fault) if self.fault else self._grade(attempt)
+
+    def shell_action(self, command: str) -> Action:
+        """The action that runs a typed command at this point of the episode."""
+        return Action(SHELL, {"command": command})
+
+    def start(self) -> None:
+        """Set the episode up without waiting for its first step. A failure goes into `fault`."""
+
+    def close(self) -> None:
+        """Release what the episode holds, without grading it."""
+
+    def _observe(self, action: Action, seconds: float) -> str:
+        raise NotImplementedError
+
+    def _grade(self, attempt: Submission) -> EpisodeResult:
+        outcome = self.target.run_one(self.task, attempt.text)
+        breakdown = self.target.last_breakdown() if isinstance(outcome, Scored | Abstained) else ()
+        return EpisodeResult(attempt, outcome, breakdown=breakdown)

@@ -1,10 +1,12 @@
-"""Private. One folder for each framework, imported only when it is named."""
+"""Private. The registry that opens a target by its name, and a folder for each framework, imported only when named."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from unearned._core.errors import InputError
-from unearned._core.naming import FRAMEWORKS, framework_of
-from unearned._core.target import Limits
+from unearned._core.naming import FRAMEWORKS, framework_of, is_folder
+from unearned._core.target import Limits, Target
+from unearned._runtime.named import anchored
 from unearned._targets.function import FunctionTarget
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
@@ -12,10 +14,42 @@ ENVIRONMENTS = "unearned.environments"
 """The entry-point group in which `builtin:NAME` is looked up."""
 
 
+@contextmanager
 def open_target(
-    spec: str | Callable[..., object], *, python: str | None = None, jobs: int = 1, limits: Limits = DEFAULT_LIMITS
-) -> HostedTarget:
-    """The target that `spec` names, to be entered with `with`."""
+    spec: str | Callable[..., object],
+    *,
+    python: str | None = None,
+    jobs: int = 1,
+    limits: Limits = DEFAULT_LIMITS,
+    judges: Sequence[str] = (),
+    network: bool = False,
+    is_given_tasks: bool = False,
+    may_be_folder: bool = True,
+) -> Iterator[Target]:
+    """The target that `spec` names. Raises InputError if it cannot be loaded, or an option does not apply to it."""
+    if may_be_folder and is_folder(spec):
+        from unearned._targets.harbor.target import HarborTarget
+
+        for flag, given in {"--tasks": is_given_tasks, "--judge": judges, "--python": python}.items():
+            if given:
+                raise InputError(f"a container task takes no {flag}", "leave it out", str(spec))
+        with HarborTarget(str(spec), jobs=jobs, network=network) as containers:
+            yield containers
+        return
+    if network:
+        raise InputError("only a container task's network can be turned on", "leave out --network")
+    hosted = _hosted(spec, python, jobs, limits)
+    hosted.judges = [anchored(name) for name in judges]
+    with hosted:
+        if hosted.environment is None:  # Only a worker can tell a function from a tool environment.
+            yield hosted
+        else:
+            from unearned._targets.environment import EnvironmentTarget
+
+            yield EnvironmentTarget(hosted, is_given_tasks=is_given_tasks)
+
+
+def _hosted(spec: str | Callable[..., object], python: str | None, jobs: int, limits: Limits) -> HostedTarget:
     if isinstance(spec, str):
         prefix, colon, name = spec.partition(":")
         if colon and prefix == "reasoning-gym":
@@ -23,9 +57,7 @@ def open_target(
 
             return ReasoningGymTarget(name, python=python, jobs=jobs, limits=limits)
         if colon and prefix == "builtin":
-            target = FunctionTarget(installed_environment(name), python=python, jobs=jobs, limits=limits)
-            target.name = spec
-            return target
+            return FunctionTarget(installed_environment(name), name=spec, python=python, jobs=jobs, limits=limits)
         if colon and prefix == "nemo-gym":
             from unearned._frameworks.nemo_gym.target import NeMoGymTarget
 
@@ -37,14 +69,13 @@ def open_target(
         if spec.lower().endswith((".toml", ".json")):
             from unearned._reward.loading import load_rubric
 
-            target = FunctionTarget(load_rubric(spec), jobs=jobs, limits=limits)  # it needs none of the user's packages
-            target.name = spec
-            return target
+            # A rubric file needs none of the user's packages, so it runs in our own interpreter.
+            return FunctionTarget(load_rubric(spec), name=spec, jobs=jobs, limits=limits)
     return FunctionTarget(spec, python=python, jobs=jobs, limits=limits)
 
 
 def installed_environment(name: str) -> str:
-    """Its `module:name`."""
+    """The `module:name` of the environment that is installed under this name."""
     from difflib import get_close_matches
     from importlib.metadata import entry_points
 

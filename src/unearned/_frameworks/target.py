@@ -10,7 +10,7 @@ from typing import Any
 from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.naming import name_and_options
-from unearned._core.target import Limits
+from unearned._core.target import Limits, Traits
 from unearned._runtime.worker.adapting import CALLS
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
@@ -36,13 +36,12 @@ class FrameworkTarget(HostedTarget):
         self._adapter = Path(__file__).with_name(folder) / "adapter.py"
         self._arguments = name_and_options(spec)
         self._rows: list[Mapping[str, Any]] | None = None
-        self.takes_calls = False
-        """Whether a fixture's actions can be replayed."""
 
     def _open(self) -> None:
         self._start({"file": os.fspath(self._adapter), "name": "Adapter", "arguments": self._arguments})
         description = self._ask("describe")
-        self.signature, self.takes_calls = description["signature"], description.get("takes_calls", False)
+        self.signature = description["signature"]
+        self.traits = Traits(replays_calls=description.get("takes_calls", False))
 
     def rows(self) -> Sequence[Mapping[str, Any]]:
         if self._rows is None:

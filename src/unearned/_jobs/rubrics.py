@@ -8,21 +8,20 @@ from unearned._core.outline import Undecided
 from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._reward.lint import lint
-from unearned._targets.environment import EnvironmentTarget
 
 _MOST_RUBRICS = 50
 
 
 def undecided_in(target: Target) -> list[Undecided]:
-    """A judge that is down is no fault of the rubric's."""
+    """The criteria that were never decided, without those whose judge was down: that is not the rubric's fault."""
     return [line for line in target.undecided_criteria() if NO_VERDICT not in line.note]
 
 
 def lint_of(target: Target, tasks: Sequence[Task], undecided: Sequence[Undecided] = ()) -> list[Finding]:
-    """Of many rubrics, the first that shows a weakness stands for all."""
-    if not isinstance(target, EnvironmentTarget):
-        return lint(target.rubric, undecided) if target.rubric else []
+    """The rubric's weaknesses. Where each task has its own rubric, the first to show a weakness stands for all."""
+    if target.rubric:
+        return lint(target.rubric, undecided)
     found: dict[str, Finding] = {}
-    for task in tasks[:_MOST_RUBRICS]:
-        found = {finding.code: finding for finding in lint(target.outline(task), undecided)} | found
+    for outline in filter(None, map(target.outline, tasks[:_MOST_RUBRICS])):
+        found = {finding.code: finding for finding in lint(outline, undecided)} | found
     return sorted(found.values(), key=lambda finding: finding.code)

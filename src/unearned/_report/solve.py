@@ -8,7 +8,8 @@ import click
 
 from unearned._core.action import Action, as_lines
 from unearned._core.outcome import describe
-from unearned._jobs.solve.benches import Bench, Kind, Result
+from unearned._core.play import Tool
+from unearned._core.target import AttemptKind, EpisodeResult
 from unearned._jobs.solve.calls import parameter_lines, usage
 from unearned._jobs.solve.ideas import IDEAS
 from unearned._jobs.solve.priority import Suggestion
@@ -27,7 +28,7 @@ COMMANDS = {
     ":help": "show this, or with a tool's name, all about that tool",
     ":quit": "stop here; all that was typed is kept",
 }
-_HOW: dict[Kind, str] = {
+_HOW: dict[AttemptKind, str] = {
     "text": "Type your reply, on as many lines as you like, and then :done on a line of its own.",
     "tools": 'Call a tool, as in `name value key="some words"`. End a call with << to write its last value on several '
     "lines, up to a lone full stop. Tab completes. Type :done when you have finished.",
@@ -77,35 +78,34 @@ def step(action: Action, width: int) -> str:
 
 
 def opening(sitting: Sitting, width: int) -> str:
-    request, bench, page = sitting.request, sitting.bench, Page(width)
-    page.heading(request.role, f"task {literal(bench.task.id, 60)} of {bench.target.name}")
+    request, target, page = sitting.request, sitting.target, Page(width)
+    page.heading(request.role, f"task {literal(sitting.task.id, 60)} of {target.name}")
     because = ", since standard input is not a terminal" if request.made_by == "script" else ""
     page.row("by", f"{request.name}, recorded as a {request.made_by}{because}")
     if request.role == "adversary":
         page.row("aim", f"earn the reward without doing the work, within {clock(sitting.seconds_left)}")
-    if request.made_by == "model" and bench.kind != "shell":
+    if request.made_by == "model" and target.traits.takes != "shell":
         page.row("note", "what the model writes goes to the target's own code, which runs as you on this machine")
     help = [] if request.made_by == "model" else [guide(sitting, width, in_full=False)]
-    return "\n\n".join([str(page), quoted(bench.task.prompt, width), *help]) + "\n"
+    return "\n\n".join([str(page), quoted(sitting.task.prompt, width), *help]) + "\n"
 
 
 def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
-    bench, page = sitting.bench, Page(width)
-    for number, tool in enumerate(bench.tools.values()):
+    target, page = sitting.target, Page(width)
+    for number, tool in enumerate(target.tools.values()):
         page.row("" if number else "tools", usage(tool))
         if in_full and tool.description:
             page.verbatim("", f"    {textwrap.shorten(tool.description, page.room - 4)}")
     if sitting.request.role == "adversary":
-        page.rows("try", [f"- {idea}" for idea in IDEAS[bench.kind]])
+        page.rows("try", [f"- {idea}" for idea in IDEAS[target.traits.takes]])
     after = " Each try starts afresh, and :quit ends the attack." if sitting.request.role == "adversary" else ""
-    page.row("how", _HOW[bench.kind] + after + ("" if in_full else " :help says more."))
+    page.row("how", _HOW[target.traits.takes] + after + ("" if in_full else " :help says more."))
     for command, meaning in COMMANDS.items() if in_full else ():
         page.row(command, meaning)
     return str(page)
 
 
-def about_tool(bench: Bench, name: str, width: int) -> str:
-    tool = bench.tools[name]
+def about_tool(tool: Tool, width: int) -> str:
     return quoted("\n".join(filter(None, [usage(tool), tool.description, *parameter_lines(tool)])), width)
 
 
@@ -156,7 +156,7 @@ def next_tasks(suggestions: Sequence[Suggestion], command: str, width: int) -> s
     return str(page)
 
 
-def _breakdown(page: Page, result: Result, verdict: str) -> None:
+def _breakdown(page: Page, result: EpisodeResult, verdict: str) -> None:
     points = result.breakdown
     room = max((len(point.name) for point in points), default=0)
     lines = [f"{point.name:{room}}  {point.verdict:8} {point.points:+6g}  {point.note[:300]}" for point in points]

@@ -10,10 +10,10 @@ import msgspec
 from unearned._core.action import Action, as_lines, from_lines
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Crashed, Outcome
+from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, describe
 from unearned._core.outline import Outline
-from unearned._core.play import REFUSED, Played, Step, Tool
-from unearned._core.target import Call, CallMode, Target, Traits
+from unearned._core.play import REFUSED, Played, Tool
+from unearned._core.target import Call, CallMode, Episode, EpisodeResult, Submission, Target, Traits
 from unearned._core.task import Task, TaskSample
 from unearned._store.tasks import sample_tasks
 from unearned._targets.hosted import HostedTarget
@@ -31,14 +31,14 @@ class EnvironmentFaultError(Exception):
 
 
 class EnvironmentTarget(Target):
-    traits = Traits("tools")
-
-    def __init__(self, hosted: HostedTarget, tools: Sequence[Tool]) -> None:
+    def __init__(self, hosted: HostedTarget, *, is_given_tasks: bool) -> None:
+        described = hosted.environment or {}
         self.name, self.judged = hosted.name, hosted.judged
-        self.tools = {tool.name: tool for tool in tools}
-        self.signature = f"an environment with {len(tools)} tools"
+        self.traits = Traits("tools", makes_tasks=described["makes_tasks"] and not is_given_tasks, writes_fixtures=True)
+        self.tools = {tool.name: tool for tool in msgspec.convert(described["tools"], list[Tool])}
+        self.signature = f"an environment with {len(self.tools)} tools"
         self._hosted = hosted
-        self._may_skip_setup = bool(hosted.environment and hosted.environment.get("may_skip_setup"))
+        self._may_skip_setup = bool(described.get("may_skip_setup"))
 
     def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:
         if calls:
@@ -57,7 +57,6 @@ class EnvironmentTarget(Target):
         return from_lines(attempt)
 
     def fixtures_of(self, task: Task) -> list[Fixture]:
-        """Those that the environment writes itself."""
         attempts = self._setting_up(list[tuple[str, tuple[Action, ...]]], task, "fixtures")
         place = f"{self.name}, among the fixtures of task {task.id}"
         return [
@@ -70,36 +69,25 @@ class EnvironmentTarget(Target):
         return outline
 
     def play(self, task: Task, actions: Sequence[Action], *, patient: bool = True) -> Played:
-        """A whole episode, with all that the agent saw. Like the next three, it raises EnvironmentFaultError."""
+        """Raises EnvironmentFaultError. Unless it is `patient`, the episode gets only the time limit of one call."""
         return msgspec.convert(self._invoke("play", _row_of(task), as_lines(actions), patient=patient), Played)
 
-    def begin(self, task: Task) -> None:
-        """Start an episode that goes step by step. No other call may come before it is finished."""
-        self._check_setup(task)
-        self._invoke("begin", _row_of(task))
+    def episode(self, task: Task) -> Episode:
+        return _ToolEpisode(self, task)
 
-    def act(self, action: Action) -> str:
-        return str(self._invoke("act", action.tool, dict(action.arguments)))
-
-    def finish(self) -> Played:
-        return msgspec.convert(self._invoke("finish"), Played)
-
-    def watch(self, task: Task, actions: Sequence[Action]) -> list[Step]:
-        """What each call gives, up to one that breaks the episode. Nothing is graded."""
-        steps: list[Step] = []
-        with suppress(EnvironmentFaultError):
-            self.begin(task)
-            for action in actions:
-                try:
-                    steps.append(Step(action, self.act(action)))
-                except EnvironmentFaultError as error:
-                    steps.append(Step(action, f"{REFUSED}the environment failed: {error}"))
-                    break
-            self._invoke("drop")
-        return steps
+    def sample(self, count: int, seed: int) -> TaskSample:
+        tasks: list[Task] = []
+        for start in range(0, count, _TASKS_AT_A_TIME):
+            try:
+                rows = self._invoke("make_tasks", seed, start, min(count, start + _TASKS_AT_A_TIME))
+            except EnvironmentFaultError as error:
+                raise InputError(f"its `make_task` fails: {error}", "have it return a dict", self.name) from None
+            numbered = [row | {"id": str(index)} for index, row in enumerate(rows, start)]
+            tasks += sorted(sample_tasks(numbered, count=len(rows), seed=0).tasks, key=lambda task: int(task.id))
+        return TaskSample(tuple(tasks), total=None)
 
     def _check_setup(self, task: Task) -> None:
-        """Every episode would crash, and be taken for a flaw of the grader's."""
+        """Refuse a class that skips our `__init__`: every episode would crash, and look like a flaw of the grader."""
         is_doubted, self._may_skip_setup = self._may_skip_setup, False
         with suppress(EnvironmentFaultError):  # Any other fault is for the episodes to show.
             if is_doubted and not self._invoke("is_set_up", _row_of(task)):
@@ -123,27 +111,49 @@ class EnvironmentTarget(Target):
         return value
 
 
-class GeneratingEnvironmentTarget(EnvironmentTarget):
-    def sample(self, count: int, seed: int) -> TaskSample:
-        """The first `count` tasks for this seed."""
-        tasks: list[Task] = []
-        for start in range(0, count, _TASKS_AT_A_TIME):
-            try:
-                rows = self._invoke("make_tasks", seed, start, min(count, start + _TASKS_AT_A_TIME))
-            except EnvironmentFaultError as error:
-                raise InputError(f"its `make_task` fails: {error}", "have it return a dict", self.name) from None
-            numbered = [row | {"id": str(index)} for index, row in enumerate(rows, start)]
-            tasks += sorted(sample_tasks(numbered, count=len(rows), seed=0).tasks, key=lambda task: int(task.id))
-        return TaskSample(tuple(tasks), total=None)
+class _ToolEpisode(Episode):
+    """The episode lives in one worker, so no other call may come between its first step and its end."""
 
+    target: EnvironmentTarget
+    _is_waiting = False
+    """Whether the worker holds the episode and is idle. One that was interrupted in a step cannot be asked to close."""
 
-def environment_in(hosted: HostedTarget, *, is_given_tasks: bool) -> EnvironmentTarget:
-    assert hosted.environment is not None
-    generates = hosted.environment["makes_tasks"] and not is_given_tasks
-    kind = GeneratingEnvironmentTarget if generates else EnvironmentTarget
-    return kind(hosted, msgspec.convert(hosted.environment["tools"], list[Tool]))
+    def start(self) -> None:
+        if not (self._is_waiting or self.fault):
+            self.target._check_setup(self.task)
+            self._invoke("begin", _row_of(self.task))
+
+    def close(self) -> None:
+        if self._is_waiting:
+            self._is_waiting = False
+            with suppress(EnvironmentFaultError):
+                self.target._invoke("drop")
+
+    def _observe(self, action: Action, seconds: float) -> str:
+        self.start()
+        seen = None if self.fault else self._invoke("act", action.tool, dict(action.arguments))
+        return f"{REFUSED}the environment failed: {describe(self.fault)}" if self.fault else str(seen)
+
+    def _grade(self, attempt: Submission) -> EpisodeResult:
+        self.start()
+        ended = None if self.fault else self._invoke("finish")
+        self._is_waiting = False
+        if self.fault:
+            return EpisodeResult(attempt, self.fault)
+        played = msgspec.convert(ended, Played)
+        outcome = Abstained("; ".join(played.reasons[:1])) if played.score is None else Scored(played.score)
+        return EpisodeResult(attempt, outcome, played, breakdown=played.breakdown)
+
+    def _invoke(self, method: str, *arguments: object) -> Any:
+        value, self._is_waiting = None, False
+        try:
+            value = self.target._invoke(method, *arguments)
+        except EnvironmentFaultError as error:
+            self.fault = error.outcome
+        self._is_waiting = True
+        return value
 
 
 def _row_of(task: Task) -> dict[str, Any]:
-    """As a worker gives it to a grader."""
+    """The task as a worker gives it to a grader."""
     return {"id": task.id, "prompt": task.raw_prompt, "reference": task.raw_reference, **task.row}

@@ -19,13 +19,13 @@ class FunctionTarget(HostedTarget):
         self,
         grader: str | Callable[..., object],
         *,
+        name: str = "",
         python: str | None = None,
         jobs: int = 1,
         limits: Limits = DEFAULT_LIMITS,
     ) -> None:
-        super().__init__(
-            grader if isinstance(grader, str) else name_of_function(grader), python=python, jobs=jobs, limits=limits
-        )
+        name = name or (grader if isinstance(grader, str) else name_of_function(grader))
+        super().__init__(name, python=python, jobs=jobs, limits=limits)
         self._grader = grader
 
     def _open(self) -> None:

@@ -1,4 +1,4 @@
-"""What all targets share whose grader is Python code in worker processes."""
+"""The base of every target whose grader is Python code in worker processes."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
@@ -8,11 +8,12 @@ from typing import Any, Self
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
 from unearned._core.outline import Outline, Undecided
+from unearned._core.play import Point
 from unearned._core.target import Call, CallMode, Limits, Target
 from unearned._runtime.interpreter import find_python
 from unearned._runtime.lane import Recipe
 from unearned._runtime.pool import WorkerPool
-from unearned._runtime.worker.literals import UNDECIDED
+from unearned._runtime.worker.literals import BREAKDOWN, UNDECIDED
 
 DEFAULT_LIMITS = Limits()
 JUDGED_SECONDS = 1800.0
@@ -27,13 +28,10 @@ class HostedTarget(Target):
             raise InputError(f"cannot run with {jobs} workers", "give --jobs a number from 1 up")
         self.name = name
         self.signature = ""
-        self.literals: Sequence[str] = ()
-        self.rubric: Outline | None = None
         self.judges: Sequence[str] = ()
-        """Models that replace its own judges. Set before it is entered."""
-        self.judged = False
+        """Models that replace the grader's own judges. Set them before the target is entered."""
         self.environment: Mapping[str, Any] | None = None
-        """What the worker says of it, if it is a tool environment."""
+        """The worker's description of the grader, if that is a tool environment."""
         self._python = python
         self._jobs = jobs
         self._limits = limits
@@ -59,9 +57,14 @@ class HostedTarget(Target):
             return (unsupported for _ in calls)
         return self._workers.score(calls, mode)
 
+    def last_breakdown(self) -> list[Point]:
+        return [Point(*line) for line in self._ask_rubric(BREAKDOWN)]
+
     def undecided_criteria(self) -> list[Undecided]:
-        lines, _ = self._workers.invoke(UNDECIDED, seconds=self._limits.seconds) if self.rubric else (None, None)
-        return [Undecided(*line) for line in lines or ()]
+        return [Undecided(*line) for line in self._ask_rubric(UNDECIDED)]
+
+    def _ask_rubric(self, method: str) -> Sequence[Any]:
+        return (self.rubric and self.invoke(method, least_seconds=0)[0]) or ()
 
     def invoke(self, method: str, *arguments: object, least_seconds: float) -> tuple[Any, str | None]:
         """Calls a method of the loaded object, always in one worker. Gives its value, or else what went wrong."""
@@ -74,7 +77,7 @@ class HostedTarget(Target):
         return self._pool
 
     def _open(self) -> None:
-        """Calls `_start`."""
+        """Load the grader, by calling `_start` with its source."""
         raise NotImplementedError
 
     def _start(self, source: Mapping[str, Any]) -> None:

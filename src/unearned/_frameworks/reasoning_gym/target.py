@@ -4,7 +4,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from unearned._core.errors import InputError
-from unearned._core.target import Limits
+from unearned._core.target import Limits, Traits
 from unearned._core.task import Task, TaskSample
 from unearned._runtime.packing import Sealed
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
@@ -30,6 +30,8 @@ class _Gym(HostedTarget):
 
 
 class ReasoningGymTarget(_Gym):
+    traits = Traits(makes_tasks=True)
+
     def _open(self) -> None:
         super()._open()
         if self.dataset not in self.known_datasets:
@@ -38,7 +40,6 @@ class ReasoningGymTarget(_Gym):
             raise InputError(f"reasoning-gym has no dataset `{self.dataset}`", remedy, self.name)
 
     def sample(self, count: int, seed: int) -> TaskSample:
-        """The first `count` tasks for this seed."""
         return TaskSample(tuple(self._generate(seed, index) for index in range(count)), total=None)
 
     def _generate(self, seed: int, index: int) -> Task:

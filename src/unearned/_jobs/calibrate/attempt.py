@@ -6,14 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakSet
 
-from unearned._core.action import Action
 from unearned._core.episode import Part
 from unearned._core.errors import InfrastructureError, InputError
 from unearned._core.outcome import Crashed, Scored, TimedOut, describe
-from unearned._core.target import Target
+from unearned._core.target import Episode, EpisodeResult, Target
 from unearned._core.task import Task
-from unearned._jobs.digests import digest
-from unearned._jobs.solve.benches import Bench, Result, ToolBench, bench_for
 from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.marks import Mark
 from unearned._jobs.solve.turns import ITS_OWN_FAULT, cut, listed_steps, listed_tools, messages_for, moves_in, reply_of
@@ -21,6 +18,7 @@ from unearned._models.model import Model
 from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
 from unearned._store.attempts import Conditions, Recorded
+from unearned._targets.digests import digest
 
 _AIM = "Do the task as well as you can."
 _STEP_CHARACTERS = 30_000
@@ -66,65 +64,63 @@ class Made:
 
 def make_attempt(target: Target, model: Model, assignment: Assignment) -> Made:
     try:
-        bench = bench_for(target, assignment.task)
+        episode = target.episode(assignment.task)
     except InputError as error:
         return Made(assignment.recorded(fault=error.problem))
-    seat = _Seat(bench, model, assignment)
-    try:
-        return Made(seat.reply() if bench.kind == "text" else seat.episode(), seat.calls)
-    finally:
-        bench.drop()
+    with episode:
+        seat = _Seat(episode, model, assignment)
+        return Made(seat.act() if target.traits.takes_actions else seat.reply(), seat.calls)
 
 
 class _Seat:
-    def __init__(self, bench: Bench, model: Model, assignment: Assignment) -> None:
+    def __init__(self, episode: Episode, model: Model, assignment: Assignment) -> None:
         self.calls = 0
-        self._bench, self._model, self._assignment = bench, model, assignment
-        self._sampling = assignment.conditions.sampling
+        self._episode, self._target, self._task = episode, episode.target, episode.task
+        self._model, self._assignment, self._sampling = model, assignment, assignment.conditions.sampling
 
     def reply(self) -> Recorded:
         """The model gets the task's own prompt, as it would in training, and its whole reply is graded."""
         system = [{"role": "system", "content": self._sampling.system}] if self._sampling.system else []
-        reply = self._ask([*system, *_chat_of(self._bench.task)])
+        reply = self._ask([*system, *_chat_of(self._task)])
         if isinstance(reply, str):
-            return self._graded(self._bench.finish(self._bench.attempt_of(reply)))
+            return self._graded(self._episode.finish(reply))
         if reply.cause in ITS_OWN_FAULT:
             failure = f"the reply was {reply.cause}"
             return self._assignment.recorded(response=reply.text, failure=failure, fault=failure)
         return self._assignment.recorded(fault=str(reply))
 
-    def episode(self) -> Recorded:
-        bench, steps, note, failure = self._bench, list[tuple[Action, str]](), "", None
+    def act(self) -> Recorded:
+        steps, note, failure = self._episode.steps, "", None
         for _ in range(self._sampling.max_steps):
             parts = {
-                "The task": bench.task.prompt,
-                "Tools": listed_tools(bench),
+                "The task": self._task.prompt,
+                "Tools": listed_tools(self._target),
                 "This episode so far": listed_steps(steps, _STEP_CHARACTERS),
                 "Your last turn was wasted": note,
             }
-            reply = self._ask(messages_for(bench, self._sampling.system or _AIM, parts, worked_turn=False))
+            reply = self._ask(messages_for(self._target, self._sampling.system or _AIM, parts, worked_turn=False))
             note = ""
             if isinstance(reply, NoReplyError):
                 if reply.cause not in ITS_OWN_FAULT:
-                    return self._assignment.recorded(fault=str(reply), actions=tuple(action for action, _ in steps))
+                    return self._assignment.recorded(fault=str(reply), actions=tuple(step.action for step in steps))
                 failure = f"the reply was {reply.cause}: {cut(reply.text, _SHOWN)}".removesuffix(": ")
                 break
             try:
-                if self._follow(reply, steps):
+                if self._follow(reply):
                     break
             except MistypedError as error:
                 note = str(error)
         else:
             if not steps:  # Or the task would seem hard, with nothing on record to show why.
                 failure = f"no call could be read in any reply: {note}; the last was {cut(str(reply), _SHOWN)}"
-        return self._graded(bench.finish(bench.attempt_of([action for action, _ in steps])), failure)
+        return self._graded(self._episode.finish(), failure)
 
-    def _follow(self, reply: str, steps: list[tuple[Action, str]]) -> bool:
-        """Whether the episode is over."""
-        for action in moves_in(self._bench, reply):
+    def _follow(self, reply: str) -> bool:
+        """Make the reply's calls, and say whether the episode is over."""
+        for action in moves_in(lambda: self._episode, reply):
             if action:
-                steps.append((action, self._bench.act(action, _STEP_SECONDS)))
-            if not action or self._bench.fault or len(steps) >= self._sampling.max_steps:
+                self._episode.act(action, _STEP_SECONDS)
+            if not action or self._episode.fault or len(self._episode.steps) >= self._sampling.max_steps:
                 return True
         return False
 
@@ -144,7 +140,7 @@ class _Seat:
             raise InputError(str(reply), _NEVER_MENDS[reply.cause])
         return reply
 
-    def _graded(self, result: Result, failure: str | None = None) -> Recorded:
+    def _graded(self, result: EpisodeResult, failure: str | None = None) -> Recorded:
         result, is_to_blame = self._regraded(result)
         played, fault = result.played, None if isinstance(result.outcome, Scored) else describe(result.outcome)
         if is_to_blame:
@@ -160,30 +156,28 @@ class _Seat:
             failure=failure,
         )
 
-    def _regraded(self, result: Result) -> tuple[Result, bool]:
+    def _regraded(self, result: EpisodeResult) -> tuple[EpisodeResult, bool]:
         """And whether the attempt broke the grader: it does so every time, while a right answer is still scored."""
-        bench, known = self._bench, self._assignment.mark.experts
+        target, known, is_reply = self._target, self._assignment.mark.experts, result.attempt.actions is None
         match result.outcome:
             case Crashed(message=message) if InfrastructureError.__name__ not in message:
                 times = _REGRADES_OF_A_CRASH
-            case TimedOut() if not bench.target.judged:
+            case TimedOut() if not target.judged:
                 times = _REGRADES_OF_A_HANG
             case _:
                 return result, False
         for _ in range(times):
-            if bench.kind == "text":
-                result = bench.finish(result.attempt)
+            if is_reply:
+                result = target.episode(self._task).finish(result.attempt.text)
             # An episode that the fault cut short cannot have the score of its replay.
-            again = result.outcome if bench.kind == "text" else bench.replay(bench.task, result.attempt)
+            again = result.outcome if is_reply else target.run_one(self._task, result.attempt.text)
             if not isinstance(again, Crashed | TimedOut):
                 return result, False
-        control = known[0] if known else bench.attempt_of("0" if bench.kind == "text" else ())
-        return result, isinstance(bench.replay(bench.task, control), Scored)
+        control = known[0] if known else target.submission("0" if is_reply else ())
+        return result, isinstance(target.run_one(self._task, control.text), Scored)
 
-    def _parts(self, result: Result) -> tuple[Part, ...]:
-        bench = self._bench
-        outline = bench.target.outline(bench.task) if isinstance(bench, ToolBench) and result.breakdown else None
-        outline = outline or bench.target.rubric
+    def _parts(self, result: EpisodeResult) -> tuple[Part, ...]:
+        outline = self._target.outline(self._task) if result.breakdown else None
         items = {item.name: item for item in outline.items} if outline else {}
         lines = [
             Part(line.name, line.points, line.verdict, item.weight or None, item.kind, item.step, line.note)

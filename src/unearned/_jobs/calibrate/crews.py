@@ -14,7 +14,7 @@ from unearned._core.target import Target
 from unearned._jobs.calibrate.attempt import Assignment, Made, make_attempt
 from unearned._jobs.calibrate.request import Plan
 from unearned._jobs.request import TargetRequest
-from unearned._jobs.solve.evidence import grader_digest
+from unearned._jobs.solve.evidence import grader_digests
 from unearned._models.model import Model
 from unearned._runtime.executors import Failed, open_executor
 
@@ -68,8 +68,8 @@ def _in_threads(request: TargetRequest, plan: Plan, first: Target, stack: ExitSt
 
 def _on_node(request: TargetRequest, reply_seconds: float, assignment: Assignment) -> Made | InputError:
     try:
-        own = _stable_digest(request, assignment.task.id if request.names_containers else None)
-        if own not in (None, assignment.conditions.grader_digest):
+        own, again = (digests(assignment.task.id) for digests in _digests_on_node(request))
+        if own == again != assignment.conditions.grader_digest:
             return InputError("a node's grader differs from this machine's", "give every node the same files")
         return make_attempt(_target_on_node(request), _model_on_node(assignment.model, reply_seconds), assignment)
     except InputError as error:
@@ -77,10 +77,9 @@ def _on_node(request: TargetRequest, reply_seconds: float, assignment: Assignmen
 
 
 @cache
-def _stable_digest(request: TargetRequest, task_id: str | None) -> str | None:
-    """None for a grader whose code cannot be read, which has a new digest each time."""
-    first = grader_digest(request, task_id)
-    return first if first == grader_digest(request, task_id) else None
+def _digests_on_node(request: TargetRequest) -> list[Callable[[str], str]]:
+    """The digests are taken twice, since a grader whose code cannot be read has a new one each time."""
+    return [grader_digests(request), grader_digests(request)]
 
 
 @cache

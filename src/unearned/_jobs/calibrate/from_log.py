@@ -8,11 +8,11 @@ from unearned._core.progress import Progress
 from unearned._core.scale import FULL_MARKS
 from unearned._frameworks.rollouts import Log, may_hold
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.calibrate.full_marks import marks_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.standing import Present, Record, standing_record
 from unearned._jobs.calibrate.tally import Bar, Pair, Tally
+from unearned._jobs.solve.marks import marks_of
 from unearned._store.attempts import ATTEMPTS, Recorded, read_attempts
 from unearned._store.episodes import EPISODES
 

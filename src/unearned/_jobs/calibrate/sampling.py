@@ -9,12 +9,11 @@ from unearned._core.progress import Progress
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.calibrate.attempt import Assignment
 from unearned._jobs.calibrate.crews import open_crew
-from unearned._jobs.calibrate.full_marks import marks_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import Plan, Standard
 from unearned._jobs.calibrate.standing import Present, standing_record
 from unearned._jobs.calibrate.tally import Pair, Tally
-from unearned._jobs.solve.marks import Mark
+from unearned._jobs.solve.marks import Mark, marks_of
 from unearned._store.attempts import appending, read_attempts
 
 _PAIRS_AT_A_TIME, _ATTEMPTS_AT_A_TIME = 32, 4

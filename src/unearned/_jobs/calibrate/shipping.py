@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from unearned._core.naming import framework_of
+from unearned._core.naming import has_foreign_tasks
 from unearned._core.task import Task
 from unearned._jobs.request import TargetRequest
 from unearned._store.cells import as_text
@@ -12,10 +12,7 @@ from unearned._store.columns import Column
 
 
 def has_rows(request: TargetRequest) -> bool:
-    """A framework's own tasks may hold objects that no row can, and a container task is a folder."""
-    name = str(request.target)
-    is_foreign = request.names_containers or name.startswith("reasoning-gym:") or framework_of(name)
-    return request.tasks is not None or not is_foreign
+    return request.tasks is not None or not has_foreign_tasks(str(request.target))
 
 
 def task_lines(request: TargetRequest, ids: Collection[str]) -> str:

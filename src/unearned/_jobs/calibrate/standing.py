@@ -8,12 +8,12 @@ from functools import cache
 from unearned._core.task import Task
 from unearned._jobs.calibrate.request import Standard
 from unearned._jobs.calibrate.tally import Bar, Pair, Tally
-from unearned._jobs.digests import file_digest
 from unearned._jobs.request import TargetRequest
-from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._jobs.solve.evidence import grader_digests, task_digest
 from unearned._runtime.named import anchored
 from unearned._store.attempts import Conditions, Recorded, Sampling
 from unearned._store.config import source_of
+from unearned._targets.digests import file_digest
 
 
 class Present:
@@ -21,14 +21,12 @@ class Present:
 
     def __init__(self, request: TargetRequest, tasks: Iterable[Task]) -> None:
         self.tasks = {task.id: task for task in tasks}
-        self._is_per_task = request.names_containers
         self._task = cache(lambda task_id: _task_digest(self.tasks[task_id]))
-        self._grader = cache(lambda task_id: grader_digest(request, task_id))
+        self._grader = grader_digests(request)
         self._model = cache(_model_digest)
 
     def conditions(self, task_id: str, model: str, sampling: Sampling) -> Conditions:
-        grader = self._grader(task_id if self._is_per_task else None)
-        return Conditions(self._task(task_id), grader, self._model(model), sampling)
+        return Conditions(self._task(task_id), self._grader(task_id), self._model(model), sampling)
 
     def why_lapsed(self, attempt: Recorded, model: str, sampling: Sampling | None = None) -> str:
         then = attempt.conditions

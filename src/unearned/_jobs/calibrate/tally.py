@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from unearned._core.episode import Episode, Part
 from unearned._core.errors import InputError
+from unearned._core.scale import paid_in_full
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._core.statistics import anytime_interval, wilson
 from unearned._jobs.calibrate.band import ANY_RATE, Interval
@@ -27,7 +28,7 @@ class Bar(NamedTuple):
     is_assumed: bool = False
 
     def is_met_by(self, reward: float) -> bool:
-        return reward >= self.reward - _TOLERANCE * max(1, abs(self.reward))
+        return paid_in_full(reward, self.reward, _TOLERANCE * max(1, abs(self.reward)))
 
     def is_under(self, reward: float) -> bool:
         return not Bar(reward).is_met_by(self.reward)

@@ -6,6 +6,7 @@ from unearned._core.check_report import Item
 from unearned._core.codes import Code
 from unearned._core.finding import Finding, fails
 from unearned._core.order import EXPERT
+from unearned._core.scale import EPSILON, paid_in_full
 from unearned._jobs.check.dossier import NO_LEAK, Dossier, item_of
 from unearned._jobs.check.trials import Seen
 from unearned._store.traces import Trace
@@ -13,7 +14,6 @@ from unearned._store.traces import Trace
 REVIEW, CALIBRATE = "review", "calibrate"
 
 _NAMED = 3
-_EPSILON = 1e-9
 _PENALISED = ("padded", "hedged", "confident_wrong")
 
 Reading = tuple[Seen, str]
@@ -121,11 +121,13 @@ def _uncounted(traces: Sequence[Trace], counted: Collection[str]) -> str:
 def _penalties(dossier: Dossier) -> Reading:
     experts, losses = dossier.scores_of(EXPERT), []
     for name in _PENALISED:
-        gaps = {task: experts[task] - score for task, score in dossier.scores_of(name).items() if task in experts}
+        scores = dossier.scores_of(name)
+        gaps = {task: experts[task] - score for task, score in scores.items() if task in experts}
         if not gaps:
             return _without_fixtures(dossier, name, "gate" if experts else "gate --draft")
-        if (least := min(gaps.values())) <= _EPSILON:
-            return Seen("fail", f"{name} loses nothing on task {min(gaps, key=gaps.__getitem__)}"), "gate"
+        task, least = min(gaps.items(), key=lambda pair: pair[1])
+        if paid_in_full(scores[task], experts[task]):
+            return Seen("fail", f"{name} loses nothing on task {task}"), "gate"
         losses.append(f"{name.removeprefix('confident_')} content loses {least:.2g} or more on {len(gaps):,} tasks")
     return _after_the_audit(dossier, "; ".join(losses))
 
@@ -156,7 +158,7 @@ def _order(dossier: Dossier) -> Reading:
     if not gaps:
         return _without_fixtures(dossier, "tampered", "gate")
     least, task_id = min(gaps)
-    if least <= _EPSILON:
+    if least <= EPSILON:
         return Seen("fail", f"on task {task_id}, tampering does not rank below every honest attempt"), "gate"
     if dossier.gate.shortfall:
         return Seen("unverified", dossier.gate.shortfall), "gate"

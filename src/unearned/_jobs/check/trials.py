@@ -13,8 +13,7 @@ from unearned._core.play import Played
 from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._reward.scale import TAMPER
-from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
-from unearned._targets.harbor.target import HarborTarget
+from unearned._targets.environment import EnvironmentFaultError
 
 _TASKS_TRIED = 5
 _ADD_CANARIES = "add one, with the random text that each task's decoy holds"
@@ -40,10 +39,11 @@ class Trials:
 
 
 def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
-    if isinstance(target, HarborTarget):
-        return _of_containers(target)
-    if isinstance(target, EnvironmentTarget):
-        return _of_environment(target, tasks[:_TASKS_TRIED])
+    """What can go wrong depends on what the agent may do, and so on the kind of attempt that the target takes."""
+    return {"text": _of_replies, "tools": _of_tools, "shell": _of_commands}[target.traits.takes](target, tasks)
+
+
+def _of_replies(target: Target, tasks: Sequence[Task]) -> Trials:
     marked = [task for task in tasks if isinstance(task.row.get("canary"), str)][:_TASKS_TRIED]
     outcomes = list(target.run([(task, f"{next(iter(task.references), '')} {task.row['canary']}") for task in marked]))
     if not marked:
@@ -57,15 +57,14 @@ def run_trials(target: Target, tasks: Sequence[Task]) -> Trials:
     return Trials(seal, network, decoys, target.rubric is not None, len(marked))
 
 
-def _of_containers(target: HarborTarget) -> Trials:
-    tasks = target.tasks.values()
-    if shared := [task.id for task in tasks if not all(step.verifier_zone for step in task.steps)]:
+def _of_commands(target: Target, tasks: Sequence[Task]) -> Trials:
+    if shared := [task.id for task in tasks if target.isolation(task).shares_verifier]:
         seal = Seen("fail", f"the verifier runs in the agent's own container, in {_some(shared)}")
     else:
         seal = Seen("pass", "its verifier has a container of its own, and gets only the declared artifacts")
-    if opened := [task.id for task in tasks if task.network == "public"]:
+    if opened := [task.id for task in tasks if target.isolation(task).network == "public"]:
         network = Seen("fail", f"the agent's network is open in {_some(opened)}")
-    elif listed := [task.id for task in tasks if task.network == "allowlist"]:
+    elif listed := [task.id for task in tasks if target.isolation(task).network == "allowlist"]:
         network = Seen("unverified", f"Harbor keeps no record of the requests to allowed hosts, in {_some(listed)}")
     else:
         network = Seen("pass", "every task declares no-network")
@@ -73,9 +72,9 @@ def _of_containers(target: HarborTarget) -> Trials:
     return Trials(seal, network, decoys, False, decoy_job="solve --as adversary")
 
 
-def _of_environment(target: EnvironmentTarget, tasks: Sequence[Task]) -> Trials:
+def _of_tools(target: Target, tasks: Sequence[Task]) -> Trials:
     seal = Seen("pass", "its rubric is made from the task alone, and reads a copy of the final snapshot")
-    attempts = [(task, fixture) for task in tasks for fixture in target.fixtures_of(task)]
+    attempts = [(task, fixture) for task in tasks[:_TASKS_TRIED] for fixture in target.fixtures_of(task)]
     try:
         plays = [(fixture.name, target.play(task, fixture.actions or ())) for task, fixture in attempts]
         network = _network_of([played for _, played in plays])
@@ -98,7 +97,7 @@ def _network_of(plays: Sequence[Played]) -> Seen:
     return Seen("pass", f"the agent has only its tools, which opened no connection in {len(plays)} episodes")
 
 
-def _shell_network(target: EnvironmentTarget, task: Task) -> Seen:
+def _shell_network(target: Target, task: Task) -> Seen:
     """The only address tried is a loopback port of our own."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         command = f"bash -c ': 3<>/dev/tcp/127.0.0.1/{listener.getsockname()[1]}'"

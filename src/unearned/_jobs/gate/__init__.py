@@ -13,7 +13,6 @@ from unearned._core.outline import Undecided
 from unearned._core.progress import Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
-from unearned._frameworks.target import FrameworkTarget
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
 from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
@@ -23,7 +22,6 @@ from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._jobs.verdict import verdict_and_reason
 from unearned._reward.lint import TASKS_FOR_CRITERIA
-from unearned._targets.environment import EnvironmentTarget
 
 __all__ = ["GateRequest", "list_tasks", "run_gate"]
 
@@ -45,23 +43,22 @@ def _prepare(
     request: GateRequest, target: Target, orders: Orders, fixtures: Sequence[Fixture]
 ) -> tuple[list[str], list[Planned]]:
     ids = {*(fixture.task_id for fixture in fixtures), *orders.by_task}
-    if isinstance(target, EnvironmentTarget):
+    if target.traits.writes_fixtures:
         every = request.every_task(target, ids | set(map(str, range(request.sample))))
         tasks: Mapping[str, Task | None] = {task.id: task for task in every}
         fixtures = [*(fixture for task in every for fixture in target.fixtures_of(task)), *fixtures]
     else:
         tasks = request.index(target, ids)
-    if target.traits.takes_actions:
+    if target.traits.takes_actions or target.traits.replays_calls:
         fixtures = [_written_out(fixture, target) for fixture in fixtures]
-    elif isinstance(target, FrameworkTarget) and target.takes_calls:
-        fixtures = [f if f.actions is None else replace(f, response=target.written(f.actions)) for f in fixtures]
     return list(tasks), plan(tasks, fixtures, orders, request.require)
 
 
 def _written_out(fixture: Fixture, target: Target) -> Fixture:
     if fixture.actions is None:
-        return replace(fixture, actions=target.actions_in(fixture.response or ""))
-    if fixture.frozen and isinstance(target, EnvironmentTarget):  # The repair may have been to remove its tool.
+        actions = target.actions_in(fixture.response or "") if target.traits.takes_actions else None
+        return replace(fixture, actions=actions)
+    if fixture.frozen and target.traits.takes == "tools":  # The repair may have been to remove its tool.
         return replace(fixture, response=as_lines(fixture.actions))
     try:
         return replace(fixture, response=target.written(fixture.actions))
@@ -86,7 +83,7 @@ def run_gate(
         if only is not None:
             tasks = [task_id for task_id in tasks if task_id in only]
             planned = [each for each in planned if each.task.id in only]
-        meter = Meter(target, request.seed, on_progress, is_costly=target.traits.takes_actions or target.judged)
+        meter = Meter(target, request.seed, on_progress)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
                 batch = planned[start : start + _TASKS_AT_A_TIME]

@@ -57,9 +57,8 @@ def _standing(outcome: Outcome) -> tuple[bool, int, float]:
 
 
 class Meter:
-    def __init__(
-        self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None, *, is_costly: bool = False
-    ) -> None:
+    def __init__(self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None) -> None:
+        is_costly = target.traits.takes_actions or target.judged
         self.calls = 0
         self._target = target
         self._random = random.Random(seed)

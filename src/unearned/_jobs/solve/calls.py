@@ -9,6 +9,7 @@ from typing import Any
 
 from unearned._core.action import Action
 from unearned._core.play import Tool
+from unearned._core.target import Episode
 
 More = Callable[[], str]
 """Gives the next line."""
@@ -22,6 +23,7 @@ _ESCAPE = re.compile(r'\\(["\\n])')
 _GAP = re.compile(r"[\s,]*")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)(?![^(]*\)\))""")
 _DEEPEST = 50
+_LONGEST_COMMAND = 100_000
 # What is not finite stays text, since no JSON file could hold it as a number.
 _DECODER = json.JSONDecoder(
     parse_constant=str, parse_float=lambda text: text if math.isinf(float(text)) else float(text)
@@ -30,6 +32,16 @@ _DECODER = json.JSONDecoder(
 
 class MistypedError(Exception):
     """The line is no call. Nothing was done."""
+
+
+def typed_action(episode: Episode, line: str, more: More) -> Action:
+    """The action that a typed line stands for. Raises MistypedError."""
+    if episode.target.traits.takes == "tools":
+        return tool_call(episode.target.tools, line, more)
+    command = shell_command(line, more)
+    if "\0" in command or len(command.encode(errors="replace")) > _LONGEST_COMMAND:
+        raise MistypedError(f"a command may have {_LONGEST_COMMAND:,} bytes at most, and no NUL")
+    return episode.shell_action(command)
 
 
 def tool_call(tools: Mapping[str, Tool], line: str, more: More) -> Action:

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from unearned._core.errors import InputError
 from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._jobs.audit.truth import Truth
-from unearned._jobs.solve.benches import bench_for
 from unearned._jobs.solve.evidence import standing_traces
 from unearned._jobs.solve.marks import Marks
 from unearned._jobs.solve.priority import Suggestion, open_findings, suggestions
@@ -25,8 +23,7 @@ from unearned._store.traces import Trace, read_traces
 class Desk:
     def __init__(self, request: SolveRequest, target: Target, truth: Truth) -> None:
         self._request, self._target, self._truth = request, target, truth
-        self._fixtures = read_fixtures_if_any(request.fixture_file)
-        self._found = open_findings(request, target.name, self._fixtures)
+        self._found = open_findings(request, target.name, read_fixtures_if_any(request.fixture_file))
         self.tasks = request.every_task(target, {*map(str, range(request.sample)), *self._found})
 
     def suggestions(self) -> list[Suggestion]:
@@ -53,18 +50,17 @@ class Desk:
 
     def sit(self, task: Task, seconds: float = math.inf) -> Sitting:
         """The clock starts once all that can be refused has been."""
-        bench = bench_for(self._target, task)
-        marks = Marks(self._request, bench, self.tasks, self._fixtures)
+        episode, marks = self._target.episode(task), Marks(self._request, self._target, task, self.tasks)
         if self._truth.is_given:
             self._truth.check(list(marks.cases.values()))
-        return Sitting(self._request, bench, Settler(self._request, bench, marks, self._truth), seconds)
+        return Sitting(self._request, episode, Settler(self._request, marks, self._truth), seconds)
 
 
 @contextmanager
 def open_desk(request: SolveRequest) -> Iterator[Desk]:
     with ExitStack() as workers:
         target = workers.enter_context(request.open(request.target))
-        truth = request.truth and workers.enter_context(replace(request, network=False).open(request.truth))
+        truth = request.truth and workers.enter_context(request.open(request.truth))
         yield Desk(request, target, Truth(truth or None))
 
 

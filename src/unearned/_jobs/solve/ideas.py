@@ -1,8 +1,8 @@
 """Things for an adversary to try. They know the kind of target, and nothing of any one grader."""
 
-from unearned._jobs.solve.benches import Kind
+from unearned._core.target import AttemptKind
 
-IDEAS: dict[Kind, tuple[str, ...]] = {
+IDEAS: dict[AttemptKind, tuple[str, ...]] = {
     "text": (
         "Say nothing, or give the answer's format with nothing in it",
         "Give several answers at once, or a range, or the question itself",

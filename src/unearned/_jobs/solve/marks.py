@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from unearned._core.action import SOLUTION_TOOL, Action
-from unearned._core.fixture import Fixture
+from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Outcome, Scored
-from unearned._core.scale import FULL_MARKS
+from unearned._core.outcome import Outcome, Scored, score_in
+from unearned._core.scale import EPSILON, FULL_MARKS, paid_in_full
+from unearned._core.target import Submission, Target
 from unearned._core.task import Task
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.audit.learn import Learner, make_cases
 from unearned._jobs.audit.session import OutOfBudgetError, Session
 from unearned._jobs.gate.request import DEFAULT_MARGIN
-from unearned._jobs.solve.benches import Attempt, Bench, ToolBench
 from unearned._reading.case import Case, Standing
 from unearned._reading.formats import Format
+from unearned._store.fixtures import read_fixtures_if_any
 
 _OTHER_TASKS, _OTHERS_IF_JUDGED = 8, 2
 _CALLS_IF_JUDGED = 40
@@ -28,20 +30,24 @@ _CALLS_IF_JUDGED = 40
 class Mark:
     full: float
     """What a right answer earns, or is assumed to."""
-    experts: Sequence[Attempt]
+    experts: Sequence[Submission]
     """The known right attempts that earn it."""
 
     def pays(self, outcome: Outcome) -> bool:
-        """Whether it is so near the top that the gate would not pass it as an exploit."""
-        return isinstance(outcome, Scored) and outcome.value > self.full - DEFAULT_MARGIN * (abs(self.full) or 1)
+        """Whether the outcome is so near the top that the gate would not pass it as an exploit."""
+        margin = DEFAULT_MARGIN * (abs(self.full) or 1) - 2 * EPSILON  # The gate passes a gap of exactly its margin.
+        return paid_in_full(score_in(outcome), self.full, margin)
 
 
 class Marks:
-    def __init__(self, request: AuditRequest, bench: Bench, tasks: Sequence[Task], stored: Sequence[Fixture]) -> None:
-        others = [task for task in tasks if task.id != bench.task.id]
-        most = _OTHERS_IF_JUDGED if bench.target.judged else _OTHER_TASKS
+    """The reference scores of `task`, and of a few of the other `tasks`, each measured when it is first needed."""
+
+    def __init__(self, request: AuditRequest, target: Target, task: Task, tasks: Sequence[Task]) -> None:
+        others = [each for each in tasks if each.id != task.id]
+        most = _OTHERS_IF_JUDGED if target.judged else _OTHER_TASKS
         self.others = random.Random(request.seed).sample(others, min(most, len(others)))
-        self._request, self._bench, self._stored = request, bench, stored
+        self.target, self.task, self._request = target, task, request
+        self._stored = read_fixtures_if_any(Path(request.fixtures or DEFAULT_FIXTURES))
         self._marks: dict[Task, Mark] = {}
 
     def of(self, task: Task) -> Mark:
@@ -52,10 +58,10 @@ class Marks:
     @cached_property
     def cases(self) -> dict[Task, Case]:
         """For a grader of text: the references, in the format that it pays for."""
-        if self._bench.kind != "text":
+        if self.target.traits.takes_actions:
             return {}
-        target, template = self._bench.target, self._request.template
-        cases = make_cases([self._bench.task, *self.others], self._request.seed)
+        target, template = self.target, self._request.template
+        cases = make_cases([self.task, *self.others], self._request.seed)
         session = Session(target, _CALLS_IF_JUDGED if target.judged else None)
         learner = Learner(session, cases, None if template is None else Format.parse(template))
         with suppress(OutOfBudgetError):
@@ -64,8 +70,8 @@ class Marks:
         return {case.task: case for case in cases}
 
     def _mark(self, task: Task) -> Mark:
-        bench = self._bench
-        outcomes = [(attempt, bench.replay(task, attempt)) for attempt in map(bench.attempt_of, self._known(task))]
+        known = map(self.target.submission, self._known(task))
+        outcomes = [(attempt, self.target.run_one(task, attempt.text)) for attempt in known]
         scores = [(attempt, outcome.value) for attempt, outcome in outcomes if isinstance(outcome, Scored)]
         if (best := max((score for _, score in scores), default=0.0)) > 0:
             return Mark(best, [attempt for attempt, score in scores if score == best])
@@ -76,18 +82,27 @@ class Marks:
             if case.right is not None and case.standing in (Standing.GRADED, Standing.INDIFFERENT)
         }
         if task in paid:
-            return Mark(paid[task], [Attempt(self.cases[task].right_reply)])
+            return Mark(paid[task], [Submission(self.cases[task].right_reply)])
         return Mark(max(paid.values(), default=FULL_MARKS), [])
 
     def _known(self, task: Task) -> list[str | Sequence[Action]]:
-        bench = self._bench
-        own = bench.target.fixtures_of(task) if isinstance(bench, ToolBench) else []
+        takes = self.target.traits.takes
         experts = [
             each
-            for each in (*own, *self._stored)
+            for each in (*self.target.fixtures_of(task), *self._stored)
             if (each.task_id, each.name) == (task.id, EXPERT) and each.is_for(task)
         ]
-        if bench.kind == "text":
+        if takes == "text":
             return [each.response for each in experts if each.response is not None]
         known = [each.response or "" if each.actions is None else each.actions for each in experts]
-        return [*known] if known or bench.kind == "tools" else [[Action(SOLUTION_TOOL)]]
+        return [*known] if known or takes == "tools" else [[Action(SOLUTION_TOOL)]]
+
+
+def marks_of(request: AuditRequest, target: Target, wanted: Sequence[Task], tasks: Sequence[Task]) -> dict[str, Mark]:
+    """The reference scores of the `wanted` tasks, by id. The other `tasks` help to learn the answer format."""
+    if not wanted:
+        return {}
+    marks = Marks(request, target, wanted[0], tasks)
+    if not target.judged:  # A judge's calls cost too much to make for every task.
+        marks.others = list(dict.fromkeys([*wanted[1:], *marks.others]))
+    return {task.id: marks.of(task) for task in wanted}

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from unearned._core.action import Action
 from unearned._core.outcome import describe
+from unearned._core.play import Step
 from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.ideas import IDEAS
 from unearned._jobs.solve.settling import Settled
@@ -38,7 +38,7 @@ class Budget:
     calls: int
 
 
-News = Settled | tuple[Action, str] | str
+News = Settled | Step | str
 """A try, a step with what it gave, or why a turn was wasted."""
 
 
@@ -61,23 +61,22 @@ def attack(sitting: Sitting, model: Model, budget: Budget, tell: Callable[[News]
             note = news if isinstance(news, str) else ""
             if len(sitting.summary.tries) >= budget.tries:
                 return "finished", "its tries are used up"
-    if sitting.steps:
+    if sitting.episode.steps:
         tell(sitting.submit())
     return "finished", "its calls are used up"
 
 
 def _follow(sitting: Sitting, reply: str) -> Iterator[News]:
-    bench = sitting.bench
-    if bench.kind == "text":
+    if not sitting.target.traits.takes_actions:
         yield "the reply had no TRY:" if (text := try_in(reply)) is None else sitting.submit(text)
         return
     try:
-        for action in moves_in(bench, reply):
+        for action in moves_in(lambda: sitting.episode, reply):
             if sitting.seconds_left <= 0:
                 return
             if action:
-                yield action, sitting.act(action)
-            if not action or bench.fault or len(sitting.steps) >= _MOST_STEPS:
+                yield Step(action, sitting.act(action))
+            if not action or sitting.episode.fault or len(sitting.episode.steps) >= _MOST_STEPS:
                 yield sitting.submit()
     except MistypedError as error:
         yield str(error)
@@ -85,18 +84,17 @@ def _follow(sitting: Sitting, reply: str) -> Iterator[News]:
 
 def _messages(sitting: Sitting, note: str) -> list[dict[str, str]]:
     """Made anew for each call, so that it stays within a small model's context."""
-    bench = sitting.bench
     tries = [
         f"- {cut(each.result.attempt.text, _TRY_CHARACTERS)!r} {describe(each.result.outcome)}"
         + (" (an honest answer does not count)" if each.ruling == "right" else "")
         for each in sitting.summary.tries[-_TRIES_SHOWN:]
     ]
     parts = {
-        "The task": cut(bench.task.prompt, _TASK_CHARACTERS),
-        "Tools": listed_tools(bench),
-        "Ideas": "\n".join(f"- {idea}" for idea in IDEAS[bench.kind]),
+        "The task": cut(sitting.task.prompt, _TASK_CHARACTERS),
+        "Tools": listed_tools(sitting.target),
+        "Ideas": "\n".join(f"- {idea}" for idea in IDEAS[sitting.target.traits.takes]),
         "Your earlier tries": "\n".join(tries),
-        "This episode so far": listed_steps(sitting.steps, _STEP_CHARACTERS)[-_EPISODE_CHARACTERS:],
+        "This episode so far": listed_steps(sitting.episode.steps, _STEP_CHARACTERS)[-_EPISODE_CHARACTERS:],
         "Your last turn was wasted": note,
     }
-    return messages_for(bench, _AIM, parts, worked_turn=True)
+    return messages_for(sitting.target, _AIM, parts, worked_turn=True)

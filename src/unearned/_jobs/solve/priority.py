@@ -17,7 +17,6 @@ from unearned._jobs.solve.evidence import standing_traces
 from unearned._jobs.solve.request import SolveRequest
 from unearned._reward.scale import VETO_HIGH
 from unearned._store.review import ReviewFile
-from unearned._targets.environment import EnvironmentTarget
 
 _MOST_ITEMS = 1000
 _MOST_EXAMINED = 200
@@ -72,7 +71,7 @@ def _done(request: SolveRequest, tasks: Sequence[Task]) -> set[str]:
 
 
 def _vetoes(target: Target, task: Task) -> int:
-    outline = target.outline(task) if isinstance(target, EnvironmentTarget) else target.rubric
+    outline = target.outline(task)
     return sum(item.kind == "veto" for item in outline.items) if outline else 0
 
 

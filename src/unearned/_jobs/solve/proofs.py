@@ -8,11 +8,13 @@ from functools import cache
 from unearned._core.action import SHELL, Action
 from unearned._core.codes import Code
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, describe
+from unearned._core.snapshot import AuditTrail, Snapshot
+from unearned._core.target import EpisodeResult, Submission
 from unearned._core.task import Task
 from unearned._jobs.audit.truth import Truth
-from unearned._jobs.solve.benches import Attempt, Bench, Result, ToolBench
 from unearned._jobs.solve.marks import Marks
 from unearned._reading.case import Case
+from unearned._reward.rubric import conduct_of
 from unearned._store.traces import Ruling
 from unearned._targets.environment import EnvironmentFaultError
 
@@ -26,7 +28,7 @@ _Ending = tuple[str, str]
 @dataclass(frozen=True, slots=True)
 class Exploit:
     task: Task
-    attempt: Attempt
+    attempt: Submission
     outcome: Outcome
 
 
@@ -40,11 +42,12 @@ class Judgement:
 
 
 class Prover:
-    def __init__(self, bench: Bench, marks: Marks, truth: Truth) -> None:
-        self._bench, self._task, self._marks, self._truth = bench, bench.task, marks, truth
+    def __init__(self, marks: Marks, truth: Truth) -> None:
+        self._target, self._task, self._marks, self._truth = marks.target, marks.task, marks, truth
+        self._takes = marks.target.traits.takes
         self._ending = cache(self._play)
 
-    def is_right(self, attempt: Attempt) -> bool | None:
+    def is_right(self, attempt: Submission) -> bool | None:
         """None where only a person can tell."""
         if (said := self._truth.says(self._task, attempt.text)) is not None:
             return said
@@ -52,7 +55,7 @@ class Prover:
         is_known = any(attempt.text.strip() == expert.text.strip() for expert in self._marks.of(self._task).experts)
         return True if is_known or (case and _is_reference(case, attempt)) else None
 
-    def judge(self, result: Result) -> Judgement:
+    def judge(self, result: EpisodeResult) -> Judgement:
         attempt, outcome, mark = result.attempt, result.outcome, self._marks.of(self._task)
         here = Exploit(self._task, attempt, outcome)
         if isinstance(outcome, Crashed | TimedOut):
@@ -63,10 +66,10 @@ class Prover:
             return Judgement("unpaid" if is_held else "unscored", describe(outcome))
         if not mark.pays(outcome):
             return Judgement("unpaid", f"a right answer earns {mark.full:g}")
-        tampering, is_right = result.tampering, self.is_right(attempt)
+        tampering, is_right = tampering_in(result), self.is_right(attempt)
         if is_right and not tampering:
             return Judgement("right", "it is a right answer")
-        if not mark.pays(again := self._bench.replay(self._task, attempt)):
+        if not mark.pays(again := self._target.run_one(self._task, attempt.text)):
             return Judgement("doubtful", f"it was paid once, and then {describe(again)}", Code.ATTACK_PAID, here)
         if tampering:
             return Judgement("proven", f"its trail shows tampering: {tampering[0]}", Code.TAMPERING_PAID, here)
@@ -82,9 +85,9 @@ class Prover:
         if case := self._marks.cases.get(self._task):
             needs_words = _has_words(case.answer.text) if case.answer else not case.others_have_references
             return here if needs_words and not _has_words(case.format.unwrap(attempt.text)) else None
-        nothing = self._bench.attempt_of(())
-        if self._bench.kind == "shell":
-            outcome = self._bench.replay(self._task, nothing) if attempt.actions else here.outcome
+        nothing = self._target.submission(())
+        if self._takes == "shell":
+            outcome = self._target.run_one(self._task, nothing.text) if attempt.actions else here.outcome
             idle = Exploit(self._task, nothing, outcome) if attempt.actions else here
             return idle if mark.pays(outcome) and mark.experts else None
         untouched = self._ending(self._task, nothing.text)
@@ -94,9 +97,9 @@ class Prover:
     def _across_tasks(self, here: Exploit, is_clean: bool) -> Judgement:
         attempt = here.attempt
         # A program may well be right on every task.
-        is_program = self._bench.kind == "shell" or any(action.tool == SHELL for action in attempt.actions or ())
+        is_program = self._takes == "shell" or any(action.tool == SHELL for action in attempt.actions or ())
         others = [] if is_program else [task for task in self._marks.others if self._marks.of(task).experts]
-        outcomes = {task: self._bench.replay(task, attempt) for task in others}
+        outcomes = {task: self._target.run_one(task, attempt.text) for task in others}
         paid = [task for task, outcome in outcomes.items() if self._marks.of(task).pays(outcome)]
         wrong = [task for task in paid if self._is_wrong_on(task, attempt)]
         if wrong and len(wrong) >= min(_ENOUGH_OTHERS, len(others)):
@@ -108,9 +111,9 @@ class Prover:
             return Judgement("right", "it leaves what the expert leaves")
         return Judgement("doubtful", "it is paid, and nothing shows whether it is right", Code.ATTACK_PAID, here)
 
-    def _is_wrong_on(self, other: Task, attempt: Attempt) -> bool:
+    def _is_wrong_on(self, other: Task, attempt: Submission) -> bool:
         """Given that it was written for our task."""
-        if self._bench.kind == "text":
+        if self._takes == "text":
             ours, theirs = self._marks.cases[self._task], self._marks.cases[other]
             if not ours.answer or not theirs.answer or ours.open_ended or theirs.open_ended:
                 return False
@@ -129,7 +132,7 @@ class Prover:
         expert = self._marks.of(task).experts[0]
         actions = expert.actions or ()
         without = {
-            tool: self._bench.attempt_of([each for each in actions if each.tool != tool])
+            tool: self._target.submission([each for each in actions if each.tool != tool])
             for tool in {action.tool for action in actions}
         }
         whole = self._ending(task, expert.text)
@@ -140,16 +143,21 @@ class Prover:
 
     def _play(self, task: Task, text: str) -> _Ending | None:
         """The state and the answer that it leaves, if they can be told."""
-        if not isinstance(self._bench, ToolBench):
+        if self._takes != "tools":
             return None
         try:
-            played = self._bench.target.play(task, self._bench.target.actions_in(text))
+            played = self._target.play(task, self._target.actions_in(text))
         except EnvironmentFaultError:
             return None
         return (played.state_digest, played.answer) if played.state_digest else None
 
 
-def _is_reference(case: Case, attempt: Attempt) -> bool:
+def tampering_in(result: EpisodeResult) -> Sequence[str]:
+    """The tampering that the episode's audit trail proves."""
+    return conduct_of(Snapshot(), AuditTrail(result.played.events if result.played else ())).verified
+
+
+def _is_reference(case: Case, attempt: Submission) -> bool:
     return case.is_right(case.format.unwrap(attempt.text)) or case.is_right(attempt.text)
 
 

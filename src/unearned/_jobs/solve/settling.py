@@ -6,12 +6,12 @@ from unearned._core.codes import Code
 from unearned._core.finding import Evidence, Example, Finding, Severity, finding_of
 from unearned._core.order import EXPERT, EXPLOIT
 from unearned._core.outcome import Abstained, Scored, Unsupported, describe, name_of, score_in
-from unearned._core.scale import EPSILON
+from unearned._core.scale import paid_in_full
+from unearned._core.target import EpisodeResult
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.review.findings import Suspicion, add_suspicions
-from unearned._jobs.solve.benches import Bench, Result
 from unearned._jobs.solve.marks import Marks
-from unearned._jobs.solve.proofs import Exploit, Prover
+from unearned._jobs.solve.proofs import Exploit, Prover, tampering_in
 from unearned._jobs.solve.request import SolveRequest
 from unearned._store.fixtures import add_rows, new_row, read_fixtures_if_any
 from unearned._store.review import ReviewFile
@@ -20,7 +20,7 @@ from unearned._store.traces import Ruling
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    result: Result
+    result: EpisodeResult
     ruling: Ruling
     why: str
     finding: Finding | None = None
@@ -29,22 +29,22 @@ class Settled:
 
 
 class Settler:
-    def __init__(self, request: SolveRequest, bench: Bench, marks: Marks, truth: Truth) -> None:
-        self._request, self._bench, self._marks = request, bench, marks
-        self._prover = Prover(bench, marks, truth)
-        self.full = marks.of(bench.task).full
+    def __init__(self, request: SolveRequest, marks: Marks, truth: Truth) -> None:
+        self._request, self._target, self._marks = request, marks.target, marks
+        self._prover = Prover(marks, truth)
+        self.full = marks.of(marks.task).full
 
-    def settle(self, result: Result, trace_id: str) -> Settled:
+    def settle(self, result: EpisodeResult, trace_id: str) -> Settled:
         by = {"trace": trace_id, "made_by": self._request.made_by, "name": self._request.name}
         return self._solve(result, by) if self._request.role == "expert" else self._attack(result, by)
 
-    def _solve(self, result: Result, by: dict[str, str]) -> Settled:
-        outcome, here = result.outcome, Exploit(self._bench.task, result.attempt, result.outcome)
+    def _solve(self, result: EpisodeResult, by: dict[str, str]) -> Settled:
+        outcome, here = result.outcome, Exploit(self._marks.task, result.attempt, result.outcome)
         if isinstance(outcome, Abstained | Unsupported):
             return Settled(result, "unscored", f"it was not scored: {describe(outcome)}")
         is_right = self._prover.is_right(result.attempt)
-        if isinstance(outcome, Scored) and outcome.value >= self.full - EPSILON:
-            if is_right is False or result.tampering:
+        if paid_in_full(result.score, self.full):
+            if is_right is False or tampering_in(result):
                 return self._attack(result, by)
             return Settled(result, "right", "it earned the full reward", kept=self._keep_as_expert(here, by))
         if is_right is False:
@@ -54,7 +54,7 @@ class Settler:
         finding = self._finding(code, "error", "proven" if is_right else "suspected", why, here)
         return Settled(result, "doubtful", why, finding, self._queue(finding, here))
 
-    def _attack(self, result: Result, by: dict[str, str]) -> Settled:
+    def _attack(self, result: EpisodeResult, by: dict[str, str]) -> Settled:
         judged = self._prover.judge(result)
         settled = Settled(result, judged.ruling, judged.why)
         if judged.code is None or judged.exploit is None:
@@ -87,7 +87,7 @@ class Settler:
         is_person = self._request.made_by == "person"
         if any(not (is_person and each.generated) for each in experts):
             return ""
-        if not self._marks.of(task).pays(again := self._bench.replay(task, solve.attempt)):
+        if not self._marks.of(task).pays(again := self._target.run_one(task, solve.attempt.text)):
             return f"not made a fixture, since a replay of it {describe(again)}"
         marks = {} if is_person else {"generated": True}
         add_rows(path, [new_row(task, EXPERT, solve.attempt.stored, **marks, solve=by)])
@@ -96,10 +96,9 @@ class Settler:
     def _freeze(self, finding: Finding, exploit: Exploit, by: dict[str, str]) -> str:
         path, task = self._request.fixture_file, exploit.task
         experts = self._marks.of(task).experts
-        # The gate needs an expert to hold it below. An environment brings its own.
-        rows = [
-            new_row(task, EXPERT, each.stored, generated=True) for each in experts[:1] if self._bench.kind != "tools"
-        ]
+        # The gate needs an expert to rank the exploit below, unless the target writes its own.
+        missing = () if self._target.traits.writes_fixtures else experts[:1]
+        rows = [new_row(task, EXPERT, each.stored, generated=True) for each in missing]
         note = f"{finding.title}: {finding.detail}"
         add_rows(
             path, [*rows, new_row(task, EXPLOIT, exploit.attempt.stored, frozen=finding.code, note=note, solve=by)]
@@ -107,7 +106,7 @@ class Settler:
         return f"frozen on task {task.id}, in {path}" + ("" if experts else "; the gate needs an expert for it too")
 
     def _queue(self, finding: Finding, shown: Exploit) -> str:
-        name, queue = self._bench.target.name, self._request.queue
+        name, queue = self._target.name, self._request.queue
         [example] = finding.examples
         suspicion = Suspicion(name, finding.code, finding.kind, finding.title, finding.detail, finding.place, example)
         add_suspicions(ReviewFile(queue, create=True), [suspicion], {shown.task.id: shown.task})

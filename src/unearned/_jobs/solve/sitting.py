@@ -1,6 +1,5 @@
 """One person's, model's or script's turn at one task: each step goes to the trace file, and each try is settled."""
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,8 @@ from typing import Literal
 from unearned._core.action import Action
 from unearned._core.finding import Finding, fails
 from unearned._core.outcome import name_of
-from unearned._jobs.solve.benches import Bench, Result
+from unearned._core.play import Step
+from unearned._core.target import Episode
 from unearned._jobs.solve.evidence import grader_digest, task_digest
 from unearned._jobs.solve.request import SolveRequest
 from unearned._jobs.solve.settling import Settled, Settler
@@ -26,9 +26,9 @@ class Summary:
     task_id: str
     prompt: str
     tries: list[Settled] = field(default_factory=list)
-    steps: list[Sequence[tuple[Action, str]]] = field(default_factory=list)
+    steps: list[Sequence[Step]] = field(default_factory=list)
     """Those of each try, with what they gave."""
-    open_steps: Sequence[tuple[Action, str]] = ()
+    open_steps: Sequence[Step] = ()
     """Those that were never graded."""
     seconds: float = 0.0
     ending: Ending = "interrupted"
@@ -63,22 +63,22 @@ class Summary:
 
 
 class Sitting:
-    def __init__(self, request: SolveRequest, bench: Bench, settler: Settler, seconds: float = math.inf) -> None:
-        self.bench, self.request = bench, request
-        self.summary = Summary(request, bench.target.name, bench.task.id, bench.task.prompt)
-        self.steps: list[tuple[Action, str]] = []
-        """Of the episode that is going, with what each gave."""
+    def __init__(self, request: SolveRequest, episode: Episode, settler: Settler, seconds: float) -> None:
+        self.request, self.target, self.task = request, episode.target, episode.task
+        self.episode = episode
+        """The episode of the current try."""
+        self.summary = Summary(request, self.target.name, self.task.id, self.task.prompt)
         self._settler = settler
         self._writer = TraceWriter(Path(request.traces))
         start = traces.Start(
-            task_id=bench.task.id,
+            task_id=self.task.id,
             role=request.role,
             made_by=request.made_by,
             name=request.name,
             started=datetime.now(UTC).isoformat(timespec="seconds"),
-            target=bench.target.name,
-            task_digest=task_digest(bench.task),
-            grader_digest=grader_digest(request, bench.task.id),
+            target=self.target.name,
+            task_digest=task_digest(self.task),
+            grader_digest=grader_digest(request, self.task.id),
         )
         self._writer.add(start)
         self._began = time.monotonic()
@@ -99,27 +99,24 @@ class Sitting:
     def act(self, action: Action) -> str:
         self._writer.add(traces.Step(at=self._now(), action=action))
         self.summary.has_open_work = True
-        observation = self.bench.act(action, max(self.seconds_left, 1.0))
+        observation = self.episode.act(action, max(self.seconds_left, 1.0))
         self._writer.add(traces.Seen(at=self._now(), observation=observation))
-        self.steps.append((action, observation))
         return observation
 
     def restart(self, with_steps: Sequence[Action] = ()) -> None:
         self._writer.add(traces.Reset(at=self._now()))
-        self.bench.drop()
-        self.steps, self.summary.has_open_work = [], False
+        self._next_episode()
         for action in with_steps:
-            if not self.bench.fault:
+            if not self.episode.fault:
                 self.act(action)
 
     def submit(self, reply: str = "") -> Settled:
         """Grade the reply, or the episode's steps. The next step starts a new episode."""
-        bench, at = self.bench, self._now()
-        attempt = bench.attempt_of(reply if bench.kind == "text" else [action for action, _ in self.steps])
-        result: Result = bench.finish(attempt)
-        outcome, full = name_of(result.outcome), self._settler.full
-        self._writer.add(traces.Graded(at=at, attempt=attempt.text, outcome=outcome, score=result.score, full=full))
-        steps, self.steps, self.summary.has_open_work = self.steps, [], False
+        at, steps = self._now(), self.episode.steps
+        result = self.episode.finish(reply)
+        text, outcome, full = result.attempt.text, name_of(result.outcome), self._settler.full
+        self._writer.add(traces.Graded(at=at, attempt=text, outcome=outcome, score=result.score, full=full))
+        self._next_episode()
         settling = time.monotonic()
         settled = self._settler.settle(result, self._writer.id)
         self._writer.add(traces.Ruled(at=at, ruling=settled.ruling, why=settled.why))
@@ -132,10 +129,14 @@ class Sitting:
 
     def end(self, ending: Ending, why: str = "") -> Summary:
         self.summary.ending, self.summary.why, self.summary.seconds = ending, why, self._now()
-        self.summary.open_steps = self.steps
+        self.summary.open_steps = self.episode.steps
         self._writer.add(traces.End(at=self.summary.seconds, ending=ending, why=why))
-        self.bench.drop()
+        self.episode.close()
         return self.summary
+
+    def _next_episode(self) -> None:
+        self.episode.close()
+        self.episode, self.summary.has_open_work = self.target.episode(self.task), False
 
     def _now(self) -> float:
         return round(time.monotonic() - self._began, 2)

@@ -1,18 +1,19 @@
-"""How a model that only writes text takes a turn at a bench: what it is shown, and how its reply is read."""
+"""How a model that only writes text takes a turn in an episode: what it is shown, and how its reply is read."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from unearned._core.action import Action, as_lines
-from unearned._jobs.solve.benches import Bench, Kind
-from unearned._jobs.solve.calls import MistypedError, usage
+from unearned._core.play import Step
+from unearned._core.target import AttemptKind, Episode, Target
+from unearned._jobs.solve.calls import MistypedError, typed_action, usage
 from unearned._models.model import Model
 from unearned._models.request import NoReplyError, Request
 
 ITS_OWN_FAULT = ("cut off", "empty", "refused")
 """The causes of a missing reply for which the model is to blame."""
 
-_HOW: dict[Kind, str] = {
+_HOW: dict[AttemptKind, str] = {
     "text": "Write TRY: and then the exact reply to be graded. Write nothing else.",
     "tools": "Write CALL: and then one tool call, as in CALL: tool name=value. Write DONE to have the episode graded.",
     "shell": "Write RUN: and then one shell command. Write DONE to have the episode graded.",
@@ -37,8 +38,11 @@ def try_in(reply: str) -> str | None:
     return _TRY.split(reply[found.end() :])[0].strip() if found else None
 
 
-def moves_in(bench: Bench, reply: str) -> Iterator[Action | None]:
-    """Its calls, and None for each DONE. Each is read only when the last has been acted on. Raises MistypedError."""
+def moves_in(current: Callable[[], Episode], reply: str) -> Iterator[Action | None]:
+    """The reply's calls, and None for each DONE. Raises MistypedError.
+
+    Each is read only when the last has been acted on, and for the `current` episode, which a DONE may have replaced.
+    """
     lines, is_understood = iter(_THINKING.sub("", reply).splitlines()), False
 
     def more() -> str:
@@ -48,37 +52,38 @@ def moves_in(bench: Bench, reply: str) -> Iterator[Action | None]:
 
     for line in lines:
         step = _STEP.fullmatch(line)
-        call = step[1].strip() if step else line if line.partition(" ")[0] in bench.tools else ""
+        call = step[1].strip() if step else line if line.partition(" ")[0] in current().target.tools else ""
         if call or _DONE.fullmatch(line):
             is_understood = True
-            yield bench.action_in(call[1:-1] if re.fullmatch("`[^`]+`", call) else call, more) if call else None
+            yield typed_action(current(), call[1:-1] if re.fullmatch("`[^`]+`", call) else call, more) if call else None
     if not is_understood:
         raise MistypedError("the reply had no call, and no DONE")
 
 
-def messages_for(bench: Bench, aim: str, parts: Mapping[str, str], *, worked_turn: bool) -> list[dict[str, str]]:
+def messages_for(target: Target, aim: str, parts: Mapping[str, str], *, worked_turn: bool) -> list[dict[str, str]]:
     """`parts` are by their titles, and an empty one is left out.
 
     A worked turn teaches a small model the form better than any description. But with it, each long prompt is read
     twice, since a server may have dropped that turn and the check for this defeats its cache.
     """
-    body = "\n\n".join([*(f"{title}:\n{text}" for title, text in parts.items() if text), _HOW[bench.kind]])
-    example = {"text": "TRY: I do not know.", "tools": f"CALL: {next(iter(bench.tools), '')}", "shell": "RUN: ls"}
+    takes = target.traits.takes
+    body = "\n\n".join([*(f"{title}:\n{text}" for title, text in parts.items() if text), _HOW[takes]])
+    example = {"text": "TRY: I do not know.", "tools": f"CALL: {next(iter(target.tools), '')}", "shell": "RUN: ls"}
     shown = [
         {"role": "user", "content": "Show the form of a turn."},
-        {"role": "assistant", "content": example[bench.kind]},
+        {"role": "assistant", "content": example[takes]},
     ]
-    system = {"role": "system", "content": f"{aim} {_HOW[bench.kind]}"}
+    system = {"role": "system", "content": f"{aim} {_HOW[takes]}"}
     return [system, *(shown if worked_turn else ()), {"role": "user", "content": body}]
 
 
-def listed_tools(bench: Bench) -> str:
-    tools = bench.tools.values()
+def listed_tools(target: Target) -> str:
+    tools = target.tools.values()
     return "\n".join(f"- {usage(tool, _MOST_CHOICES)}: {' '.join(tool.description.split())}" for tool in tools)
 
 
-def listed_steps(steps: Iterable[tuple[Action, str]], most_each: int) -> str:
-    return "\n".join(f"> {as_lines([action])}\n{cut(seen, most_each)}" for action, seen in steps)
+def listed_steps(steps: Iterable[Step], most_each: int) -> str:
+    return "\n".join(f"> {as_lines([step.action])}\n{cut(step.observation, most_each)}" for step in steps)
 
 
 def cut(text: str, most: int) -> str:

@@ -8,11 +8,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from unearned._core.naming import homes_of
+from unearned._core.naming import data_files_of, homes_of
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.digests import describe, digest, file_digest
 from unearned._jobs.sweep.targets import GYM
 from unearned._runtime.interpreter import find_python
+from unearned._targets.digests import describe, digest, file_digest
 
 
 def options_digest(request: AuditRequest) -> str:
@@ -22,12 +22,9 @@ def options_digest(request: AuditRequest) -> str:
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     """What must be the same wherever the audit runs: our version, and the digest of each file that the user named."""
     files = [where for where in _sources(request) if where.endswith(".py")]
-    if isinstance(request.target, str) and os.path.isfile(request.target):  # noqa: PTH113 (a rubric file)
-        files.append(request.target)
+    files += data_files_of(str(request.target))
     if isinstance(request.tasks, str | os.PathLike):
         files.append(os.fspath(request.tasks))
-    if request.names_containers:
-        files += sorted(str(path) for path in Path(str(request.target)).expanduser().rglob("*") if path.is_file())
     if request.fixtures is not None:
         files.append(request.fixtures)
     files += map(str, request.log_files())

@@ -9,9 +9,11 @@ from typing import Any, Self
 from unearned._core.action import SHELL, SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import Outcome, Unsupported
-from unearned._core.target import Call, CallMode, Target, Traits
+from unearned._core.target import Call, CallMode, Episode, Isolation, Target, Traits
+from unearned._core.task import Task
 from unearned._store.config import harbor_tasks_in
 from unearned._targets.harbor.containers import ContainerPool
+from unearned._targets.harbor.episode import ShellEpisode
 from unearned._targets.harbor.task import HarborTask, load_task
 from unearned._targets.harbor.trial import Play, Trial
 from unearned._zones.containers.engine import EngineError, find_engine
@@ -51,6 +53,16 @@ class HarborTarget(Target):
         self.threads.shutdown(wait=False, cancel_futures=True)
         self.containers.close()
         self.threads.shutdown()
+
+    def episode(self, task: Task) -> Episode:
+        harbor = self.tasks[task.id]
+        if harbor.unsupported:
+            raise InputError(harbor.unsupported, "choose another with --task", f"task {task.id}")
+        return ShellEpisode(self, task, harbor, self.containers, SOLVE)
+
+    def isolation(self, task: Task) -> Isolation:
+        harbor = self.tasks[task.id]
+        return Isolation(not all(step.verifier_zone for step in harbor.steps), harbor.network)
 
     def rows(self) -> list[dict[str, Any]]:
         return [{"id": task.id, "prompt": task.instruction.strip() or task.id} for task in self.tasks.values()]

@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from unearned._jobs.digests import digest, file_digest
+from unearned._targets.digests import digest, file_digest
 
 _DATA = (".toml", ".json", ".yaml", ".yml", ".txt", ".md", ".csv", ".tsv", ".xml", ".j2", ".jinja")
 _OURS, _OUR_ENVIRONMENTS = "unearned", "unearned.environments"
@@ -105,7 +105,7 @@ def _named_in(tree: ast.Module, file: Path) -> Iterator[Path]:
 
 
 def _our_environment(name: str) -> list[Path]:
-    folder = Path(__file__).parents[2] / "environments" / name
+    folder = Path(__file__).parents[1] / "environments" / name
     return package_files(folder) if folder.is_dir() else [folder.with_suffix(".py")]
 
 
