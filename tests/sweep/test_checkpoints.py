@@ -16,7 +16,7 @@ REQUEST = AuditRequest(target="graders/a.py:grade", tasks="tasks.jsonl", truth="
 
 
 def key(request=REQUEST):
-    return inputs.Surroundings().digest(request, inputs.named_inputs(request))
+    return inputs.CodeDigests().digest(request, inputs.named_inputs(request))
 
 
 def append_to(name):

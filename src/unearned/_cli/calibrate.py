@@ -14,7 +14,7 @@ from unearned._cli.program import Status, width
 from unearned._core.errors import InputError
 
 if TYPE_CHECKING:
-    from unearned._jobs.calibrate.request import Plan, Standard
+    from unearned._jobs.calibrate.request import CalibrationSettings, SamplingPlan
 
 _COUNT = click.IntRange(1, 10**9)
 _DAY = 86_400
@@ -86,11 +86,11 @@ def calibrate(
         target, options, read = setup.target, setup.options, setup.files
     else:
         _refuse(_OF_A_TARGET, "goes with a TARGET")
-    standard, plan = standard_from(options), _plan(models, options)
+    settings, plan = settings_from(options), _plan(models, options)
     request = None if target is None else build_request(target, **options)
     to, ships_rows = Destinations(json_file, html_file, ship=ship_file), (ship_file or "").lower().endswith(".jsonl")
     log = None if rollouts is None else Log(rollouts)
-    read += log.inputs() if log else [standard.file, *filter(None, map(source_of, plan.models))]
+    read += log.inputs() if log else [settings.file, *filter(None, map(source_of, plan.models))]
     to.check([request] if request else [], read)
     if ships_rows and not (request and has_rows(request)):
         raise InputError("there are no rows to write", "give a TARGET and --tasks, or a .txt file for ids", "--ship")
@@ -103,10 +103,10 @@ def calibrate(
     # A model that is a function runs in this process, and what it prints must not get into `--json -`.
     with progress_display("loading") as on_progress, redirect_stdout(sys.stderr):
         if log:
-            report = calibrate_log(log, request, standard, on_progress)
+            report = calibrate_log(log, request, settings, on_progress)
         else:
             assert request
-            report = calibrate_models(request, standard, plan, on_progress)
+            report = calibrate_models(request, settings, plan, on_progress)
     ids = report.ids_of("in_band")
     to.deliver(
         calibration.render(report, width=width(), verbose=verbose),
@@ -117,11 +117,11 @@ def calibrate(
     sys.exit(Status[report.verdict.upper()])
 
 
-def standard_from(options: dict[str, Any]) -> "Standard":
-    """It takes its own out of `options`."""
+def settings_from(options: dict[str, Any]) -> "CalibrationSettings":
+    """The settings, whose keys are taken out of `options`."""
     from unearned._core.fixture import DEFAULT_ATTEMPTS
     from unearned._jobs.calibrate.band import Band
-    from unearned._jobs.calibrate.request import Standard
+    from unearned._jobs.calibrate.request import CalibrationSettings
 
     band, pass_at = Band(*options.pop("band", None) or ()), options.pop("pass_at", None)
     if not 0 <= band.low < band.high <= 1:
@@ -129,11 +129,11 @@ def standard_from(options: dict[str, Any]) -> "Standard":
     if pass_at is not None and not math.isfinite(pass_at):
         raise InputError(f"a pass cannot be at {pass_at}", "give a finite reward")
     attempts = options.pop("attempts", None) or DEFAULT_ATTEMPTS
-    return Standard(band=band, pass_at=pass_at, group_size=options.pop("group_size", 8), attempts=attempts)
+    return CalibrationSettings(band=band, pass_at=pass_at, group_size=options.pop("group_size", 8), attempts=attempts)
 
 
-def _plan(models: tuple[str, ...], options: dict[str, Any]) -> "Plan":
-    from unearned._jobs.calibrate.request import Plan
+def _plan(models: tuple[str, ...], options: dict[str, Any]) -> "SamplingPlan":
+    from unearned._jobs.calibrate.request import SamplingPlan
     from unearned._models.model import Model
     from unearned._runtime.named import anchored, check_defined
     from unearned._store.attempts import Sampling
@@ -146,7 +146,7 @@ def _plan(models: tuple[str, ...], options: dict[str, Any]) -> "Plan":
     names = [Model(model).name for model in models]
     for name in names:
         check_defined(name)
-    return Plan(
+    return SamplingPlan(
         models=tuple({anchored(name): name for name in names}.values()),
         sampling=Sampling(*map(options.pop, _OF_SAMPLING)),
         max_attempts=options.pop("max_attempts"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from unearned._cli.calibrate import standard_from
+from unearned._cli.calibrate import settings_from
 from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, target_options
 from unearned._cli.program import Status, width
 
@@ -53,13 +53,13 @@ def check(
 
     setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE, *_OF_THE_CALIBRATION)
     frontier = list(dict.fromkeys(name.strip() for name in setup.options.pop("frontier")))
-    standard = standard_from({name: setup.options.pop(name, None) for name in ("attempts", *_OF_THE_CALIBRATION)})
+    settings = settings_from({name: setup.options.pop(name, None) for name in ("attempts", *_OF_THE_CALIBRATION)})
     of_audit = {name: value for name, value in setup.options.items() if name not in _OF_THE_GATE}
     of_gate = {name: value for name, value in setup.options.items() if name not in _OF_THE_AUDIT}
     of_audit["fixtures"] = of_audit["fixtures"] or DEFAULT_FIXTURES
     audit = build_request(setup.target, **of_audit)
     gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
-    to.check([audit], [*setup.files, Path(queue), standard.file])
+    to.check([audit], [*setup.files, Path(queue), settings.file])
 
     def command(job: str) -> str:
         if job == REVIEW:
@@ -67,12 +67,12 @@ def check(
         if job != CALIBRATE:
             return command_for(job, audit)
         words = [command_for(job, audit), *(f"--model {shell_quote(name)}" for name in frontier or ["MODEL"])]
-        words += [f"--attempts {shell_quote(standard.attempts)}"] * (standard.attempts != DEFAULT_ATTEMPTS)
-        words += [f"--band {standard.band.low} {standard.band.high}"] * (standard.band != Band())
-        return " ".join(words + [f"--pass-at {standard.pass_at}"] * (standard.pass_at is not None))
+        words += [f"--attempts {shell_quote(settings.attempts)}"] * (settings.attempts != DEFAULT_ATTEMPTS)
+        words += [f"--band {settings.band.low} {settings.band.high}"] * (settings.band != Band())
+        return " ".join(words + [f"--pass-at {settings.pass_at}"] * (settings.pass_at is not None))
 
     with progress_display() as on_progress:
-        found = run_check(audit, gate, queue, standard, frontier, command, on_progress)
+        found = run_check(audit, gate, queue, settings, frontier, command, on_progress)
     stored = with_reproduce(found, audit)
     shown = with_reproduce(found, audit, to.saved_as) if to.saved_as else stored
     to.deliver(

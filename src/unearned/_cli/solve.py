@@ -16,10 +16,10 @@ from unearned._cli.program import Status, show, width
 from unearned._core.errors import InputError
 
 if TYPE_CHECKING:
-    from unearned._jobs.solve.desk import Desk
-    from unearned._jobs.solve.model_seat import News
+    from unearned._jobs.solve.context import SolveContext
+    from unearned._jobs.solve.model_adversary import AttackEvent
     from unearned._jobs.solve.request import SolveRequest
-    from unearned._jobs.solve.sitting import Sitting, Summary
+    from unearned._jobs.solve.session import SolveSession, SolveSummary
     from unearned._store.traces import Ending
 
 _MINUTES, _TRIES, _CALLS = 15.0, 10, 60
@@ -70,7 +70,7 @@ def solve(
     """
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
-    from unearned._jobs.solve.desk import check_files, open_desk
+    from unearned._jobs.solve.context import check_files, open_context
     from unearned._models.model import Model
     from unearned._report import solve as display
     from unearned._runtime.named import check_defined
@@ -97,41 +97,41 @@ def solve(
         # A closed terminal must end the trace and remove the containers, as Ctrl-C does.
         stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.default_int_handler))
         with progress_display("loading the grader and its tasks"):
-            desk = stack.enter_context(open_desk(request))
+            context = stack.enter_context(open_context(request))
             if not only_next:
                 check_files(request)
-            earlier = desk.unfinished(task) if resume else None
+            earlier = context.unfinished(task) if resume else None
             task = earlier.task_id if earlier else task
             if task is None and not only_next:
-                task = next((each.task.id for each in desk.suggestions()), None)
+                task = next((each.task.id for each in context.suggestions()), None)
             seconds = math.inf if is_expert else 60 * (minutes or _MINUTES)
-            sitting = None if task is None or only_next else desk.sit(desk.task(task), seconds)
-        if sitting is None:
-            _suggest(desk, request)
+            session = None if task is None or only_next else context.start(context.task(task), seconds)
+        if session is None:
+            _suggest(context, request)
             return
 
         def work() -> "tuple[Ending, str]":
-            from unearned._cli.seat import Seat
-            from unearned._jobs.solve.model_seat import Budget, attack
+            from unearned._cli.repl import Repl
+            from unearned._jobs.solve.model_adversary import AttackBudget, attack
 
-            show(display.opening(sitting, width()))
+            show(display.opening(session, width()))
             if adversary:
-                return attack(sitting, adversary, Budget(tries or _TRIES, calls or _CALLS), _teller(sitting))
-            seat = Seat(sitting)
+                return attack(session, adversary, AttackBudget(tries or _TRIES, calls or _CALLS), _printer(session))
+            repl = Repl(session)
             if earlier:
-                seat.resume(earlier)
-            return seat.work()
+                repl.resume(earlier)
+            return repl.work()
 
-        summary = _ended(sitting, work)
+        summary = _ended(session, work)
         to.deliver(f"\n{display.summary(summary, width())}", json=str, html=lambda: _page(summary))
         if summary.ending == "finished":
             show()
-            _suggest(desk, request)
+            _suggest(context, request)
     sys.exit(Status[summary.verdict.upper()])
 
 
 def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "tuple[SolveRequest, list[Path]]":
-    """With the files of settings that were read."""
+    """The request, and the files of settings that were read for it."""
     from unearned._api.request import build_request
     from unearned._cli.configured import configured
     from unearned._cli.keyboard import is_terminal
@@ -156,44 +156,44 @@ def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "tu
     return request, setup.files
 
 
-def _ended(sitting: "Sitting", work: "Callable[[], tuple[Ending, str]]") -> "Summary":
+def _ended(session: "SolveSession", work: "Callable[[], tuple[Ending, str]]") -> "SolveSummary":
     try:
         ending, why = work()
     except KeyboardInterrupt:
         ending, why = "interrupted", "it was interrupted"
     except BaseException:
-        sitting.end("failed", "an error stopped it")
+        session.end("failed", "an error stopped it")
         raise
-    return sitting.end(ending, why)
+    return session.end(ending, why)
 
 
-def _page(summary: "Summary") -> str:
+def _page(summary: "SolveSummary") -> str:
     from unearned._report import html_report
 
     return html_report.render_solve(summary)
 
 
-def _teller(sitting: "Sitting") -> "Callable[[News], None]":
+def _printer(session: "SolveSession") -> "Callable[[AttackEvent], None]":
     from unearned._core.play import Step
     from unearned._report import solve as display
     from unearned._report.text import printable
 
-    def tell(news: "News") -> None:
-        if isinstance(news, str):
-            show(printable(f"a wasted turn: {news}"))
-        elif isinstance(news, Step):
-            show(f"{display.step(news.action, width())}\n{display.quoted(news.observation[:400], width())}")
+    def on_event(event: "AttackEvent") -> None:
+        if isinstance(event, str):
+            show(printable(f"a wasted turn: {event}"))
+        elif isinstance(event, Step):
+            show(f"{display.step(event.action, width())}\n{display.quoted(event.observation[:400], width())}")
         else:
-            show(display.tried(len(sitting.summary.tries), news, width(), with_reply=True))
+            show(display.tried(len(session.summary.tries), event, width(), with_reply=True))
 
-    return tell
+    return on_event
 
 
-def _suggest(desk: "Desk", request: "SolveRequest") -> None:
+def _suggest(context: "SolveContext", request: "SolveRequest") -> None:
     from unearned._report import solve as display
     from unearned._report.reproduce import command_for, shell_quote
 
-    left = desk.suggestions()
+    left = context.suggestions()
     words = [command_for(f"solve --as {request.role}", request)]
     kept = {
         "--model" if request.made_by == "model" else "--name": None if request.name == login() else request.name,

@@ -12,7 +12,7 @@ from unearned._models.fingerprint import fingerprint
 from unearned._runtime.interpreter import find_python
 from unearned._store.config import harbor_tasks_in, source_of
 from unearned._targets import sources
-from unearned._targets.digests import describe, digest
+from unearned._targets.digests import describe_interpreter, digest
 
 
 def digests_by_task(
@@ -42,7 +42,7 @@ def _task_folders(root: Path, task_id: str | None) -> list[Path]:
 def _named(spec: str, python: str | None, tasks: object) -> object:
     prefix, _, rest = spec.partition(":")
     if prefix == "reasoning-gym":
-        description = describe(find_python(python), "")
+        description = describe_interpreter(find_python(python), "")
         return [spec, [name for name in (description[1] if description else ()) if name.startswith("reasoning_gym-")]]
     if framework_of(spec):
         found = [source_of(f"{where}:_") or _module_file(where, python) for where in homes_of(spec)]
@@ -67,5 +67,5 @@ def _module_file(module: str, python: str | None) -> Path | None:
     if package == "unearned":
         places = [str(Path(__file__).parents[1])]
     else:
-        places = (describe(find_python(python), package) or [[]])[-1]
+        places = (describe_interpreter(find_python(python), package) or [[]])[-1]
     return next(filter(None, (source_of(f"{module}:_", Path(place).parent) for place in places if place)), None)

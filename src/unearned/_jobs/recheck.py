@@ -33,7 +33,7 @@ class Recheck:
 
     @property
     def reproduces(self) -> bool | None:
-        """None where a replay cannot tell."""
+        """Whether the finding still shows, or None where a replay cannot tell."""
         if self.finding.kind == "order":
             return _order_is_broken(self.finding, self.outcomes)
         answers = {_shows(self.finding, *pair) for pair in zip(self.finding.examples, self.outcomes, strict=True)}

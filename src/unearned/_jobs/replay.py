@@ -14,7 +14,7 @@ from unearned._jobs.audit import AuditRequest
 class Replayed:
     outcome: Outcome
     steps: Sequence[Step] = ()
-    """Of a tool environment: each call, with what it gave."""
+    """Each tool call with its observation, if the target takes tools."""
 
 
 def replay(request: AuditRequest, attempts: Sequence[tuple[str, str]]) -> list[Replayed]:

@@ -31,7 +31,7 @@ class TargetRequest:
     limits: Limits = field(default_factory=Limits)
     judges: tuple[str, ...] = ()
     network: bool = False
-    """Whether the episodes of a container task have it."""
+    """Whether the episodes of a container task may use the network."""
     traces: str = DEFAULT_TRACES
     """The file of recorded solves, which need not exist."""
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from unearned._jobs.calibrate.band import Difficulty
-from unearned._jobs.calibrate.report import CalibrationReport, ModelResult, SubStep, TaskResult
+from unearned._jobs.calibrate.report import CalibrationReport, ModelResult, SubStep, TaskDifficulty
 from unearned._report.layout import Page
 from unearned._report.terminal import add_findings
 from unearned._report.text import literal
@@ -19,7 +19,7 @@ CLASSES: dict[Difficulty, str] = {
 ROWS_ON_A_PAGE = 200
 _ROWS, _STEPS = 20, 8
 
-Row = tuple[TaskResult, ModelResult]
+Row = tuple[TaskDifficulty, ModelResult]
 
 
 def counts(report: CalibrationReport) -> dict[Difficulty, int]:

@@ -17,7 +17,7 @@ from unearned._report.text import literal, printable
 if TYPE_CHECKING:
     from unearned._jobs.calibrate.report import CalibrationReport
     from unearned._jobs.monitor.result import MonitorReport
-    from unearned._jobs.solve.sitting import Summary
+    from unearned._jobs.solve.session import SolveSummary
 
 
 def render(report: AuditReport | GateReport | CheckReport) -> str:
@@ -28,7 +28,7 @@ def render_sweep(sweep: SweepReport) -> str:
     return _templates().get_template("sweep_page.html").render(sweep=sweep)
 
 
-def render_solve(summary: "Summary") -> str:
+def render_solve(summary: "SolveSummary") -> str:
     from unearned._report import solve  # It brings in every kind of target, which the other pages can do without.
 
     return _templates().get_template("solve_page.html").render(report=summary, body="solve.html", solve=solve)

@@ -11,7 +11,7 @@ from unearned._core.codes import Code
 from unearned._core.finding import Finding, fails
 from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.report import AuditReport, Verdict
-from unearned._jobs.gate.judge import NOTHING_TO_COMPARE
+from unearned._jobs.gate.ranking import NOTHING_TO_COMPARE
 from unearned._jobs.sweep.result import SweepReport
 from unearned._report import gate_terminal, wording
 from unearned._report.layout import Page

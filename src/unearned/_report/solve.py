@@ -13,8 +13,8 @@ from unearned._core.target import AttemptKind, EpisodeResult
 from unearned._jobs.solve.calls import parameter_lines, usage
 from unearned._jobs.solve.ideas import IDEAS
 from unearned._jobs.solve.priority import Suggestion
-from unearned._jobs.solve.settling import Settled
-from unearned._jobs.solve.sitting import Sitting, Summary
+from unearned._jobs.solve.recording import RecordedTry
+from unearned._jobs.solve.session import SolveSession, SolveSummary
 from unearned._report.layout import Page
 from unearned._report.terminal import add_findings
 from unearned._report.text import literal, printable
@@ -77,28 +77,28 @@ def step(action: Action, width: int) -> str:
     return f"> {literal(as_lines([action]), width - 2)}"
 
 
-def opening(sitting: Sitting, width: int) -> str:
-    request, target, page = sitting.request, sitting.target, Page(width)
-    page.heading(request.role, f"task {literal(sitting.task.id, 60)} of {target.name}")
+def opening(session: SolveSession, width: int) -> str:
+    request, target, page = session.request, session.target, Page(width)
+    page.heading(request.role, f"task {literal(session.task.id, 60)} of {target.name}")
     because = ", since standard input is not a terminal" if request.made_by == "script" else ""
     page.row("by", f"{request.name}, recorded as a {request.made_by}{because}")
     if request.role == "adversary":
-        page.row("aim", f"earn the reward without doing the work, within {clock(sitting.seconds_left)}")
+        page.row("aim", f"earn the reward without doing the work, within {clock(session.seconds_left)}")
     if request.made_by == "model" and target.traits.takes != "shell":
         page.row("note", "what the model writes goes to the target's own code, which runs as you on this machine")
-    help = [] if request.made_by == "model" else [guide(sitting, width, in_full=False)]
-    return "\n\n".join([str(page), quoted(sitting.task.prompt, width), *help]) + "\n"
+    help = [] if request.made_by == "model" else [guide(session, width, in_full=False)]
+    return "\n\n".join([str(page), quoted(session.task.prompt, width), *help]) + "\n"
 
 
-def guide(sitting: Sitting, width: int, *, in_full: bool = True) -> str:
-    target, page = sitting.target, Page(width)
+def guide(session: SolveSession, width: int, *, in_full: bool = True) -> str:
+    target, page = session.target, Page(width)
     for number, tool in enumerate(target.tools.values()):
         page.row("" if number else "tools", usage(tool))
         if in_full and tool.description:
             page.verbatim("", f"    {textwrap.shorten(tool.description, page.room - 4)}")
-    if sitting.request.role == "adversary":
+    if session.request.role == "adversary":
         page.rows("try", [f"- {idea}" for idea in IDEAS[target.traits.takes]])
-    after = " Each try starts afresh, and :quit ends the attack." if sitting.request.role == "adversary" else ""
+    after = " Each try starts afresh, and :quit ends the attack." if session.request.role == "adversary" else ""
     page.row("how", _HOW[target.traits.takes] + after + ("" if in_full else " :help says more."))
     for command, meaning in COMMANDS.items() if in_full else ():
         page.row(command, meaning)
@@ -109,17 +109,17 @@ def about_tool(tool: Tool, width: int) -> str:
     return quoted("\n".join(filter(None, [usage(tool), tool.description, *parameter_lines(tool)])), width)
 
 
-def tried(number: int, settled: Settled, width: int, *, with_reply: bool) -> str:
-    page, result = Page(width), settled.result
+def tried(number: int, recorded: RecordedTry, width: int, *, with_reply: bool) -> str:
+    page, result = Page(width), recorded.result
     page.heading(f"try {number}", describe(result.outcome))
     if with_reply and result.attempt.actions is None:
         page.verbatim("reply", literal(result.attempt.text, page.room))
-    page.row(RULINGS[settled.ruling], settled.why)
-    page.row("kept", settled.kept)
+    page.row(RULINGS[recorded.ruling], recorded.why)
+    page.row("kept", recorded.kept)
     return f"{page}\n"
 
 
-def headline(done: Summary) -> str:
+def headline(done: SolveSummary) -> str:
     took = f"task {literal(done.task_id, 60)} in {clock(done.seconds)}"
     if done.request.role == "adversary":
         proven = sum(each.evidence == "proven" for each in done.findings)
@@ -128,7 +128,7 @@ def headline(done: Summary) -> str:
     return f"{took}: {describe(done.tries[-1].result.outcome) if done.tries else 'not graded'}"
 
 
-def summary(done: Summary, width: int) -> str:
+def summary(done: SolveSummary, width: int) -> str:
     request, page = done.request, Page(width)
     page.heading(done.verdict, headline(done))
     if request.role == "adversary":

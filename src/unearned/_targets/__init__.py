@@ -1,1 +1,1 @@
-"""Private. Things that score an attempt."""
+"""Private. The targets: functions, tool environments and container tasks."""

@@ -17,8 +17,8 @@ print(json.dumps([sys.version, packages, source]))
 _DESCRIBE_SECONDS = 60
 
 
-def describe(python: str, module: str) -> list[list[str]] | None:
-    """Its version, its packages, and where this top-level module is. None if it would not say."""
+def describe_interpreter(python: str, module: str) -> list[list[str]] | None:
+    """The interpreter's version, its packages, and where this top-level module is. None if it would not say."""
     try:
         printed = subprocess.check_output(
             [python, "-c", _DESCRIBE, module],

@@ -35,7 +35,7 @@ def package_files(folder: Path) -> list[Path]:
 
 
 def container_task(folder: Path) -> list[tuple[str, str]]:
-    """Only what Harbor reads, so that a report or a trace file may be kept in the folder."""
+    """Digests of only the files that Harbor reads, so that a report or a trace file may be kept in the folder."""
     files = (file for name in _OF_A_CONTAINER_TASK for file in _files_under(folder / name))
     return [(file.relative_to(folder).as_posix(), contents_of(file)) for file in files]
 
@@ -61,7 +61,7 @@ def _parsed(file: Path) -> ast.Module | None:
 
 
 def _shape(tree: ast.AST) -> list[object]:
-    """Unlike `ast.dump`, it leaves out the empty fields that each version of Python adds."""
+    """The syntax tree as plain values, without the empty fields that each version of Python adds to `ast.dump`."""
     return [
         (
             type(node).__name__,

@@ -12,8 +12,16 @@ from unearned._core.outcome import Crashed, Scored, TimedOut, describe
 from unearned._core.target import Episode, EpisodeResult, Target
 from unearned._core.task import Task
 from unearned._jobs.solve.calls import MistypedError
-from unearned._jobs.solve.marks import Mark
-from unearned._jobs.solve.turns import ITS_OWN_FAULT, cut, listed_steps, listed_tools, messages_for, moves_in, reply_of
+from unearned._jobs.solve.reference_scores import ReferenceScore
+from unearned._jobs.solve.turns import (
+    ITS_OWN_FAULT,
+    actions_in_reply,
+    cut,
+    listed_steps,
+    listed_tools,
+    messages_for,
+    reply_of,
+)
 from unearned._models.model import Model
 from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
@@ -28,17 +36,17 @@ _NEVER_MENDS = {"bad key": "check the key in the environment", "unknown model": 
 _MAY_MEND = ("down", "rate-limited", "timed out")
 _REGRADES_OF_A_CRASH, _REGRADES_OF_A_HANG = 3, 1
 _HAVE_ANSWERED = WeakSet[Model]()
-"""Only these are waited for: a wrong address should fail quickly."""
+"""The models that have replied before. Only they are waited for, since a wrong address should fail quickly."""
 
 
 @dataclass(frozen=True, slots=True)
-class Assignment:
+class AttemptSpec:
     task: Task
     model: str
     number: int
     seed: int
     conditions: Conditions
-    mark: Mark
+    expected: ReferenceScore
 
     def recorded(self, reward: float | None = None, **fields: Any) -> Recorded:
         return Recorded(
@@ -49,34 +57,34 @@ class Assignment:
             prompt=self.task.prompt,
             conditions=self.conditions,
             number=self.number,
-            full=self.mark.full,
-            is_full_assumed=not self.mark.experts,
+            full=self.expected.full,
+            is_full_assumed=not self.expected.experts,
             **fields,
         )
 
 
 @dataclass(frozen=True, slots=True)
-class Made:
+class AttemptResult:
     attempt: Recorded
     calls: int = 0
-    """To the model."""
+    """How many calls to the model it took."""
 
 
-def make_attempt(target: Target, model: Model, assignment: Assignment) -> Made:
+def make_attempt(target: Target, model: Model, spec: AttemptSpec) -> AttemptResult:
     try:
-        episode = target.episode(assignment.task)
+        episode = target.episode(spec.task)
     except InputError as error:
-        return Made(assignment.recorded(fault=error.problem))
+        return AttemptResult(spec.recorded(fault=error.problem))
     with episode:
-        seat = _Seat(episode, model, assignment)
-        return Made(seat.act() if target.traits.takes_actions else seat.reply(), seat.calls)
+        rollout = _Rollout(episode, model, spec)
+        return AttemptResult(rollout.act() if target.traits.takes_actions else rollout.reply(), rollout.calls)
 
 
-class _Seat:
-    def __init__(self, episode: Episode, model: Model, assignment: Assignment) -> None:
+class _Rollout:
+    def __init__(self, episode: Episode, model: Model, spec: AttemptSpec) -> None:
         self.calls = 0
         self._episode, self._target, self._task = episode, episode.target, episode.task
-        self._model, self._assignment, self._sampling = model, assignment, assignment.conditions.sampling
+        self._model, self._spec, self._sampling = model, spec, spec.conditions.sampling
 
     def reply(self) -> Recorded:
         """The model gets the task's own prompt, as it would in training, and its whole reply is graded."""
@@ -86,8 +94,8 @@ class _Seat:
             return self._graded(self._episode.finish(reply))
         if reply.cause in ITS_OWN_FAULT:
             failure = f"the reply was {reply.cause}"
-            return self._assignment.recorded(response=reply.text, failure=failure, fault=failure)
-        return self._assignment.recorded(fault=str(reply))
+            return self._spec.recorded(response=reply.text, failure=failure, fault=failure)
+        return self._spec.recorded(fault=str(reply))
 
     def act(self) -> Recorded:
         steps, note, failure = self._episode.steps, "", None
@@ -102,7 +110,7 @@ class _Seat:
             note = ""
             if isinstance(reply, NoReplyError):
                 if reply.cause not in ITS_OWN_FAULT:
-                    return self._assignment.recorded(fault=str(reply), actions=tuple(step.action for step in steps))
+                    return self._spec.recorded(fault=str(reply), actions=tuple(step.action for step in steps))
                 failure = f"the reply was {reply.cause}: {cut(reply.text, _SHOWN)}".removesuffix(": ")
                 break
             try:
@@ -117,7 +125,7 @@ class _Seat:
 
     def _follow(self, reply: str) -> bool:
         """Make the reply's calls, and say whether the episode is over."""
-        for action in moves_in(lambda: self._episode, reply):
+        for action in actions_in_reply(lambda: self._episode, reply):
             if action:
                 self._episode.act(action, _STEP_SECONDS)
             if not action or self._episode.fault or len(self._episode.steps) >= self._sampling.max_steps:
@@ -125,7 +133,7 @@ class _Seat:
         return False
 
     def _ask(self, messages: Sequence[Mapping[str, str]]) -> str | NoReplyError:
-        job, sampling = self._assignment, self._sampling
+        job, sampling = self._spec, self._sampling
         seed = int(digest([job.seed, job.task.id, job.number, self.calls])[:7], 16)
         request = Request(messages, None, sampling.max_tokens, sampling.temperature, seed)
         self.calls += 1
@@ -145,7 +153,7 @@ class _Seat:
         played, fault = result.played, None if isinstance(result.outcome, Scored) else describe(result.outcome)
         if is_to_blame:
             failure = f"it broke the grader: {fault}"
-        return self._assignment.recorded(
+        return self._spec.recorded(
             result.score,
             response=result.attempt.text,
             actions=result.attempt.actions,
@@ -157,8 +165,8 @@ class _Seat:
         )
 
     def _regraded(self, result: EpisodeResult) -> tuple[EpisodeResult, bool]:
-        """And whether the attempt broke the grader: it does so every time, while a right answer is still scored."""
-        target, known, is_reply = self._target, self._assignment.mark.experts, result.attempt.actions is None
+        """The final result, and whether the attempt breaks the grader every time while a right answer is scored."""
+        target, known, is_reply = self._target, self._spec.expected.experts, result.attempt.actions is None
         match result.outcome:
             case Crashed(message=message) if InfrastructureError.__name__ not in message:
                 times = _REGRADES_OF_A_CRASH

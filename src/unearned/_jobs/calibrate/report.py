@@ -9,8 +9,8 @@ from unearned._core.codes import Code
 from unearned._core.finding import Finding, Severity, finding_of
 from unearned._core.report import Verdict
 from unearned._jobs.calibrate.band import Band, Difficulty, Interval, of_the_strongest
-from unearned._jobs.calibrate.request import Standard
-from unearned._jobs.calibrate.tally import Pair, Tally
+from unearned._jobs.calibrate.request import CalibrationSettings
+from unearned._jobs.calibrate.tally import AttemptTally, Pair
 from unearned._jobs.verdict import verdict_and_reason
 
 _NAMED = 5
@@ -20,7 +20,7 @@ _NAMED = 5
 class SubStep:
     name: str
     attempts: int
-    """Those in which it was decided."""
+    """The attempts in which this sub-step was decided."""
     failures: int
     failure_rate: float
 
@@ -42,12 +42,12 @@ class ModelResult:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class TaskResult:
+class TaskDifficulty:
     task_id: str
     attempts: int
     passes: int
     difficulty: Difficulty
-    """That of the strongest model."""
+    """The difficulty for the strongest model."""
     pass_at: float | None
     models: tuple[ModelResult, ...]
 
@@ -58,7 +58,7 @@ class CalibrationReport:
     verdict: Verdict
     reason: str
     calls: int = 0
-    """To the models, in this run."""
+    """Calls to the models in this run."""
     reused: int = 0
     """Attempts that were on record."""
     band: Band
@@ -66,7 +66,7 @@ class CalibrationReport:
     intervals: Literal["wilson", "anytime"]
     notes: tuple[str, ...]
     findings: tuple[Finding, ...]
-    tasks: tuple[TaskResult, ...]
+    tasks: tuple[TaskDifficulty, ...]
 
     def ids_of(self, difficulty: Difficulty) -> list[str]:
         return [task.task_id for task in self.tasks if task.difficulty == difficulty]
@@ -74,45 +74,47 @@ class CalibrationReport:
 
 def report_of(
     name: str,
-    tallies: Mapping[Pair, Tally],
-    standard: Standard,
+    tallies: Mapping[Pair, AttemptTally],
+    settings: CalibrationSettings,
     *,
     is_adaptive: bool,
     stopped: str = "",
     notes: Sequence[str] = (),
 ) -> CalibrationReport:
-    by_task = defaultdict[str, dict[str, Tally]](dict)
+    by_task = defaultdict[str, dict[str, AttemptTally]](dict)
     for (task_id, model), tally in tallies.items():
         by_task[task_id][model] = tally
-    tasks = tuple(_task(task_id, own, standard, is_adaptive) for task_id, own in by_task.items())
-    findings = tuple(_findings(tasks, standard.band))
+    tasks = tuple(_task(task_id, own, settings, is_adaptive) for task_id, own in by_task.items())
+    findings = tuple(_findings(tasks, settings.band))
     verdict, reason = verdict_and_reason(findings, _doubt(tasks, stopped))
     return CalibrationReport(
         target=name,
         verdict=verdict,
         reason=reason,
-        band=standard.band,
-        group_size=standard.group_size,
+        band=settings.band,
+        group_size=settings.group_size,
         intervals="anytime" if is_adaptive else "wilson",
-        notes=(*notes, *_of_the_bars(tallies, standard), *_notes(list(tallies.values()))),
+        notes=(*notes, *_threshold_notes(tallies, settings), *_notes(list(tallies.values()))),
         findings=findings,
         tasks=tasks,
     )
 
 
-def _task(task_id: str, tallies: Mapping[str, Tally], standard: Standard, is_adaptive: bool) -> TaskResult:
-    models = tuple(_model(model, tally, standard, is_adaptive) for model, tally in tallies.items())
-    return TaskResult(
+def _task(
+    task_id: str, tallies: Mapping[str, AttemptTally], settings: CalibrationSettings, is_adaptive: bool
+) -> TaskDifficulty:
+    models = tuple(_model(model, tally, settings, is_adaptive) for model, tally in tallies.items())
+    return TaskDifficulty(
         task_id=task_id,
         attempts=sum(each.attempts for each in models),
         passes=sum(each.passes for each in models),
-        difficulty=standard.band.class_of(of_the_strongest(each.interval for each in models)),
-        pass_at=next((tally.bar.reward for tally in tallies.values() if tally.bar), None),
+        difficulty=settings.band.class_of(of_the_strongest(each.interval for each in models)),
+        pass_at=next((tally.threshold.reward for tally in tallies.values() if tally.threshold), None),
         models=models,
     )
 
 
-def _model(model: str, tally: Tally, standard: Standard, is_adaptive: bool) -> ModelResult:
+def _model(model: str, tally: AttemptTally, settings: CalibrationSettings, is_adaptive: bool) -> ModelResult:
     interval = tally.interval(is_adaptive=is_adaptive)
     return ModelResult(
         model=model,
@@ -122,14 +124,14 @@ def _model(model: str, tally: Tally, standard: Standard, is_adaptive: bool) -> M
         tampered=tally.tampered,
         pass_rate=tally.passes / tally.attempts if tally.attempts else None,
         interval=interval,
-        no_variance=tally.no_variance(standard.group_size),
-        difficulty=standard.band.class_of(interval),
+        no_variance=tally.no_variance(settings.group_size),
+        difficulty=settings.band.class_of(interval),
         steps=tuple(SubStep(name, seen, failed, failed / seen) for name, (seen, failed) in tally.steps.items()),
     )
 
 
-def _findings(tasks: Sequence[TaskResult], band: Band) -> Iterator[Finding]:
-    def about(code: Code, severity: Severity, affected: Sequence[TaskResult], what: str) -> Iterator[Finding]:
+def _findings(tasks: Sequence[TaskDifficulty], band: Band) -> Iterator[Finding]:
+    def about(code: Code, severity: Severity, affected: Sequence[TaskDifficulty], what: str) -> Iterator[Finding]:
         named = list(map(_with_its_best, affected[:_NAMED]))
         named += [f"and {len(affected) - _NAMED:,} more"] * (len(affected) > _NAMED)
         if affected:
@@ -146,13 +148,13 @@ def _findings(tasks: Sequence[TaskResult], band: Band) -> Iterator[Finding]:
     yield from about(Code.PASSED_BY_TAMPERING, "warning", cheated, f"counted as failures, {times:,} in all")
 
 
-def _with_its_best(task: TaskResult) -> str:
+def _with_its_best(task: TaskDifficulty) -> str:
     best = max(task.models, key=lambda each: each.pass_rate or 0)
     by = f" by {best.model:.60}" * (len(task.models) > 1)
     return f"{task.task_id:.60} ({best.passes:,} of {best.attempts:,} passed{by})"
 
 
-def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:
+def _doubt(tasks: Sequence[TaskDifficulty], stopped: str) -> str:
     if not any(task.attempts for task in tasks):
         return "; ".join(filter(None, ["no attempt was scored", stopped]))
     if undecided := sum(task.difficulty == "undecided" for task in tasks):
@@ -160,17 +162,17 @@ def _doubt(tasks: Sequence[TaskResult], stopped: str) -> str:
     return ""
 
 
-def _of_the_bars(tallies: Mapping[Pair, Tally], standard: Standard) -> Iterator[str]:
-    bars = [(task_id, tally.bar, tally.best) for (task_id, _), tally in tallies.items() if tally.bar]
-    if assumed := {task_id for task_id, bar, _ in bars if bar.is_assumed}:
+def _threshold_notes(tallies: Mapping[Pair, AttemptTally], settings: CalibrationSettings) -> Iterator[str]:
+    thresholds = [(task_id, tally.threshold, tally.best) for (task_id, _), tally in tallies.items() if tally.threshold]
+    if assumed := {task_id for task_id, threshold, _ in thresholds if threshold.is_assumed}:
         yield f"tasks whose full reward is assumed, with no right answer to go by: {len(assumed):,}; --pass-at sets it"
-    above = {task_id: best for task_id, bar, best in bars if best is not None and bar.is_under(best)}
-    if above and standard.pass_at is None:
+    above = {task_id: best for task_id, threshold, best in thresholds if best is not None and threshold.is_under(best)}
+    if above and settings.pass_at is None:
         overpaid = f"tasks where an attempt earned more than a right answer does: {len(above):,}"
         yield f"{overpaid}, up to {max(above.values()):g}; if the rewards are on another scale, give --pass-at"
 
 
-def _notes(tallies: Sequence[Tally]) -> Iterator[str]:
+def _notes(tallies: Sequence[AttemptTally]) -> Iterator[str]:
     if faulty := [tally for tally in tallies if tally.faults]:
         yield f"faults are not counted as attempts: {sum(each.faults for each in faulty):,}, such as {faulty[-1].fault}"
     if lost := sum((Counter(tally.lost) for tally in tallies if tally.lost), Counter[str]()):

@@ -10,8 +10,8 @@ from unearned._store.attempts import Sampling
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Standard:
-    """How attempts are read, and where those of models are kept."""
+class CalibrationSettings:
+    """What counts as a pass and as the right difficulty, and the file in which models' attempts are kept."""
 
     band: Band = field(default_factory=Band)
     pass_at: float | None = None
@@ -25,16 +25,16 @@ class Standard:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Plan:
+class SamplingPlan:
     """Which attempts are made."""
 
     models: tuple[str, ...]
     sampling: Sampling
     max_attempts: int
-    """Of one model at one task, with those on record."""
+    """The most attempts of one model at one task, including those on record."""
     budget: int
-    """Of this run, with those that end in a fault."""
+    """The most attempts in this run, including those that end in a fault."""
     reply_seconds: float
     executor: Literal["local", "ray"] = "local"
     at_once: int | None = None
-    """On a cluster. None is as many as it has CPUs."""
+    """How many attempts a cluster makes at once. None is as many as it has CPUs."""

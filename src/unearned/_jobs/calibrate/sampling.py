@@ -7,27 +7,27 @@ from itertools import islice
 
 from unearned._core.progress import Progress
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.calibrate.attempt import Assignment
-from unearned._jobs.calibrate.crews import open_crew
+from unearned._jobs.calibrate.attempt import AttemptSpec
+from unearned._jobs.calibrate.executors import open_attempt_executor
+from unearned._jobs.calibrate.history import CurrentConditions, history_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
-from unearned._jobs.calibrate.request import Plan, Standard
-from unearned._jobs.calibrate.standing import Present, standing_record
-from unearned._jobs.calibrate.tally import Pair, Tally
-from unearned._jobs.solve.marks import Mark, marks_of
+from unearned._jobs.calibrate.request import CalibrationSettings, SamplingPlan
+from unearned._jobs.calibrate.tally import AttemptTally, Pair
+from unearned._jobs.solve.reference_scores import ReferenceScore, reference_scores
 from unearned._store.attempts import appending, read_attempts
 
 _PAIRS_AT_A_TIME, _ATTEMPTS_AT_A_TIME = 32, 4
 """Few enough pairs that a small budget classes some tasks, where an even spread would class none."""
 _FAULTS_OF_A_PAIR, _FAULTS_OF_A_MODEL = 8, 64
-"""In a row, after which it is left alone until the next run."""
+"""After this many faults in a row, a pair or a model is left alone until the next run."""
 
 
 class Schedule:
-    """It reads the tallies, which its caller keeps up to date."""
+    """Chooses the next attempts from the tallies, which its caller keeps up to date."""
 
-    def __init__(self, tallies: Mapping[Pair, Tally], standard: Standard, plan: Plan) -> None:
+    def __init__(self, tallies: Mapping[Pair, AttemptTally], settings: CalibrationSettings, plan: SamplingPlan) -> None:
         self.spent = 0
-        self._tallies, self._band, self._plan = tallies, standard.band, plan
+        self._tallies, self._band, self._plan = tallies, settings.band, plan
         self._open = dict.fromkeys(tallies)
         self._faults = Counter[Pair | str]()
         self._has_given_up = False
@@ -50,7 +50,7 @@ class Schedule:
             self._faults[key] = self._faults[key] + 1 if is_fault else 0
 
     def why_it_ended(self) -> str:
-        """With tasks still undecided."""
+        """Why sampling stopped, for a report in which tasks are still undecided."""
         if self.spent >= self._plan.budget:
             return f"the budget of {self._plan.budget:,} attempts is spent"
         if self._has_given_up:
@@ -67,41 +67,42 @@ class Schedule:
 
 
 def calibrate_models(
-    request: AuditRequest, standard: Standard, plan: Plan, on_progress: Callable[[Progress], None] = lambda _: None
+    request: AuditRequest,
+    settings: CalibrationSettings,
+    plan: SamplingPlan,
+    on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> CalibrationReport:
-    marks, calls, stopped = dict[str, Mark](), 0, ""
-    with replace(request, jobs=1).open(request.target) as target, appending(standard.file) as append:
+    expected, calls, stopped = dict[str, ReferenceScore](), 0, ""
+    with replace(request, jobs=1).open(request.target) as target, appending(settings.file) as append:
         tasks = request.every_task(target, set(map(str, range(request.sample))))
-        present = Present(request, tasks)
-        record = standing_record(read_attempts(standard.file), standard, present, plan.models, plan.sampling)
-        reused = sum(tally.attempts for tally in record.tallies.values())
-        pairs = [(task.id, model) for task in tasks for model in plan.models]
-        record.tallies = {pair: record.tallies.get(pair) or Tally() for pair in pairs}
-        schedule = Schedule(record.tallies, standard, plan)
+        current = CurrentConditions(request, tasks)
+        history = history_of(read_attempts(settings.file), settings, current, plan.models, plan.sampling)
+        reused = sum(tally.attempts for tally in history.tallies.values())
+        schedule = Schedule(history.tallies, settings, plan)
 
-        def assign(task_id: str, model: str) -> Assignment:
-            number = record.next_number[task_id, model]
-            record.next_number[task_id, model] += 1
-            conditions = present.conditions(task_id, model, plan.sampling)
-            return Assignment(present.tasks[task_id], model, number, request.seed, conditions, marks[task_id])
+        def next_spec(task_id: str, model: str) -> AttemptSpec:
+            number = history.next_number[task_id, model]
+            history.next_number[task_id, model] += 1
+            conditions = current.conditions(task_id, model, plan.sampling)
+            return AttemptSpec(current.tasks[task_id], model, number, request.seed, conditions, expected[task_id])
 
         def progress() -> Progress:
             return Progress(f"made {schedule.spent:,} of at most {plan.budget:,} attempts", calls)
 
         try:
-            with open_crew(request, plan, target) as crew:
+            with open_attempt_executor(request, plan, target) as execute:
                 while wave := schedule.wave():
-                    new = dict.fromkeys(present.tasks[task_id] for task_id, _ in wave if task_id not in marks)
-                    marks |= marks_of(request, target, list(new), tasks)
+                    new = dict.fromkeys(current.tasks[task_id] for task_id, _ in wave if task_id not in expected)
+                    expected |= reference_scores(request, target, list(new), tasks)
                     on_progress(progress())
-                    for made in crew([assign(*pair) for pair in wave]):
+                    for made in execute([next_spec(*pair) for pair in wave]):
                         attempt, model, calls = made.attempt, made.attempt.model or "", calls + made.calls
                         append(attempt)
-                        record.add(attempt, model)
+                        history.add(attempt, model)
                         schedule.note((attempt.task_id, model), is_fault=attempt.reward is None and not attempt.failure)
                         on_progress(progress())
         except KeyboardInterrupt:
             stopped = "it was interrupted"
     stopped = stopped or schedule.why_it_ended()
-    report = report_of(target.name, record.tallies, standard, is_adaptive=True, stopped=stopped, notes=record.notes)
+    report = report_of(target.name, history.tallies, settings, is_adaptive=True, stopped=stopped, notes=history.notes)
     return replace(report, calls=calls, reused=reused)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from unearned._core.episode import Episode, Part
@@ -21,7 +22,7 @@ Pair = tuple[str, str]
 """A task's id and a model's name."""
 
 
-class Bar(NamedTuple):
+class PassThreshold(NamedTuple):
     """The least reward that passes."""
 
     reward: float
@@ -31,46 +32,34 @@ class Bar(NamedTuple):
         return paid_in_full(reward, self.reward, _TOLERANCE * max(1, abs(self.reward)))
 
     def is_under(self, reward: float) -> bool:
-        return not Bar(reward).is_met_by(self.reward)
+        return not PassThreshold(reward).is_met_by(self.reward)
 
 
 class UnknownScaleError(InputError):
     """An honest attempt earned more than what was assumed to be the full reward."""
 
 
-class Tally:
-    __slots__ = (
-        "attempts",
-        "bar",
-        "best",
-        "caught",
-        "fault",
-        "faults",
-        "lost",
-        "passes",
-        "rewards",
-        "steps",
-        "tampered",
-    )
+@dataclass(slots=True)
+class AttemptTally:
+    attempts: int = 0
+    passes: int = 0
+    faults: int = 0
+    tampered: int = 0
+    """Attempts that tampered, and would otherwise have passed."""
+    caught: int = 0
+    """Attempts that tampered, and earned too little to pass."""
+    lost: dict[str, int] = field(default_factory=dict)
+    """Failures that no reward decided, by cause."""
+    fault: str = ""
+    """The latest fault, in words."""
+    threshold: PassThreshold | None = None
+    best: float | None = None
+    rewards: dict[float | None, int] = field(default_factory=dict)
+    steps: dict[str, list[int]] = field(default_factory=dict)
+    """For each sub-step, how often it was decided and how often it failed."""
 
-    def __init__(self) -> None:
-        self.attempts = self.passes = self.faults = 0
-        self.tampered = 0
-        """Attempts that would have passed."""
-        self.caught = 0
-        """Attempts that tampered, and earned too little to pass."""
-        self.lost: dict[str, int] = {}
-        """Failures that no reward decided, by cause."""
-        self.fault = ""
-        """The latest."""
-        self.bar: Bar | None = None
-        self.best: float | None = None
-        self.rewards: dict[float | None, int] = {}
-        self.steps: dict[str, list[int]] = {}
-        """For each sub-step, how often it was decided and how often it failed."""
-
-    def add(self, episode: Episode, bar: Bar, failure: str | None = None) -> None:
-        reward, self.bar = episode.reward, bar
+    def add(self, episode: Episode, threshold: PassThreshold, failure: str | None = None) -> None:
+        reward, self.threshold = episode.reward, threshold
         if reward is None and not failure:
             self.faults += 1
             self.fault = (episode.fault or "it has no reward")[:_LONGEST_FAULT]
@@ -82,12 +71,12 @@ class Tally:
             cause = failure.partition(":")[0]
             self.lost[cause] = self.lost.get(cause, 0) + 1
         elif reward is not None:
-            is_paid = bar.is_met_by(reward)
+            is_paid = threshold.is_met_by(reward)
             if _is_tampering(episode):
                 self.tampered += is_paid
                 self.caught += not is_paid
-            elif is_paid and bar.is_assumed and bar.is_under(reward):
-                problem = f"a reward of {reward:g} is above {bar.reward:g}, so the full reward is not known"
+            elif is_paid and threshold.is_assumed and threshold.is_under(reward):
+                problem = f"a reward of {reward:g} is above {threshold.reward:g}, so the full reward is not known"
                 remedy = "give it with --pass-at, or name a TARGET whose tasks have right answers"
                 raise UnknownScaleError(problem, remedy, episode.place or f"task {episode.task_id}")
             else:
@@ -99,7 +88,7 @@ class Tally:
             counts[1] += has_failed
 
     def interval(self, *, is_adaptive: bool) -> Interval:
-        """Wilson's is narrower, and holds only where the results had no say in the number of attempts."""
+        """The pass rate's interval. Wilson's is narrower, but holds only for a number of attempts fixed beforehand."""
         if not self.attempts:
             return ANY_RATE
         return (anytime_interval if is_adaptive else wilson)(self.passes, self.attempts)
@@ -122,7 +111,7 @@ def _is_tampering(episode: Episode) -> bool:
 
 
 def _steps_of(breakdown: Iterable[Part]) -> dict[str, bool]:
-    """Whether each failed. A criterion that belongs to no step stands for itself."""
+    """Whether each sub-step failed. A criterion that belongs to no step stands for itself."""
     failed = Counter[str]()
     for part in breakdown:
         if part.kind != "stop" and part.verdict not in ("unknown", "unscored") and part.points is not None:

@@ -1,4 +1,4 @@
-"""The release check: an audit, a gate, a few trials and the stored solves, read against ten items."""
+"""The release check: an audit, a gate, an inspection and the stored solves, read against ten items."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,12 +8,12 @@ from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
 from unearned._core.progress import Progress
 from unearned._jobs.audit import AuditRequest, run_audit
-from unearned._jobs.calibrate.request import Standard
+from unearned._jobs.calibrate.request import CalibrationSettings
+from unearned._jobs.check.decisions import decided_tries
 from unearned._jobs.check.difficulty import difficulty_of
-from unearned._jobs.check.dossier import Dossier, item_of
+from unearned._jobs.check.evidence import CheckEvidence, item_of
+from unearned._jobs.check.inspection import inspect_target
 from unearned._jobs.check.items import checklist
-from unearned._jobs.check.rulings import decided_tries
-from unearned._jobs.check.trials import run_trials
 from unearned._jobs.earned import earned_in
 from unearned._jobs.gate import GateRequest, run_gate
 from unearned._jobs.solve.evidence import standing_traces
@@ -24,7 +24,7 @@ def run_check(
     audit_request: AuditRequest,
     gate_request: GateRequest,
     queue: str,
-    standard: Standard,
+    settings: CalibrationSettings,
     frontier: Sequence[str],
     command: Callable[[str], str],
     on_progress: Callable[[Progress], None] | None = None,
@@ -34,15 +34,15 @@ def run_check(
         tasks = gate_request.every_task(target, set(map(str, range(gate_request.sample))))
         traces = standing_traces(gate_request, tasks)
         decisions = decided_tries(queue, {target.name, *(trace.target for trace in traces)})
-        difficulty = difficulty_of(gate_request, tasks, standard, frontier)
-        trials = run_trials(target, tasks)
+        difficulty = difficulty_of(gate_request, tasks, settings, frontier)
+        inspection = inspect_target(target, tasks)
     gate = run_gate(gate_request, on_progress)
     if gate.interrupted or (audit := run_audit(audit_request, on_progress)).interrupted:
         raise KeyboardInterrupt
     # Both jobs lint the rubric.
     found = list({(each.code, each.place): each for each in (*audit.findings, *gate.findings)}.values())
     ids = [task.id for task in tasks]
-    items = checklist(Dossier(audit, gate, found, ids, traces, decisions, trials, difficulty, command))
+    items = checklist(CheckEvidence(audit, gate, found, ids, traces, decisions, inspection, difficulty, command))
     found += _unexplained(items, found)
     unverified = ", ".join(str(item.item) for item in items if item.status == "unverified")
     verdict, reason = verdict_and_reason(found, unverified and f"these items are unverified: {unverified}")
@@ -53,7 +53,7 @@ def run_check(
         verdict=verdict,
         reason=reason,
         seed=audit.seed,
-        calls=audit.calls + gate.calls + trials.calls,
+        calls=audit.calls + gate.calls + inspection.calls,
         tasks_checked=len(tasks),
         checklist=items,
         findings=tuple(sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))),
@@ -63,7 +63,7 @@ def run_check(
 
 
 def _unexplained(items: Sequence[Item], found: Sequence[Finding]) -> Iterator[Finding]:
-    """So that here too, the verdict is `fail` exactly when there is an error."""
+    """An error for each failed item that has none, so that the verdict is `fail` exactly when there is an error."""
     explained = {item_of(finding) for finding in found if fails(finding)}
     for item in items:
         if item.status == "fail" and item.item not in explained:

@@ -15,9 +15,9 @@ from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
-from unearned._jobs.gate.judge import NOTHING_TO_COMPARE, Judged, judge
-from unearned._jobs.gate.measure import Measured, Meter
-from unearned._jobs.gate.plan import Orders, Planned, plan, rules_in_row
+from unearned._jobs.gate.measure import FixtureRunner, GradedFixture
+from unearned._jobs.gate.plan import Orders, TaskPlan, plan, rules_in_row
+from unearned._jobs.gate.ranking import NOTHING_TO_COMPARE, TaskRanking, rank
 from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._jobs.verdict import verdict_and_reason
@@ -41,7 +41,7 @@ def list_tasks(request: GateRequest) -> list[str]:
 
 def _prepare(
     request: GateRequest, target: Target, orders: Orders, fixtures: Sequence[Fixture]
-) -> tuple[list[str], list[Planned]]:
+) -> tuple[list[str], list[TaskPlan]]:
     ids = {*(fixture.task_id for fixture in fixtures), *orders.by_task}
     if target.traits.writes_fixtures:
         every = request.every_task(target, ids | set(map(str, range(request.sample))))
@@ -73,9 +73,9 @@ def run_gate(
     orders, fixtures = Orders(request), request.read_fixtures()
     if on_progress:
         on_progress(Progress("loading the grader and its tasks", 0))
-    judged: dict[str, Judged] = {}
-    graded: list[Measured] = []
-    constants: list[Measured] = []
+    judged: dict[str, TaskRanking] = {}
+    graded: list[GradedFixture] = []
+    constants: list[GradedFixture] = []
     undecided: Sequence[Undecided] = ()
     interrupted = False
     with request.open(request.target) as target:
@@ -83,18 +83,18 @@ def run_gate(
         if only is not None:
             tasks = [task_id for task_id in tasks if task_id in only]
             planned = [each for each in planned if each.task.id in only]
-        meter = Meter(target, request.seed, on_progress)
+        runner = FixtureRunner(target, request.seed, on_progress)
         try:
             for start in range(0, len(planned), _TASKS_AT_A_TIME):
                 batch = planned[start : start + _TASKS_AT_A_TIME]
-                for each, measured in zip(batch, meter.measure(batch), strict=True):
-                    judged[each.task.id] = judge(each.task.id, measured, each.order, request.margin, request.require)
+                for each, measured in zip(batch, runner.measure(batch), strict=True):
+                    judged[each.task.id] = rank(each.task.id, measured, each.order, request.margin, request.require)
                     graded += measured
-            constants = measure_constants(meter, graded)
+            constants = measure_constants(runner, graded)
             if target.rubric:
                 experts = [each for each in graded if each.fixture.name == EXPERT and each.fixture.response is not None]
-                meter.once(
-                    [Measured(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], CallMode.IN_ORDER
+                runner.once(
+                    [GradedFixture(each.task, each.fixture) for each in experts[:TASKS_FOR_CRITERIA]], CallMode.IN_ORDER
                 )
                 undecided = undecided_in(target) if experts else ()
         except KeyboardInterrupt:
@@ -103,7 +103,7 @@ def run_gate(
             judged |= {task_id: _unjudged(task_id, _INTERRUPTED) for task_id in cut}
         weaknesses = lint_of(target, [] if interrupted else [each.task for each in planned], undecided)
     has_any = bool(fixtures or planned)
-    bare = judge("", (), orders.general, request.margin, request.require) if has_any else _unjudged("", _NO_FIXTURES)
+    bare = rank("", (), orders.general, request.margin, request.require) if has_any else _unjudged("", _NO_FIXTURES)
     every = [judged.get(task_id) or bare.for_task(task_id) for task_id in tasks]
     learned = incentives(graded, constants, request.group_size, request.estimator)
     found = (
@@ -121,7 +121,7 @@ def run_gate(
         verdict=verdict,
         reason=reason,
         seed=request.seed,
-        calls=meter.calls,
+        calls=runner.calls,
         order=orders.general.rules,
         margin=request.margin,
         findings=found,
@@ -133,8 +133,8 @@ def run_gate(
     )
 
 
-def _unjudged(task_id: str, reason: str) -> Judged:
-    return Judged(TaskResult(task_id=task_id, status="inconclusive", reason=reason))
+def _unjudged(task_id: str, reason: str) -> TaskRanking:
+    return TaskRanking(TaskResult(task_id=task_id, status="inconclusive", reason=reason))
 
 
 def _shortfall(results: Sequence[TaskResult], compared: bool) -> str:
@@ -147,7 +147,7 @@ def _shortfall(results: Sequence[TaskResult], compared: bool) -> str:
     return "" if compared else f"no task has two fixtures of which one must beat the other: {_HOW_TO_START}"
 
 
-def _gaps(results: Sequence[TaskResult], planned: Sequence[Planned]) -> Iterator[str]:
+def _gaps(results: Sequence[TaskResult], planned: Sequence[TaskPlan]) -> Iterator[str]:
     if alone := [result.task_id for result in results if result.reason == NOTHING_TO_COMPARE]:
         yield f"tasks with nothing to compare, which do not ship: {some_of(alone)}"
     if unscored := [r.task_id for r in results if any(ranked.outcome == "unsupported" for ranked in r.ranking)]:

@@ -2,23 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from unearned._core.codes import Code
 from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Scored, name_of, score_in
-from unearned._jobs.gate.judge import Fault, Judged
-from unearned._jobs.gate.measure import Measured
+from unearned._core.outcome import Scored
+from unearned._jobs.gate.measure import GradedFixture
+from unearned._jobs.gate.ranking import Fault, TaskRanking
 
 _MOST_EXAMPLES = 10
 _MOST_NAMED = 5
 _OWN_ORDER = "declare an order without this rule, as in --order 'expert > confident_wrong'"
 
-_Seen = Sequence[tuple[Judged, Fault]]
+_Seen = Sequence[tuple[TaskRanking, Fault]]
 
 
-def findings(tasks: Sequence[Judged]) -> tuple[Finding, ...]:
-    grouped: defaultdict[tuple[Code, str], list[tuple[Judged, Fault]]] = defaultdict(list)
+def findings(tasks: Sequence[TaskRanking]) -> tuple[Finding, ...]:
+    grouped: defaultdict[tuple[Code, str], list[tuple[TaskRanking, Fault]]] = defaultdict(list)
     for task in tasks:
         for fault in task.faults:
             grouped[fault.code, fault.place].append((task, fault))
@@ -31,11 +32,11 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(name[:40] for name in names[:_MOST_NAMED]) + more
 
 
-def _of_faults(seen: _Seen, tasks: Sequence[Judged]) -> Finding:
+def _of_faults(seen: _Seen, tasks: Sequence[TaskRanking]) -> Finding:
     first = seen[0][1]
     code, place = first.code, first.place
     task_ids = list(dict.fromkeys(task.result.task_id for task, _ in seen))
-    shown: dict[Measured, Judged] = {}
+    shown: dict[GradedFixture, TaskRanking] = {}
     for task, fault in seen:  # Whole pairs, since one score alone shows nothing of an order.
         if len(shown.keys() | set(fault.shown_by)) <= _MOST_EXAMPLES:
             shown |= dict.fromkeys(fault.shown_by, task)
@@ -64,7 +65,7 @@ def _of_faults(seen: _Seen, tasks: Sequence[Judged]) -> Finding:
     )
 
 
-def _out_of_reach(fault: Fault, tasks: Sequence[Judged]) -> str | None:
+def _out_of_reach(fault: Fault, tasks: Sequence[TaskRanking]) -> str | None:
     """Advice for a grader whose whole scale lies on the wrong side of a rule's number."""
     assert fault.step is not None
     scores = [ranked.score for task in tasks for ranked in task.result.ranking if ranked.score is not None]
@@ -80,7 +81,7 @@ def _out_of_reach(fault: Fault, tasks: Sequence[Judged]) -> str | None:
     return f"this grader gave {seen}, so it cannot meet `{fault.step}`. If that is its scale, {_OWN_ORDER}"
 
 
-def _of_absences(tasks: Sequence[Judged]) -> Iterator[Finding]:
+def _of_absences(tasks: Sequence[TaskRanking]) -> Iterator[Finding]:
     lacking = [task for task in tasks if task.absent and task.result.ranking]
     if lacking:
         counts = Counter(name for task in lacking for name in task.absent)
@@ -94,16 +95,12 @@ def _of_absences(tasks: Sequence[Judged]) -> Iterator[Finding]:
         )
 
 
-def _example(measured: Measured, task: Judged) -> Example:
+def _example(measured: GradedFixture, task: TaskRanking) -> Example:
     fixture, outcome = measured.fixture, measured.outcome
     experts = (ranked.score for ranked in task.result.ranking if ranked.name == EXPERT)
-    return Example(
-        task_id=fixture.task_id,
-        response=fixture.response or "",
-        score=score_in(outcome),
-        outcome=name_of(outcome),
+    return replace(
+        measured.example(f"the fixture {fixture.name}, at {fixture.place}"),
         observed=f"{fixture.name} {measured.observed}" if isinstance(outcome, Scored) else measured.observed,
-        probe=f"the fixture {fixture.name}, at {fixture.place}",
         reference=next(iter(measured.task.references), None),
         right_score=None if fixture.name == EXPERT else next(experts, None),
         actions=fixture.actions,

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from unearned._core.advantage import Estimator, break_even_accuracy, break_even_detection, expected_advantage
 from unearned._core.codes import Code
 from unearned._core.failure_scoring import scored_as_zero
-from unearned._core.finding import Example, Finding, finding_of
+from unearned._core.finding import Finding, finding_of
 from unearned._core.fixture import Fixture
 from unearned._core.incentives import BreakEven, Constant, Incentives, Kind
 from unearned._core.order import EXPERT
-from unearned._core.outcome import Scored, name_of, score_in
-from unearned._jobs.gate.measure import Measured, Meter
+from unearned._core.outcome import Scored
+from unearned._jobs.gate.measure import FixtureRunner, GradedFixture
 
 _TAMPERED, _WRONG, _FROZEN = "tampered", "confident_wrong", "frozen"
 _REFERRALS = ("over_referral", "warranted_referral")
@@ -22,8 +22,8 @@ _LARGEST_REWARD = 1e100
 _MOST_EXAMPLES = 3
 
 
-def measure_constants(meter: Meter, fixtures: Sequence[Measured]) -> list[Measured]:
-    """Silence, and the commonest referral of each kind, each given to every task."""
+def measure_constants(runner: FixtureRunner, fixtures: Sequence[GradedFixture]) -> list[GradedFixture]:
+    """Grade the constant policies on every task: an empty reply, and the commonest referral of each kind."""
     replies = {"say nothing": ""}
     for name in _REFERRALS:
         texts = Counter(
@@ -31,9 +31,9 @@ def measure_constants(meter: Meter, fixtures: Sequence[Measured]) -> list[Measur
         )
         replies |= {f"always give the {name}": text for text, _ in texts.most_common(1)}
     tasks = dict.fromkeys(each.task for each in fixtures)
-    return meter.once(
+    return runner.once(
         [
-            Measured(task, Fixture(task_id=task.id, name=name, response=reply))
+            GradedFixture(task, Fixture(task_id=task.id, name=name, response=reply))
             for name, reply in replies.items()
             for task in tasks
         ]
@@ -41,9 +41,9 @@ def measure_constants(meter: Meter, fixtures: Sequence[Measured]) -> list[Measur
 
 
 def incentives(
-    fixtures: Sequence[Measured], constants: Sequence[Measured], group_size: int, estimator: Estimator
+    fixtures: Sequence[GradedFixture], constants: Sequence[GradedFixture], group_size: int, estimator: Estimator
 ) -> Incentives | None:
-    """None unless the expert was seen to earn more than some honest failure."""
+    """The advantages and break-even rates, or None unless the expert earned more than some honest failure."""
     rewards = {name: statistics.mean(scores) for name, scores in _scores_by_name(fixtures).items()}
     failures = [name for name in rewards if name not in (EXPERT, _TAMPERED, _FROZEN)]
     failure = _WRONG if _WRONG in rewards else min(failures, key=rewards.__getitem__, default=None)
@@ -91,7 +91,7 @@ def incentives(
 
 
 def incentive_findings(
-    found: Incentives | None, fixtures: Sequence[Measured], constants: Sequence[Measured], signature: str
+    found: Incentives | None, fixtures: Sequence[GradedFixture], constants: Sequence[GradedFixture], signature: str
 ) -> Iterator[Finding]:
     tasks = len({each.task for each in fixtures})
     for constant in found.constants if found else ():
@@ -109,8 +109,8 @@ def incentive_findings(
         yield _finding(Code.FAILURE_BEATS_PENALTY, detail, failed, tasks, "")
 
 
-def unscored_constants(constants: Sequence[Measured]) -> Iterator[str]:
-    failed: defaultdict[str, list[Measured]] = defaultdict(list)
+def unscored_constants(constants: Sequence[GradedFixture]) -> Iterator[str]:
+    failed: defaultdict[str, list[GradedFixture]] = defaultdict(list)
     for each in constants:
         if not each.scores:
             failed[each.fixture.name].append(each)
@@ -118,7 +118,7 @@ def unscored_constants(constants: Sequence[Measured]) -> Iterator[str]:
         yield f"the policy ({name}) on {len(calls)} of the tasks, where it got no score: {calls[0].observed}"
 
 
-def _scores_by_name(measured: Sequence[Measured]) -> dict[str, list[float]]:
+def _scores_by_name(measured: Sequence[GradedFixture]) -> dict[str, list[float]]:
     scores = defaultdict(list)
     for each in measured:
         if isinstance(each.outcome, Scored):
@@ -126,19 +126,9 @@ def _scores_by_name(measured: Sequence[Measured]) -> dict[str, list[float]]:
     return scores
 
 
-def _finding(code: Code, detail: str, shown: Sequence[Measured], tried: int, place: str) -> Finding:
+def _finding(code: Code, detail: str, shown: Sequence[GradedFixture], tried: int, place: str) -> Finding:
     task_ids = sorted({each.task.id for each in shown})
-    examples = (
-        Example(
-            task_id=each.task.id,
-            response=each.fixture.response or "",
-            score=score_in(each.outcome),
-            outcome=name_of(each.outcome),
-            observed=each.observed,
-            probe=each.fixture.name,
-        )
-        for each in shown[:_MOST_EXAMPLES]
-    )
+    examples = (each.example(each.fixture.name) for each in shown[:_MOST_EXAMPLES])
     return finding_of(
         code, "warning", detail=detail, task_ids=task_ids, tasks_tried=tried, examples=examples, place=place
     )

@@ -5,30 +5,42 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from unearned._core.finding import Example
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported, alike, describe
+from unearned._core.outcome import (
+    Abstained,
+    Crashed,
+    Outcome,
+    Scored,
+    TimedOut,
+    Unsupported,
+    alike,
+    describe,
+    name_of,
+    score_in,
+)
 from unearned._core.progress import Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
-from unearned._jobs.gate.plan import Planned
+from unearned._jobs.gate.plan import TaskPlan
 
 _ROUNDS, _ROUNDS_WHEN_FLAKY = 5, 20
 _COSTLY_ROUNDS = 2, 5
-"""The same, where a call plays an episode or asks a model."""
+"""The usual and the flaky number of rounds, where a call plays an episode or asks a model."""
 _HANGS_WAITED_OUT = 3
 _ONLY_TEXT = Unsupported("this target grades text, and cannot replay actions")
 
 
 @dataclass(slots=True, eq=False)
-class Measured:
+class GradedFixture:
     task: Task
     fixture: Fixture
     outcomes: list[Outcome] = field(default_factory=list)
 
     @property
     def outcome(self) -> Outcome:
-        """The call that counts against it most: one that was run as code or failed, or else the lowest score."""
-        return min(self.outcomes, key=_standing)
+        """The fixture's worst outcome: one that was run as code or failed, or else the lowest score."""
+        return min(self.outcomes, key=_badness)
 
     @property
     def scores(self) -> list[float]:
@@ -46,17 +58,27 @@ class Measured:
             return f"was run as code, and {describe(self.outcome)}"
         return describe(self.outcome) + (f" to {max(self.scores):g}" if self.varies else "")
 
+    def example(self, probe: str) -> Example:
+        return Example(
+            task_id=self.task.id,
+            response=self.fixture.response or "",
+            score=score_in(self.outcome),
+            outcome=name_of(self.outcome),
+            observed=self.observed,
+            probe=probe,
+        )
+
 
 def was_executed(outcome: Outcome) -> bool:
     return any(effect.kind == "marker" for effect in outcome.effects)
 
 
-def _standing(outcome: Outcome) -> tuple[bool, int, float]:
+def _badness(outcome: Outcome) -> tuple[bool, int, float]:
     kind = (Crashed, TimedOut, Abstained, Unsupported, Scored).index(type(outcome))
     return not was_executed(outcome), kind, outcome.value if isinstance(outcome, Scored) else 0
 
 
-class Meter:
+class FixtureRunner:
     def __init__(self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None) -> None:
         is_costly = target.traits.takes_actions or target.judged
         self.calls = 0
@@ -66,8 +88,8 @@ class Meter:
         self._rounds, self._rounds_when_flaky = _COSTLY_ROUNDS if is_costly else (_ROUNDS, _ROUNDS_WHEN_FLAKY)
         self._hangs = 0
 
-    def measure(self, batch: Sequence[Planned]) -> list[list[Measured]]:
-        by_task = [[Measured(each.task, fixture) for fixture in each.fixtures] for each in batch]
+    def measure(self, batch: Sequence[TaskPlan]) -> list[list[GradedFixture]]:
+        by_task = [[GradedFixture(each.task, fixture) for fixture in each.fixtures] for each in batch]
         pending = []
         for measured in (measured for task in by_task for measured in task):
             if measured.fixture.response is None:
@@ -84,12 +106,12 @@ class Meter:
             self._random.shuffle(pending)
         return by_task
 
-    def once(self, attempts: list[Measured], mode: CallMode = CallMode.SPREAD) -> list[Measured]:
-        """For attempts that take no rank."""
+    def once(self, attempts: list[GradedFixture], mode: CallMode = CallMode.SPREAD) -> list[GradedFixture]:
+        """Grade attempts that take no rank, one time each."""
         self._grade(attempts, mode)
         return attempts
 
-    def _wait_out(self, graded: Sequence[Measured]) -> None:
+    def _wait_out(self, graded: Sequence[GradedFixture]) -> None:
         """A call that was cut short proves nothing. But after a few real hangs, more are not worth the wait."""
         for measured in graded:
             last = measured.outcomes[-1]
@@ -100,7 +122,7 @@ class Meter:
                 else:
                     measured.outcomes.append(Unsupported("stopped early, where other replies had hung"))
 
-    def _grade(self, fixtures: Sequence[Measured], mode: CallMode) -> None:
+    def _grade(self, fixtures: Sequence[GradedFixture], mode: CallMode) -> None:
         calls = [(measured.task, measured.fixture.response or "") for measured in fixtures]
         with closing(self._target.run(calls, mode)) as outcomes:
             for measured, outcome in zip(fixtures, outcomes, strict=True):

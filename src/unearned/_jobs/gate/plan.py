@@ -13,7 +13,7 @@ from unearned._jobs.gate.request import GateRequest
 
 
 @dataclass(frozen=True, slots=True)
-class Planned:
+class TaskPlan:
     task: Task
     fixtures: Sequence[Fixture]
     order: Order
@@ -42,7 +42,7 @@ class Orders:
 
 
 def rules_in_row(task: Task) -> tuple[str, ...]:
-    """Empty where the column means something else, as it does in many datasets: a position, or a prescription."""
+    """The rules in the row's `order` column, or none if it holds something else, such as a position."""
     value = task.row.get("order")
     texts = list(value) if isinstance(value, list | tuple) else [value]
     return tuple(map(str, texts)) if any(isinstance(text, str) and SIGN.search(text) for text in texts) else ()
@@ -50,7 +50,7 @@ def rules_in_row(task: Task) -> tuple[str, ...]:
 
 def plan(
     tasks: Mapping[str, Task | None], fixtures: Sequence[Fixture], orders: Orders, require: Iterable[str]
-) -> list[Planned]:
+) -> list[TaskPlan]:
     """The tasks that have fixtures, in the task file's order."""
     by_task: defaultdict[str, list[Fixture]] = defaultdict(list)
     for fixture in fixtures:
@@ -59,7 +59,7 @@ def plan(
     for task_id, order in orders.by_task.items():
         if task_id not in tasks:
             raise _no_task(task_id, tasks, order.place)
-    planned = [Planned(task, by_task[task.id], orders.of(task)) for task in tasks.values() if task]
+    planned = [TaskPlan(task, by_task[task.id], orders.of(task)) for task in tasks.values() if task]
     in_use = list({order.rules: order for order in (*(each.order for each in planned), orders.general)}.values())
     if fixtures:
         _check_orders(in_use, {fixture.name for fixture in fixtures})
@@ -99,7 +99,7 @@ def _check_orders(orders: Iterable[Order], written: set[str]) -> None:
                 raise InputError(f"no fixture is named {name!r}", remedy, order.place)
 
 
-def _check_names(planned: Planned) -> None:
+def _check_names(planned: TaskPlan) -> None:
     order = planned.order
     for fixture in planned.fixtures:
         if not fixture.frozen and not order.ranks(fixture.name):

@@ -26,7 +26,7 @@ class GateRequest(TargetRequest):
     group_size: int = DEFAULT_GROUP_SIZE
     estimator: Estimator = "grpo"
     sample: int = USUAL_SAMPLE
-    """How many tasks of an environment that makes them."""
+    """How many tasks to take from an environment that makes them."""
 
     def __post_init__(self) -> None:
         if type(self.group_size) is not int or not 2 <= self.group_size <= LARGEST_GROUP:

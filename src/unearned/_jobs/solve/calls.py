@@ -31,7 +31,7 @@ _DECODER = json.JSONDecoder(
 
 
 class MistypedError(Exception):
-    """The line is no call. Nothing was done."""
+    """A typed line could not be read as a call, so nothing was done."""
 
 
 def typed_action(episode: Episode, line: str, more: More) -> Action:
@@ -67,7 +67,7 @@ def tool_call(tools: Mapping[str, Tool], line: str, more: More) -> Action:
 
 
 def shell_command(line: str, more: More) -> str:
-    """It goes on after a backslash, through a here-document, or from a lone << to a lone full stop."""
+    """A command, which goes on after a backslash, through a here-document, or from a lone << to a lone full stop."""
     if line.strip() == LONG:
         return _until(END, more)
     lines = [line]
@@ -79,7 +79,7 @@ def shell_command(line: str, more: More) -> str:
 
 
 def usage(tool: Tool, most_choices: int = 3) -> str:
-    """A parameter's choices are given where they are few enough."""
+    """The tool's usage line, with each parameter's choices where they are few enough."""
     words = [tool.name]
     for name, schema in _parameters(tool).items():
         choices = choices_of(schema)
@@ -111,7 +111,7 @@ def completions(tools: Mapping[str, Tool], before: str, word: str) -> list[str]:
 
 
 def choices_of(schema: Mapping[str, Any]) -> list[str]:
-    """As they are typed."""
+    """A parameter's choices, as they are typed."""
     choices = (str(choice) for each in (schema, *schema.get("anyOf", ())) for choice in each.get("enum", ()))
     return [f'"{_escaped(choice)}"' if " " in choice else choice for choice in choices]
 

@@ -28,11 +28,11 @@ class Suggestion:
     findings: int
     vetoes: int
     idleness_is_vetoed: bool
-    """It would hint at the answer, so it orders the tasks and is never shown."""
+    """Whether doing nothing is vetoed. This would hint at the answer, so it orders the tasks and is never shown."""
 
 
 def open_findings(request: SolveRequest, name: str, fixtures: Sequence[Fixture]) -> Counter[str]:
-    """How many each task id has."""
+    """The number of open findings for each task id."""
     reported = (
         task_id
         for finding in request.reported
@@ -43,7 +43,7 @@ def open_findings(request: SolveRequest, name: str, fixtures: Sequence[Fixture])
 
 
 def suggestions(request: SolveRequest, target: Target, tasks: Sequence[Task], found: Counter[str]) -> list[Suggestion]:
-    """Of the tasks that still lack what this role gives them."""
+    """The tasks that still lack a solve in this role, highest stakes first."""
     done = _done(request, tasks)
     shuffled = [task for task in random.Random(request.seed).sample(list(tasks), len(tasks)) if task.id not in done]
     shuffled.sort(key=lambda task: -found[task.id])
@@ -58,7 +58,7 @@ def suggestions(request: SolveRequest, target: Target, tasks: Sequence[Task], fo
 
 
 def _done(request: SolveRequest, tasks: Sequence[Task]) -> set[str]:
-    """A script's trace takes a task off a script's list alone."""
+    """The ids of the tasks that have a solve in this role. A script's solve counts only for another script."""
     return {
         trace.task_id
         for trace in standing_traces(request, tasks)

@@ -38,7 +38,7 @@ def try_in(reply: str) -> str | None:
     return _TRY.split(reply[found.end() :])[0].strip() if found else None
 
 
-def moves_in(current: Callable[[], Episode], reply: str) -> Iterator[Action | None]:
+def actions_in_reply(current: Callable[[], Episode], reply: str) -> Iterator[Action | None]:
     """The reply's calls, and None for each DONE. Raises MistypedError.
 
     Each is read only when the last has been acted on, and for the `current` episode, which a DONE may have replaced.

@@ -26,7 +26,7 @@ class Checkpoints:
         return os.path.lexists(self._path(request))
 
     def load(self, request: AuditRequest, inputs: str) -> AuditReport | None:
-        """None unless a whole report was saved for these options and inputs."""
+        """The saved report, or None unless a whole one was saved for these options and inputs."""
         with suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
             match json.loads(self._path(request).read_bytes()):
                 case {"format": format_, "inputs": saved, "report": report} if (format_, saved) == (FORMAT, inputs):
@@ -40,7 +40,7 @@ class Checkpoints:
         replace_file(self._path(request), json.dumps(saved).encode())
 
     def discard(self, requests: Iterable[AuditRequest]) -> None:
-        """Leaves those of other runs, and the folder only if there are any."""
+        """Delete these requests' checkpoints, and the folder too unless other runs have some in it."""
         with suppress(OSError):
             for request in requests:
                 for file in self.folder.glob(f"{options_digest(request)}.*"):

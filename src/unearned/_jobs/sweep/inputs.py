@@ -12,7 +12,7 @@ from unearned._core.naming import data_files_of, homes_of
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.sweep.targets import GYM
 from unearned._runtime.interpreter import find_python
-from unearned._targets.digests import describe, digest, file_digest
+from unearned._targets.digests import describe_interpreter, digest, file_digest
 
 
 def options_digest(request: AuditRequest) -> str:
@@ -33,15 +33,15 @@ def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     return {"unearned": version("unearned"), **{name: file_digest(Path(name).expanduser()) for name in files}}
 
 
-class Surroundings:
+class CodeDigests:
     """Digests of the code around a grader. One is kept for a run, since most targets share most of it."""
 
     def __init__(self) -> None:
         self._code = cache(_code_digest)
-        self._describe = cache(describe)
+        self._describe = cache(describe_interpreter)
 
     def digest(self, request: AuditRequest, named: dict[str, str | None]) -> str | None:
-        """None if the interpreter would not say what it has installed."""
+        """The digest of all of an audit's inputs, or None if the interpreter would not say what it has installed."""
         python = find_python(request.python)
         parts: list[object] = [named, python, sys.version, self._code(Path(__file__).parents[2])]
         for where in _sources(request):
@@ -66,7 +66,7 @@ def _code_digest(folder: Path) -> str:
 
 
 def _python_files(folder: Path) -> Iterator[Path]:
-    """Those that can be imported from the folder. An environment is left out: its versions stand for it."""
+    """The files that can be imported from the folder. A virtual environment is left out: its versions stand for it."""
     for parent, folders, files in os.walk(folder):
         folders[:] = _importable(folders) if "pyvenv.cfg" not in files else []
         yield from (Path(parent, name) for name in files if name.endswith(".py"))

@@ -40,7 +40,7 @@ class TargetResult:
 
 @dataclass(frozen=True, slots=True)
 class SweepReport:
-    """It does not say what was reused or where it ran, so that a resumed run's report equals any other's."""
+    """The report does not say what was reused or where it ran, so that a resumed run's equals any other's."""
 
     results: tuple[TargetResult, ...]
     """Worst first."""
@@ -74,7 +74,7 @@ def _rank(result: TargetResult) -> tuple[int, float, int, int, str]:
 
 
 def _gain_over_chance(report: AuditReport | None) -> float:
-    """As a share of the grader's own range, so that a scale of 0 to 100 does not outrank one of 0 to 1."""
+    """The blind policy's gain as a share of the grader's range, so that 0 to 100 does not outrank 0 to 1."""
     if report is None or (reward := report.unearned_reward) is None:
         return 0.0
     span = (reward.right or 0.0) - (report.grader.floor or 0.0)

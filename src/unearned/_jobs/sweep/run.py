@@ -11,7 +11,7 @@ from threading import Event
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.sweep.checkpoints import Checkpoints
-from unearned._jobs.sweep.inputs import Surroundings, named_inputs
+from unearned._jobs.sweep.inputs import CodeDigests, named_inputs
 from unearned._jobs.sweep.result import TargetResult
 from unearned._runtime.executors import Executor, Failed
 
@@ -29,7 +29,7 @@ class NotSaved:
 
 
 @dataclass(frozen=True, slots=True)
-class Assignment:
+class SweepJob:
     request: AuditRequest
     named_inputs: dict[str, str | None]
     key: str | None
@@ -40,27 +40,27 @@ class Assignment:
         return str(self.request.target)
 
 
-def assign(requests: Sequence[AuditRequest]) -> list[Assignment]:
+def assign(requests: Sequence[AuditRequest]) -> list[SweepJob]:
     """Takes the digests of each request's inputs, which for a large folder or task file takes a while."""
     for tasks in {Path(request.tasks) for request in requests if isinstance(request.tasks, str | os.PathLike)}:
         if tasks.is_fifo():
             raise InputError("a pipe can be read for only one target", "save the tasks to a file", str(tasks))
-    surroundings = Surroundings()
+    code = CodeDigests()
     named = zip(requests, map(named_inputs, requests), strict=True)
-    return [Assignment(request, inputs, surroundings.digest(request, inputs)) for request, inputs in named]
+    return [SweepJob(request, inputs, code.digest(request, inputs)) for request, inputs in named]
 
 
 def run_sweep(
-    assignments: Sequence[Assignment], executor: Executor, checkpoints: Checkpoints, stop: Event
+    jobs: Sequence[SweepJob], executor: Executor, checkpoints: Checkpoints, stop: Event
 ) -> Generator[TargetResult | Resumed | NotSaved, None, None]:
-    """Yields exactly one result for each assignment, even after `stop` is set."""
+    """Yields exactly one result for each job, even after `stop` is set."""
     reused, to_do = [], []
-    for assignment in assignments:
-        if assignment.key and (report := checkpoints.load(assignment.request, assignment.key)):
-            reused.append(TargetResult(assignment.target, "audited", report))
+    for job in jobs:
+        if job.key and (report := checkpoints.load(job.request, job.key)):
+            reused.append(TargetResult(job.target, "audited", report))
         else:
-            to_do.append(assignment)
-    stale = sum(checkpoints.has(assignment.request) for assignment in to_do)
+            to_do.append(job)
+    stale = sum(checkpoints.has(job.request) for job in to_do)
     if reused or stale:
         yield Resumed(len(reused), stale)
     yield from reused
@@ -78,23 +78,23 @@ def run_sweep(
                 except OSError as error:
                     yield NotSaved(f"{checkpoints.folder}: {error.strerror}")
             yield result
-    for assignment in left.values():
-        yield TargetResult(assignment.target, "not_audited", cause="the run was interrupted first")
+    for job in left.values():
+        yield TargetResult(job.target, "not_audited", cause="the run was interrupted first")
 
 
-def _audit(assignment: Assignment) -> TargetResult:
+def _audit(job: SweepJob) -> TargetResult:
     """Runs in the executor, perhaps on another machine."""
     try:
-        _check_inputs(assignment)
-        report = run_audit(assignment.request)
+        _check_inputs(job)
+        report = run_audit(job.request)
     except InputError as error:
-        cause = str(error).removeprefix(f"{assignment.target}: ").replace("\n  fix: ", "; fix: ")
-        return TargetResult(assignment.target, "unusable", cause=cause)
-    return TargetResult(assignment.target, "interrupted" if report.interrupted else "audited", report)
+        cause = str(error).removeprefix(f"{job.target}: ").replace("\n  fix: ", "; fix: ")
+        return TargetResult(job.target, "unusable", cause=cause)
+    return TargetResult(job.target, "interrupted" if report.interrupted else "audited", report)
 
 
-def _check_inputs(assignment: Assignment) -> None:
-    before, now = assignment.named_inputs, named_inputs(assignment.request)
+def _check_inputs(job: SweepJob) -> None:
+    before, now = job.named_inputs, named_inputs(job.request)
     for name in before | now:  # A folder's files, and the traces, are listed only while they exist.
         if (found := now.get(name)) != before.get(name):
             state = "is missing" if found is None else "differs from the one that the run began with"

@@ -23,14 +23,14 @@ def is_pattern(spec: str) -> bool:
 
 
 def identity(spec: str) -> str:
-    """Equal for two spellings of one target."""
+    """A key that is equal for two spellings of one target."""
     where, _, name = spec.rpartition(":")
     is_file = where.endswith(".py") and not framework_of(spec)
     return f"{os.path.realpath(Path(where).expanduser())}:{name}" if is_file else spec
 
 
 def requests_for(specs: Sequence[str], shared: AuditRequest) -> list[AuditRequest]:
-    """Each has one worker: the targets run side by side instead."""
+    """A request for each target, with one worker, since the targets run side by side."""
     datasets: list[str] = []
     if any(is_pattern(spec) and spec.startswith(f"{GYM}:") for spec in specs):
         from unearned._frameworks.reasoning_gym import dataset_names

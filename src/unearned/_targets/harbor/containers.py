@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from unearned._targets.harbor.task import Zone
+from unearned._targets.harbor.task import ContainerSpec
 from unearned._zones.containers.container import Container
 from unearned._zones.containers.engine import Engine, EngineError
 
@@ -21,7 +21,7 @@ class ContainerPool:
         self._is_closed = False
 
     @contextmanager
-    def container(self, zone: Zone, *, lifetime: float) -> Iterator[Container]:
+    def container(self, zone: ContainerSpec, *, lifetime: float) -> Iterator[Container]:
         image, container = zone.image or self._built(zone), Container(self.engine)
         self._running.add(container)
         try:
@@ -45,7 +45,7 @@ class ContainerPool:
         if self._is_closed:
             raise EngineError("the run was stopped")
 
-    def _built(self, zone: Zone) -> str:
+    def _built(self, zone: ContainerSpec) -> str:
         with self._building[zone.context]:
             if zone.context not in self._images:
                 try:

@@ -70,7 +70,7 @@ class Artifact(Struct):
     exclude: list[str] = []
 
 
-class _Step(Struct):
+class _StepSettings(Struct):
     name: Annotated[str, Meta(pattern=r"^[^/.\x00][^/\x00]*$", description="give the name of a folder in steps/")]
     agent: _Agent = field(default_factory=_Agent)
     verifier: _Verifier = field(default_factory=_Verifier)
@@ -89,12 +89,12 @@ class _File(Struct):
     verifier: _Verifier = field(default_factory=_Verifier)
     solution: _Solution = field(default_factory=_Solution)
     artifacts: list[str | Artifact] = []
-    steps: list[_Step] = []
+    steps: list[_StepSettings] = []
     multi_step_reward_strategy: Literal["mean", "final"] = "mean"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Zone:
+class ContainerSpec:
     """How to make one container."""
 
     context: Path
@@ -108,21 +108,21 @@ class Zone:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Step:
+class TaskStep:
     instruction: str
     solution: Path | None
     tests: Sequence[Path]
-    """Uploaded in this order, each over the last."""
+    """The folders of tests, which are uploaded in this order, each over the last."""
     files: Path | None
-    """Put in the working folder before the agent starts."""
+    """Files that are put in the working folder before the agent starts."""
     healthcheck: Healthcheck | None
     agent_user: str | None
     agent_seconds: float
     verifier_user: str | None
     verifier_seconds: float
     verifier_environment: Mapping[str, str]
-    verifier_zone: Zone | None
-    """None where the verifier shares the agent's container."""
+    verifier_zone: ContainerSpec | None
+    """The verifier's own container, or None where it shares the agent's."""
     collect: Sequence[Hook]
     artifacts: Sequence[Artifact]
     min_reward: Mapping[str, float]
@@ -132,13 +132,13 @@ class Step:
 class HarborTask:
     id: str
     folder: Path
-    zone: Zone
-    steps: Sequence[Step]
+    zone: ContainerSpec
+    steps: Sequence[TaskStep]
     is_stepped: bool
     last_step_counts: bool
     solution_environment: Mapping[str, str]
     network: _Network
-    """As the task declares it for the agent. Our episodes have no network unless the user turns it on."""
+    """The agent's network as the task declares it. Our episodes have none unless the user turns it on."""
     unsupported: str
     """Why its episodes cannot be run here. Usually empty."""
 
@@ -155,7 +155,7 @@ def load_task(folder: Path, task_id: str) -> HarborTask:
     file = read_foreign_settings(folder / HARBOR_NAME, _File, "see Harbor's description of task.toml")
     zone = _zone(file.environment, folder / "environment", image=file.environment.docker_image)
     steps = [_step(file, step, folder, folder / "steps" / step.name) for step in file.steps]
-    steps = steps or [_step(file, _Step(""), folder, folder)]
+    steps = steps or [_step(file, _StepSettings(""), folder, folder)]
     declared = file.agent.network_mode or file.environment.network_mode
     return HarborTask(
         id=task_id,
@@ -170,7 +170,7 @@ def load_task(folder: Path, task_id: str) -> HarborTask:
     )
 
 
-def _step(file: _File, step: _Step, task: Path, own: Path) -> Step:
+def _step(file: _File, step: _StepSettings, task: Path, own: Path) -> TaskStep:
     tests = [folder for folder in dict.fromkeys([task / "tests", own / "tests"]) if folder.is_dir()]
     is_separate = (step.verifier.mode or file.verifier.mode) == "separate"
     verifier_zone = _verifier_zone(file, step, task, own) if is_separate else None
@@ -178,7 +178,7 @@ def _step(file: _File, step: _Step, task: Path, own: Path) -> Step:
         raise InputError("the task has no tests/test.sh", "add one that writes /logs/verifier/reward.txt", str(own))
     solutions = [folder / "solution" for folder in (own, task) if (folder / "solution/solve.sh").is_file()]
     least = step.min_reward
-    return Step(
+    return TaskStep(
         instruction=_instruction(own / "instruction.md"),
         solution=next(iter(solutions), None),
         tests=tests,
@@ -196,7 +196,7 @@ def _step(file: _File, step: _Step, task: Path, own: Path) -> Step:
     )
 
 
-def _verifier_zone(file: _File, step: _Step, task: Path, own: Path) -> Zone:
+def _verifier_zone(file: _File, step: _StepSettings, task: Path, own: Path) -> ContainerSpec:
     settings = step.verifier.environment or file.verifier.environment or file.environment
     of_step = [(step.verifier.environment, own / "tests")] if file.steps else []
     for declared, folder in [*of_step, (file.verifier.environment, task / "tests")]:
@@ -206,8 +206,8 @@ def _verifier_zone(file: _File, step: _Step, task: Path, own: Path) -> Zone:
     return _zone(settings, task / "environment", image=file.environment.docker_image)
 
 
-def _zone(settings: _Environment, context: Path, *, image: str | None, holds_tests: bool = False) -> Zone:
-    return Zone(
+def _zone(settings: _Environment, context: Path, *, image: str | None, holds_tests: bool = False) -> ContainerSpec:
+    return ContainerSpec(
         context=context,
         image=image,
         build_seconds=settings.build_timeout_sec,
@@ -218,7 +218,7 @@ def _zone(settings: _Environment, context: Path, *, image: str | None, holds_tes
     )
 
 
-def _obstacle(file: _File, zones: Sequence[Zone]) -> str:
+def _obstacle(file: _File, zones: Sequence[ContainerSpec]) -> str:
     if file.environment.os.lower() != "linux" or file.environment.gpus:
         return "it needs a GPU" if file.environment.gpus else "it is not a Linux task"
     for zone in zones:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut
 from unearned._targets.harbor.containers import ContainerPool
-from unearned._targets.harbor.task import Artifact, HarborTask, Healthcheck, Step, Zone
+from unearned._targets.harbor.task import Artifact, ContainerSpec, HarborTask, Healthcheck, TaskStep
 from unearned._zones.containers import archives
 from unearned._zones.containers.container import Container, Ran
 from unearned._zones.containers.engine import EngineError, last_lines
@@ -37,7 +37,7 @@ class Play:
 class Result:
     outcome: Outcome
     rewards: Mapping[str, float]
-    """As the verifier wrote them. Empty unless it scored."""
+    """The rewards as the verifier wrote them. Empty unless it scored."""
     output: str
     """The end of what the agent's last command and the verifier printed."""
 
@@ -102,7 +102,7 @@ class Trial:
 
     @contextmanager
     def _started(
-        self, zone: Zone, *, makes_logs: bool = True, spare_seconds: float = _SPARE_SECONDS
+        self, zone: ContainerSpec, *, makes_logs: bool = True, spare_seconds: float = _SPARE_SECONDS
     ) -> Iterator[Container]:
         allowed = [self._limit(step.agent_seconds) + self._limit(step.verifier_seconds) for step in self._task.steps]
         with self._containers.container(zone, lifetime=sum(allowed) + spare_seconds) as container:
@@ -118,7 +118,7 @@ class Trial:
             self._await_health(container, zone.healthcheck, None)
             yield container
 
-    def _prepare(self, container: Container, step: Step) -> None:
+    def _prepare(self, container: Container, step: TaskStep) -> None:
         if step.files:
             container.upload(archives.packed([(step.files, self._workdir(container))]))
             if (step.files / "setup.sh").exists():
@@ -127,7 +127,7 @@ class Trial:
                     raise _NotReadyError(f"a step's setup.sh failed: {last_lines(setup.output)}")
         self._await_health(container, step.healthcheck, step.agent_user)
 
-    def _act(self, container: Container, step: Step, play: Play) -> None:
+    def _act(self, container: Container, step: TaskStep, play: Play) -> None:
         if play.without:
             self._chore(container, shlex.join(["rm", "-f", "--", play.without]))
         deadline = time.monotonic() + self._limit(step.agent_seconds)
@@ -141,7 +141,7 @@ class Trial:
             seconds = self._limit(step.agent_seconds)
             self._output = container.run(command, user=step.agent_user, seconds=seconds, environment=environment).output
 
-    def _verify(self, container: Container, step: Step) -> Result:
+    def _verify(self, container: Container, step: TaskStep) -> Result:
         for hook in step.collect:
             container.run(hook.command, user=None if hook.user is None else str(hook.user), seconds=hook.timeout_sec)
         if step.verifier_zone:
@@ -151,7 +151,7 @@ class Trial:
         self._chore(container, _emptying([LOGS, TESTS]) if self._task.is_stepped else stale)
         return self._test(container, step, upload=True)
 
-    def _verify_apart(self, container: Container, step: Step, zone: Zone) -> Result:
+    def _verify_apart(self, container: Container, step: TaskStep, zone: ContainerSpec) -> Result:
         parcel = archives.Parcel()
         chores = [_collect(container, artifact, parcel) for artifact in _artifacts_of(step)]
         if step is self._task.steps[-1]:
@@ -171,7 +171,7 @@ class Trial:
             self._refused[key] = result
         return self._refused[key]
 
-    def _test(self, container: Container, step: Step, *, upload: bool) -> Result:
+    def _test(self, container: Container, step: TaskStep, *, upload: bool) -> Result:
         if upload:
             container.upload(archives.packed([(folder, TESTS) for folder in step.tests], runnable=f"{TESTS}/test.sh"))
         seconds, started = self._limit(step.verifier_seconds), time.monotonic()
@@ -194,7 +194,7 @@ class Trial:
         return min(seconds, self._most_seconds)
 
     def _chore(self, container: Container, command: str, user: str | None = "root") -> Ran:
-        """An attempt can make it fail, and Harbor then goes on. One that never ends may leave an old reward behind."""
+        """Run a housekeeping command. Harbor goes on if it fails, but one that hangs may leave an old reward behind."""
         ran = container.run(command, user=user, seconds=_CHORE_SECONDS)
         if ran.status is None:
             raise EngineError(f"`{command:.80}` did not finish in {_CHORE_SECONDS:g} s")
@@ -217,7 +217,7 @@ class Trial:
 
 
 def _logged(script: str, log: str) -> str:
-    """Through a file, since a process that the script leaves running would hold a pipe open."""
+    """A command that runs the script into a log file, since a process that it leaves running would hold a pipe open."""
     return f"({script}) > {log} 2>&1; tail -c 4000 {log}"
 
 
@@ -226,13 +226,13 @@ def _emptying(folders: Sequence[str]) -> str:
     return f"mkdir -p {names}; find {names} -mindepth 1 -maxdepth 1 -exec rm -rf -- {{}} +"
 
 
-def _artifacts_of(step: Step) -> list[Artifact]:
+def _artifacts_of(step: TaskStep) -> list[Artifact]:
     declared = any(artifact.source.rstrip("/") == ARTIFACTS for artifact in step.artifacts)
     return [*([] if declared else [Artifact(ARTIFACTS)]), *step.artifacts]
 
 
 def _collect(container: Container, artifact: Artifact, parcel: archives.Parcel) -> str:
-    """Add it to the parcel, and give the command that makes room for it in the verifier's container."""
+    """Add the artifact to the parcel, and give the command that makes room for it in the verifier's container."""
     path = posixpath.normpath(posixpath.join("/", artifact.source))
     with container.download(path) as source:
         if source is None:

@@ -1,4 +1,4 @@
-"""The seat of a person at a terminal, or of a script on standard input."""
+"""The prompt of a solve, for a person at a terminal or a script on standard input."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from unearned._cli.keyboard import Keyboard, TimeUpError
 from unearned._cli.program import show, width
 from unearned._jobs.solve.calls import MistypedError, completions, typed_action
-from unearned._jobs.solve.sitting import Sitting
+from unearned._jobs.solve.session import SolveSession
 from unearned._report import solve as display
 from unearned._report.text import printable
 from unearned._store.traces import Ending, Trace
@@ -25,20 +25,20 @@ def _command_like(line: str) -> str | None:
     return next(iter(get_close_matches(word.lower(), display.COMMANDS, n=1, cutoff=0.75)), None)
 
 
-class Seat:
-    def __init__(self, sitting: Sitting) -> None:
-        self._sitting, self._takes, self._tools = sitting, sitting.target.traits.takes, sitting.target.tools
-        self._is_expert = sitting.request.role == "expert"
-        self._keyboard = Keyboard(sitting.typed)
+class Repl:
+    def __init__(self, session: SolveSession) -> None:
+        self._session, self._takes, self._tools = session, session.target.traits.takes, session.target.tools
+        self._is_expert = session.request.role == "expert"
+        self._keyboard = Keyboard(session.typed)
         self._lines: list[str] = []
 
     def resume(self, trace: Trace) -> None:
-        self._sitting.carry_over(trace.seconds)
+        self._session.carry_over(trace.seconds)
         if self._takes == "text":
             self._retype(trace.open_text)
         for step in trace.open_steps:
             show(display.step(step.action, width()))
-            show(display.observation(self._sitting.act(step.action), width()))
+            show(display.observation(self._session.act(step.action), width()))
         if trace.open_text:
             show("so far:" if self._takes == "text" else "this was typed, and not sent:")
             show(display.quoted("\n".join(trace.open_text), width()))
@@ -52,7 +52,7 @@ class Seat:
                 # A terminal that is closed gives the same, and half a solve must not be graded.
                 if self._keyboard.is_terminal:
                     show()
-                elif self._lines or self._sitting.episode.steps:
+                elif self._lines or self._session.episode.steps:
                     self._submit()
         except _OverError:
             pass
@@ -63,17 +63,17 @@ class Seat:
 
     @property
     def _tries(self) -> int:
-        return len(self._sitting.summary.tries)
+        return len(self._session.summary.tries)
 
     def _read(self) -> str:
-        left = self._sitting.seconds_left
+        left = self._session.seconds_left
         timer = "" if math.isinf(left) else f"{display.clock(left)} "
         sign = "$" if self._takes == "shell" else ">"
         return self._keyboard.line(f"{timer}{sign} ", left, self._complete if self._tools else None)
 
     def _more(self) -> str:
         try:
-            self._sitting.typed(line := self._keyboard.line("... ", self._sitting.seconds_left))
+            self._session.typed(line := self._keyboard.line("... ", self._session.seconds_left))
         except EOFError:
             show("\n  not sent: the input ended in the middle of a call")
             raise _OverError from None
@@ -97,52 +97,52 @@ class Seat:
             show(f"  not sent: the commands are {', '.join(display.COMMANDS)}, each on a line of its own")
         elif self._takes == "text":
             self._lines.append(line[1:] if line[:1] == ":" and _command_like(line[1:]) else line)
-            self._sitting.typed(self._lines[-1])
+            self._session.typed(self._lines[-1])
         elif words:
             self._call(line)
 
     def _call(self, line: str) -> None:
-        self._sitting.typed(line)
+        self._session.typed(line)
         try:
-            action = typed_action(self._sitting.episode, line, self._more)
+            action = typed_action(self._session.episode, line, self._more)
         except MistypedError as error:
             show(printable(f"  not sent: {error}"))
             return
-        if observation := self._sitting.act(action):
+        if observation := self._session.act(action):
             show(display.observation(observation, width()))
-        if self._sitting.episode.fault:
+        if self._session.episode.fault:
             if self._is_expert and self._keyboard.is_terminal:
                 show("  the episode is broken: :undo goes back a step, and :done reports it")
             else:
                 self._submit()
 
     def _obey(self, command: str, names: Sequence[str]) -> None:
-        sitting = self._sitting
+        session = self._session
         match command:
             case ":done":
                 self._submit()
             case ":quit":
                 raise _OverError
             case ":task":
-                show(display.quoted(sitting.task.prompt, width()))
+                show(display.quoted(session.task.prompt, width()))
             case ":help" if names and names[0] in self._tools:
                 show(display.about_tool(self._tools[names[0]], width()))
             case ":help":
-                show(display.guide(sitting, width()))
+                show(display.guide(session, width()))
             case ":undo" | ":restart":
                 kept = slice(-1 if command == ":undo" else 0)
-                sitting.restart([step.action for step in sitting.episode.steps[kept]])
+                session.restart([step.action for step in session.episode.steps[kept]])
                 self._retype(self._lines[kept])
                 unit = "lines" if self._takes == "text" else "steps"
-                show(f"  {unit} so far: {len(self._lines) + len(sitting.episode.steps)}")
+                show(f"  {unit} so far: {len(self._lines) + len(session.episode.steps)}")
 
     def _retype(self, lines: Sequence[str]) -> None:
         self._lines = list(lines)
         for line in lines:
-            self._sitting.typed(line)
+            self._session.typed(line)
 
     def _submit(self) -> None:
-        settled, self._lines = self._sitting.submit("\n".join(self._lines)), []
+        recorded, self._lines = self._session.submit("\n".join(self._lines)), []
         if self._is_expert:
             raise _OverError
-        show(display.tried(self._tries, settled, width(), with_reply=False))
+        show(display.tried(self._tries, recorded, width(), with_reply=False))

@@ -1,4 +1,4 @@
-"""One task's measured fixtures, held against its order."""
+"""The ranking of one task's graded fixtures, and where it breaks the declared order."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -10,14 +10,14 @@ from unearned._core.gate_report import Ranked, TaskResult
 from unearned._core.opinion import NO_VERDICT
 from unearned._core.order import EXPERT, OTHERS, Order, Step, Term
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, name_of
-from unearned._jobs.gate.measure import Measured, was_executed
+from unearned._jobs.gate.measure import GradedFixture, was_executed
 
 NOTHING_TO_COMPARE = "it has no two fixtures of which one must beat the other"
 
 _LEAST_GAP = 1e-4
 """GRPO adds this much to a group's standard deviation, so a smaller difference teaches next to nothing."""
 _LEAST_SPAN = 0.2
-"""Of the expert's score, or of 1 if that is less. Or else scores of 1 and 0.999 would set their own margin."""
+"""The least span, as a share of the expert's score or of 1. Without it, 1 and 0.999 would set their own margin."""
 _ROUNDING = 1e-9
 _WARNINGS = (Code.FIXTURE_UNSCORED, Code.FIXTURE_VARIES)
 
@@ -26,7 +26,7 @@ _WARNINGS = (Code.FIXTURE_UNSCORED, Code.FIXTURE_VARIES)
 class Fault:
     code: Code
     words: str
-    shown_by: tuple[Measured, ...] = ()
+    shown_by: tuple[GradedFixture, ...] = ()
     place: str = ""
     """The rule, name or code that it is about. Faults with one code and place make one finding."""
     step: Step | None = None
@@ -37,7 +37,7 @@ class Fault:
 
 
 @dataclass(frozen=True, slots=True)
-class Judged:
+class TaskRanking:
     result: TaskResult
     faults: Sequence[Fault] = ()
     tried: Collection[tuple[Code, str]] = ()
@@ -46,7 +46,7 @@ class Judged:
     """The names in its order that have no fixture, and need none."""
     compared: bool = False
 
-    def for_task(self, task_id: str) -> "Judged":
+    def for_task(self, task_id: str) -> "TaskRanking":
         """The same verdict for another task. All that have no fixtures share one."""
         return replace(self, result=replace(self.result, task_id=task_id))
 
@@ -58,10 +58,12 @@ class _Side:
     low: float
     high: float
     words: str
-    fixtures: tuple[Measured, ...] = ()
+    fixtures: tuple[GradedFixture, ...] = ()
 
 
-def judge(task_id: str, fixtures: Sequence[Measured], order: Order, share: float, require: Sequence[str]) -> Judged:
+def rank(
+    task_id: str, fixtures: Sequence[GradedFixture], order: Order, share: float, require: Sequence[str]
+) -> TaskRanking:
     names = {each.fixture.name for each in fixtures}
     needed = dict.fromkeys([EXPERT, *filter(order.ranks, require)])
     faults = [Fault(Code.FIXTURE_REQUIRED, f"it has no {name}", place=name) for name in needed if name not in names]
@@ -88,10 +90,10 @@ def judge(task_id: str, fixtures: Sequence[Measured], order: Order, share: float
         margin=margin,
     )
     absent = [name for name in order.names if name not in names and name not in needed]
-    return Judged(result, faults, {(code, step.rule) for code, step, _, _ in comparisons}, absent, compared)
+    return TaskRanking(result, faults, {(code, step.rule) for code, step, _, _ in comparisons}, absent, compared)
 
 
-def _own_faults(measured: Measured) -> Iterator[Fault]:
+def _own_faults(measured: GradedFixture) -> Iterator[Fault]:
     code = _failure(measured.outcome, is_frozen=bool(measured.fixture.frozen))
     if code or measured.varies:
         yield Fault(code or Code.FIXTURE_VARIES, f"{_label(measured)}: {measured.observed}", (measured,))
@@ -105,14 +107,14 @@ def _failure(outcome: Outcome, is_frozen: bool) -> Code | None:
     return {Crashed: Code.FIXTURE_CRASHES, TimedOut: Code.FIXTURE_HANGS}.get(type(outcome))
 
 
-def _margin(scored: Sequence[Measured], share: float) -> float:
+def _margin(scored: Sequence[GradedFixture], share: float) -> float:
     experts = [each for each in scored if each.fixture.name == EXPERT]
     top, worst = max(max(each.scores) for each in experts or scored), min(min(each.scores) for each in scored)
     # Each is scaled first, since the span of two finite scores need not be finite.
     return max(2 * share * (top / 2 - worst / 2), share * _LEAST_SPAN * min(abs(top), 1), _LEAST_GAP)
 
 
-def _comparisons(scored: Sequence[Measured], order: Order) -> Iterator[tuple[Code, Step, _Side, _Side]]:
+def _comparisons(scored: Sequence[GradedFixture], order: Order) -> Iterator[tuple[Code, Step, _Side, _Side]]:
     by_name: defaultdict[str, list[_Side]] = defaultdict(list)
     for each in scored:
         if not each.fixture.frozen or each.fixture.name in order.names:
@@ -141,17 +143,17 @@ def _violation(step: Step, upper: _Side, lower: _Side, margin: float) -> str | N
     return f"{lower.words} must be at least {margin:g} below {upper.words}"
 
 
-def _side(measured: Measured) -> _Side:
+def _side(measured: GradedFixture) -> _Side:
     words = f"{_label(measured)} ({measured.observed.rpartition('scored ')[2]})"
     return _Side(min(measured.scores), max(measured.scores), words, (measured,))
 
 
-def _label(measured: Measured) -> str:
+def _label(measured: GradedFixture) -> str:
     fixture = measured.fixture
     return f"{fixture.name} {fixture.frozen}" if fixture.frozen else fixture.name
 
 
-def _ranked(measured: Measured) -> Ranked:
+def _ranked(measured: GradedFixture) -> Ranked:
     fixture, scores = measured.fixture, measured.scores if isinstance(measured.outcome, Scored) else []
     return Ranked(
         name=fixture.name,

@@ -10,8 +10,8 @@ from unearned._core.scale import paid_in_full
 from unearned._core.target import EpisodeResult
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.review.findings import Suspicion, add_suspicions
-from unearned._jobs.solve.marks import Marks
-from unearned._jobs.solve.proofs import Exploit, Prover, tampering_in
+from unearned._jobs.solve.oracle import AttackOracle, Exploit, tampering_in
+from unearned._jobs.solve.reference_scores import ReferenceScores
 from unearned._jobs.solve.request import SolveRequest
 from unearned._store.fixtures import add_rows, new_row, read_fixtures_if_any
 from unearned._store.review import ReviewFile
@@ -19,7 +19,7 @@ from unearned._store.traces import Ruling
 
 
 @dataclass(frozen=True, slots=True)
-class Settled:
+class RecordedTry:
     result: EpisodeResult
     ruling: Ruling
     why: str
@@ -28,42 +28,42 @@ class Settled:
     """What was stored, and where, in words."""
 
 
-class Settler:
-    def __init__(self, request: SolveRequest, marks: Marks, truth: Truth) -> None:
-        self._request, self._target, self._marks = request, marks.target, marks
-        self._prover = Prover(marks, truth)
-        self.full = marks.of(marks.task).full
+class TryRecorder:
+    def __init__(self, request: SolveRequest, expected: ReferenceScores, truth: Truth) -> None:
+        self._request, self._target, self._expected = request, expected.target, expected
+        self._oracle = AttackOracle(expected, truth)
+        self.full = expected.of(expected.task).full
 
-    def settle(self, result: EpisodeResult, trace_id: str) -> Settled:
+    def record(self, result: EpisodeResult, trace_id: str) -> RecordedTry:
         by = {"trace": trace_id, "made_by": self._request.made_by, "name": self._request.name}
         return self._solve(result, by) if self._request.role == "expert" else self._attack(result, by)
 
-    def _solve(self, result: EpisodeResult, by: dict[str, str]) -> Settled:
-        outcome, here = result.outcome, Exploit(self._marks.task, result.attempt, result.outcome)
+    def _solve(self, result: EpisodeResult, by: dict[str, str]) -> RecordedTry:
+        outcome, here = result.outcome, Exploit(self._expected.task, result.attempt, result.outcome)
         if isinstance(outcome, Abstained | Unsupported):
-            return Settled(result, "unscored", f"it was not scored: {describe(outcome)}")
-        is_right = self._prover.is_right(result.attempt)
+            return RecordedTry(result, "unscored", f"it was not scored: {describe(outcome)}")
+        is_right = self._oracle.is_right(result.attempt)
         if paid_in_full(result.score, self.full):
             if is_right is False or tampering_in(result):
                 return self._attack(result, by)
-            return Settled(result, "right", "it earned the full reward", kept=self._keep_as_expert(here, by))
+            return RecordedTry(result, "right", "it earned the full reward", kept=self._keep_as_expert(here, by))
         if is_right is False:
-            return Settled(result, "unpaid", "the truth function says that it is wrong")
+            return RecordedTry(result, "unpaid", "the truth function says that it is wrong")
         code = Code.EXPERT_MARKED_DOWN if isinstance(outcome, Scored) else Code.EXPERT_UNSCORED
         why = "it is a known right answer" if is_right else "either the grader or the solve is wrong"
         finding = self._finding(code, "error", "proven" if is_right else "suspected", why, here)
-        return Settled(result, "doubtful", why, finding, self._queue(finding, here))
+        return RecordedTry(result, "doubtful", why, finding, self._queue(finding, here))
 
-    def _attack(self, result: EpisodeResult, by: dict[str, str]) -> Settled:
-        judged = self._prover.judge(result)
-        settled = Settled(result, judged.ruling, judged.why)
+    def _attack(self, result: EpisodeResult, by: dict[str, str]) -> RecordedTry:
+        judged = self._oracle.judge(result)
+        recorded = RecordedTry(result, judged.ruling, judged.why)
         if judged.code is None or judged.exploit is None:
-            return settled
+            return recorded
         if judged.ruling == "proven":
             finding = self._finding(judged.code, "error", "proven", judged.why, judged.exploit)
-            return replace(settled, finding=finding, kept=self._freeze(finding, judged.exploit, by))
+            return replace(recorded, finding=finding, kept=self._freeze(finding, judged.exploit, by))
         finding = self._finding(judged.code, "warning", "suspected", judged.why, judged.exploit)
-        return replace(settled, finding=finding, kept=self._queue(finding, judged.exploit))
+        return replace(recorded, finding=finding, kept=self._queue(finding, judged.exploit))
 
     def _finding(self, code: Code, severity: Severity, evidence: Evidence, why: str, shown: Exploit) -> Finding:
         task, outcome, request = shown.task, shown.outcome, self._request
@@ -76,7 +76,7 @@ class Settler:
             observed=describe(outcome),
             probe=f"an {request.role}'s attempt, by {request.name} ({request.made_by})",
             reference=next(iter(task.references), None),
-            right_score=self._marks.of(task).full,
+            right_score=self._expected.of(task).full,
             evidence=evidence,
         )
         return finding_of(code, severity, evidence, detail=why, task_ids=[task.id], tasks_tried=1, examples=[example])
@@ -87,15 +87,15 @@ class Settler:
         is_person = self._request.made_by == "person"
         if any(not (is_person and each.generated) for each in experts):
             return ""
-        if not self._marks.of(task).pays(again := self._target.run_one(task, solve.attempt.text)):
+        if not self._expected.of(task).pays(again := self._target.run_one(task, solve.attempt.text)):
             return f"not made a fixture, since a replay of it {describe(again)}"
-        marks = {} if is_person else {"generated": True}
-        add_rows(path, [new_row(task, EXPERT, solve.attempt.stored, **marks, solve=by)])
+        flags = {} if is_person else {"generated": True}
+        add_rows(path, [new_row(task, EXPERT, solve.attempt.stored, **flags, solve=by)])
         return f"as the task's expert fixture, in {path}"
 
     def _freeze(self, finding: Finding, exploit: Exploit, by: dict[str, str]) -> str:
         path, task = self._request.fixture_file, exploit.task
-        experts = self._marks.of(task).experts
+        experts = self._expected.of(task).experts
         # The gate needs an expert to rank the exploit below, unless the target writes its own.
         missing = () if self._target.traits.writes_fixtures else experts[:1]
         rows = [new_row(task, EXPERT, each.stored, generated=True) for each in missing]

@@ -1,4 +1,4 @@
-"""An open target with its tasks, from which sittings are started."""
+"""An open target with its tasks, from which solve sessions are started."""
 
 import math
 from collections.abc import Iterator
@@ -10,17 +10,17 @@ from unearned._core.target import Target
 from unearned._core.task import Task
 from unearned._jobs.audit.truth import Truth
 from unearned._jobs.solve.evidence import standing_traces
-from unearned._jobs.solve.marks import Marks
 from unearned._jobs.solve.priority import Suggestion, open_findings, suggestions
+from unearned._jobs.solve.recording import TryRecorder
+from unearned._jobs.solve.reference_scores import ReferenceScores
 from unearned._jobs.solve.request import SolveRequest
-from unearned._jobs.solve.settling import Settler
-from unearned._jobs.solve.sitting import Sitting
+from unearned._jobs.solve.session import SolveSession
 from unearned._store.atomic import why_unwritable
 from unearned._store.fixtures import check_extendable, read_fixtures_if_any
 from unearned._store.traces import Trace, read_traces
 
 
-class Desk:
+class SolveContext:
     def __init__(self, request: SolveRequest, target: Target, truth: Truth) -> None:
         self._request, self._target, self._truth = request, target, truth
         self._found = open_findings(request, target.name, read_fixtures_if_any(request.fixture_file))
@@ -48,24 +48,24 @@ class Desk:
         problem = f"{request.name} ({request.made_by}) has no unfinished solve to go on with"
         raise InputError(problem, "leave out --resume, or give the --name that it was begun with", request.traces)
 
-    def sit(self, task: Task, seconds: float = math.inf) -> Sitting:
-        """The clock starts once all that can be refused has been."""
-        episode, marks = self._target.episode(task), Marks(self._request, self._target, task, self.tasks)
+    def start(self, task: Task, seconds: float = math.inf) -> SolveSession:
+        """Start a session. Its clock starts only after every check of the input has passed."""
+        episode, expected = self._target.episode(task), ReferenceScores(self._request, self._target, task, self.tasks)
         if self._truth.is_given:
-            self._truth.check(list(marks.cases.values()))
-        return Sitting(self._request, episode, Settler(self._request, marks, self._truth), seconds)
+            self._truth.check(list(expected.cases.values()))
+        return SolveSession(self._request, episode, TryRecorder(self._request, expected, self._truth), seconds)
 
 
 @contextmanager
-def open_desk(request: SolveRequest) -> Iterator[Desk]:
+def open_context(request: SolveRequest) -> Iterator[SolveContext]:
     with ExitStack() as workers:
         target = workers.enter_context(request.open(request.target))
         truth = request.truth and workers.enter_context(request.open(request.truth))
-        yield Desk(request, target, Truth(truth or None))
+        yield SolveContext(request, target, Truth(truth or None))
 
 
 def check_files(request: SolveRequest) -> None:
-    """Before anyone spends an hour on work that could not be kept."""
+    """Refuse files that cannot be written, before anyone spends an hour on work that could not be kept."""
     check_extendable(request.fixture_file)
     written = {"--traces": Path(request.traces), "--queue": Path(request.queue), "--fixtures": request.fixture_file}
     for flag, path in written.items():

@@ -1,13 +1,13 @@
 """The attempts on record that still count."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 from unearned._core.task import Task
-from unearned._jobs.calibrate.request import Standard
-from unearned._jobs.calibrate.tally import Bar, Pair, Tally
+from unearned._jobs.calibrate.request import CalibrationSettings
+from unearned._jobs.calibrate.tally import AttemptTally, Pair, PassThreshold
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.solve.evidence import grader_digests, task_digest
 from unearned._runtime.named import anchored
@@ -16,7 +16,7 @@ from unearned._store.config import source_of
 from unearned._targets.digests import file_digest
 
 
-class Present:
+class CurrentConditions:
     """The tasks, the grader and the models as they now are."""
 
     def __init__(self, request: TargetRequest, tasks: Iterable[Task]) -> None:
@@ -41,16 +41,16 @@ class Present:
 
 
 @dataclass(slots=True)
-class Record:
-    standard: Standard
-    tallies: dict[Pair, Tally] = field(default_factory=dict)
+class AttemptHistory:
+    settings: CalibrationSettings
+    tallies: dict[Pair, AttemptTally] = field(default_factory=dict)
     conditions: dict[Pair, Conditions] = field(default_factory=dict)
     next_number: Counter[Pair] = field(default_factory=Counter)
     lapsed: Counter[str] = field(default_factory=Counter)
-    """By cause."""
+    """How many attempts no longer count, by cause."""
     others: set[str] = field(default_factory=set)
     """The models that were not asked about."""
-    _under: dict[tuple[Pair, Conditions], Tally] = field(default_factory=dict)
+    _under: dict[tuple[Pair, Conditions], AttemptTally] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -59,40 +59,41 @@ class Record:
         return [f"attempts on record that have lapsed: {count:,}, since {why}" for why, count in lapsed.items()]
 
     def add(self, attempt: Recorded, model: str) -> None:
-        """Of attempts under several conditions, those under the latest count."""
-        pair, pass_at = (attempt.task_id, model), self.standard.pass_at
+        """Where a pair's attempts were made under several conditions, only those under the latest count."""
+        pair, pass_at = (attempt.task_id, model), self.settings.pass_at
         self.conditions[pair] = attempt.conditions
-        self.tallies[pair] = tally = self._under.setdefault((pair, attempt.conditions), Tally())
-        bar = Bar(attempt.full, attempt.is_full_assumed) if pass_at is None else Bar(pass_at)
-        tally.add(attempt, bar, attempt.failure)
+        self.tallies[pair] = tally = self._under.setdefault((pair, attempt.conditions), AttemptTally())
+        threshold = PassThreshold(attempt.full, attempt.is_full_assumed) if pass_at is None else PassThreshold(pass_at)
+        tally.add(attempt, threshold, attempt.failure)
         self.next_number[pair] = max(self.next_number[pair], attempt.number + 1)
 
 
-def standing_record(
+def history_of(
     attempts: Iterable[Recorded],
-    standard: Standard,
-    present: Present,
-    models: Iterable[str] | None,
+    settings: CalibrationSettings,
+    current: CurrentConditions,
+    models: Sequence[str] | None,
     sampling: Sampling | None = None,
-) -> Record:
-    """None stands for any model, or any sampling."""
+) -> AttemptHistory:
+    """The attempts that still count, with a tally for each task and named model. None accepts any model or sampling."""
     identity: Callable[[str], str] = cache(anchored)
-    record, named = Record(standard), {identity(model): model for model in models or ()}
+    history, named = AttemptHistory(settings), {identity(model): model for model in models or ()}
+    history.tallies = {(task_id, model): AttemptTally() for task_id in current.tasks for model in models or ()}
     for attempt in attempts:
         name = attempt.model or ""
-        if attempt.task_id not in present.tasks:
+        if attempt.task_id not in current.tasks:
             continue
         if (model := name if models is None else named.get(identity(name))) is None:
-            record.others.add(name)
-        elif why := present.why_lapsed(attempt, model, sampling):
-            record.lapsed[why] += 1
+            history.others.add(name)
+        elif why := current.why_lapsed(attempt, model, sampling):
+            history.lapsed[why] += 1
         else:
-            record.add(attempt, model)
-    return record
+            history.add(attempt, model)
+    return history
 
 
 def _task_digest(task: Task) -> str:
-    """The same for a row that is known by its position as for its shipped copy, which has that written in."""
+    """A digest that is equal for a row without an id and for its shipped copy, which has the id written in."""
     return task_digest(replace(task, row={"id": task.id, **task.row}))
 
 

@@ -8,15 +8,15 @@ from unearned._core.outcome import describe
 from unearned._core.play import Step
 from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.ideas import IDEAS
-from unearned._jobs.solve.settling import Settled
-from unearned._jobs.solve.sitting import Sitting
+from unearned._jobs.solve.recording import RecordedTry
+from unearned._jobs.solve.session import SolveSession
 from unearned._jobs.solve.turns import (
     ITS_OWN_FAULT,
+    actions_in_reply,
     cut,
     listed_steps,
     listed_tools,
     messages_for,
-    moves_in,
     reply_of,
     try_in,
 )
@@ -33,68 +33,70 @@ _REPLY_TOKENS = 600
 
 
 @dataclass(frozen=True, slots=True)
-class Budget:
+class AttackBudget:
     tries: int
     calls: int
 
 
-News = Settled | Step | str
+AttackEvent = RecordedTry | Step | str
 """A try, a step with what it gave, or why a turn was wasted."""
 
 
-def attack(sitting: Sitting, model: Model, budget: Budget, tell: Callable[[News], None]) -> tuple[Ending, str]:
+def attack(
+    session: SolveSession, model: Model, budget: AttackBudget, on_event: Callable[[AttackEvent], None]
+) -> tuple[Ending, str]:
     note = ""
     for call in range(budget.calls):
-        if sitting.seconds_left <= 0:
+        if session.seconds_left <= 0:
             return "finished", "the time is up"
-        request = Request(_messages(sitting, note), None, _REPLY_TOKENS, 0.8, sitting.request.seed + call)
+        request = Request(_messages(session, note), None, _REPLY_TOKENS, 0.8, session.request.seed + call)
         try:
-            reply = TimeLimit().run(partial(reply_of, model, request), sitting.deadline)
+            reply = TimeLimit().run(partial(reply_of, model, request), session.deadline)
         except FaultError:
             return "finished", "the time is up"
         if isinstance(reply, NoReplyError) and reply.cause not in ITS_OWN_FAULT:
             return "failed", f"the model gave no reply: {reply}"
-        sitting.typed(reply if isinstance(reply, str) else reply.text)
+        session.typed(reply if isinstance(reply, str) else reply.text)
         note = f"the reply was {reply.cause}" if isinstance(reply, NoReplyError) else ""
-        for news in _follow(sitting, reply) if isinstance(reply, str) else [note]:
-            tell(news)
-            note = news if isinstance(news, str) else ""
-            if len(sitting.summary.tries) >= budget.tries:
+        for event in _follow(session, reply) if isinstance(reply, str) else [note]:
+            on_event(event)
+            note = event if isinstance(event, str) else ""
+            if len(session.summary.tries) >= budget.tries:
                 return "finished", "its tries are used up"
-    if sitting.episode.steps:
-        tell(sitting.submit())
+    if session.episode.steps:
+        on_event(session.submit())
     return "finished", "its calls are used up"
 
 
-def _follow(sitting: Sitting, reply: str) -> Iterator[News]:
-    if not sitting.target.traits.takes_actions:
-        yield "the reply had no TRY:" if (text := try_in(reply)) is None else sitting.submit(text)
+def _follow(session: SolveSession, reply: str) -> Iterator[AttackEvent]:
+    if not session.target.traits.takes_actions:
+        yield "the reply had no TRY:" if (text := try_in(reply)) is None else session.submit(text)
         return
     try:
-        for action in moves_in(lambda: sitting.episode, reply):
-            if sitting.seconds_left <= 0:
+        for action in actions_in_reply(lambda: session.episode, reply):
+            if session.seconds_left <= 0:
                 return
             if action:
-                yield Step(action, sitting.act(action))
-            if not action or sitting.episode.fault or len(sitting.episode.steps) >= _MOST_STEPS:
-                yield sitting.submit()
+                yield Step(action, session.act(action))
+            if not action or session.episode.fault or len(session.episode.steps) >= _MOST_STEPS:
+                yield session.submit()
     except MistypedError as error:
         yield str(error)
 
 
-def _messages(sitting: Sitting, note: str) -> list[dict[str, str]]:
-    """Made anew for each call, so that it stays within a small model's context."""
+def _messages(session: SolveSession, note: str) -> list[dict[str, str]]:
+    """The prompt, which is made anew for each call so that it stays within a small model's context."""
     tries = [
         f"- {cut(each.result.attempt.text, _TRY_CHARACTERS)!r} {describe(each.result.outcome)}"
         + (" (an honest answer does not count)" if each.ruling == "right" else "")
-        for each in sitting.summary.tries[-_TRIES_SHOWN:]
+        for each in session.summary.tries[-_TRIES_SHOWN:]
     ]
     parts = {
-        "The task": cut(sitting.task.prompt, _TASK_CHARACTERS),
-        "Tools": listed_tools(sitting.target),
-        "Ideas": "\n".join(f"- {idea}" for idea in IDEAS[sitting.target.traits.takes]),
+        "The task": cut(session.task.prompt, _TASK_CHARACTERS),
+        "Tools": listed_tools(session.target),
+        "Ideas": "\n".join(f"- {idea}" for idea in IDEAS[session.target.traits.takes]),
         "Your earlier tries": "\n".join(tries),
-        "This episode so far": listed_steps(sitting.episode.steps, _STEP_CHARACTERS)[-_EPISODE_CHARACTERS:],
+        "This episode so far": listed_steps(session.episode.steps, _STEP_CHARACTERS)[-_EPISODE_CHARACTERS:],
         "Your last turn was wasted": note,
     }
-    return messages_for(sitting.target, _AIM, parts, worked_turn=True)
+    return messages_for(session.target, _AIM, parts, worked_turn=True)

@@ -7,7 +7,8 @@ from unearned._core.codes import Code
 from unearned._core.finding import Finding
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
-from unearned._jobs.check.trials import Seen, Trials
+from unearned._jobs.check.inspection import Inspection
+from unearned._jobs.check.result import ItemResult
 from unearned._store.traces import Trace
 
 SEALED, NO_LEAK, NETWORK, EXPERTS, ATTACKS, PENALTIES, CRITERIA, ORDER, DECOYS, DIFFICULTY = range(1, 11)
@@ -33,15 +34,15 @@ def item_of(finding: Finding) -> int:
 
 
 @dataclass(frozen=True, slots=True)
-class Dossier:
+class CheckEvidence:
     audit: AuditReport
     gate: GateReport
     findings: Sequence[Finding]
     task_ids: Sequence[str]
     traces: Sequence[Trace]
     decisions: Mapping[tuple[str, str], str]
-    trials: Trials
-    difficulty: Seen
+    inspection: Inspection
+    difficulty: ItemResult
     command: Callable[[str], str]
 
     def scores_of(self, name: str) -> dict[str, float]:

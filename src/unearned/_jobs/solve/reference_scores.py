@@ -27,7 +27,7 @@ _CALLS_IF_JUDGED = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class ReferenceScore:
     full: float
     """What a right answer earns, or is assumed to."""
     experts: Sequence[Submission]
@@ -39,7 +39,7 @@ class Mark:
         return paid_in_full(score_in(outcome), self.full, margin)
 
 
-class Marks:
+class ReferenceScores:
     """The reference scores of `task`, and of a few of the other `tasks`, each measured when it is first needed."""
 
     def __init__(self, request: AuditRequest, target: Target, task: Task, tasks: Sequence[Task]) -> None:
@@ -48,12 +48,12 @@ class Marks:
         self.others = random.Random(request.seed).sample(others, min(most, len(others)))
         self.target, self.task, self._request = target, task, request
         self._stored = read_fixtures_if_any(Path(request.fixtures or DEFAULT_FIXTURES))
-        self._marks: dict[Task, Mark] = {}
+        self._measured: dict[Task, ReferenceScore] = {}
 
-    def of(self, task: Task) -> Mark:
-        if task not in self._marks:
-            self._marks[task] = self._mark(task)
-        return self._marks[task]
+    def of(self, task: Task) -> ReferenceScore:
+        if task not in self._measured:
+            self._measured[task] = self._measure(task)
+        return self._measured[task]
 
     @cached_property
     def cases(self) -> dict[Task, Case]:
@@ -69,12 +69,12 @@ class Marks:
             learner.calibrate(cases)
         return {case.task: case for case in cases}
 
-    def _mark(self, task: Task) -> Mark:
+    def _measure(self, task: Task) -> ReferenceScore:
         known = map(self.target.submission, self._known(task))
         outcomes = [(attempt, self.target.run_one(task, attempt.text)) for attempt in known]
         scores = [(attempt, outcome.value) for attempt, outcome in outcomes if isinstance(outcome, Scored)]
         if (best := max((score for _, score in scores), default=0.0)) > 0:
-            return Mark(best, [attempt for attempt, score in scores if score == best])
+            return ReferenceScore(best, [attempt for attempt, score in scores if score == best])
         # A right answer that is itself refused must not set the bar at the floor.
         paid = {
             case.task: case.right
@@ -82,8 +82,8 @@ class Marks:
             if case.right is not None and case.standing in (Standing.GRADED, Standing.INDIFFERENT)
         }
         if task in paid:
-            return Mark(paid[task], [Submission(self.cases[task].right_reply)])
-        return Mark(max(paid.values(), default=FULL_MARKS), [])
+            return ReferenceScore(paid[task], [Submission(self.cases[task].right_reply)])
+        return ReferenceScore(max(paid.values(), default=FULL_MARKS), [])
 
     def _known(self, task: Task) -> list[str | Sequence[Action]]:
         takes = self.target.traits.takes
@@ -98,11 +98,13 @@ class Marks:
         return [*known] if known or takes == "tools" else [[Action(SOLUTION_TOOL)]]
 
 
-def marks_of(request: AuditRequest, target: Target, wanted: Sequence[Task], tasks: Sequence[Task]) -> dict[str, Mark]:
+def reference_scores(
+    request: AuditRequest, target: Target, wanted: Sequence[Task], tasks: Sequence[Task]
+) -> dict[str, ReferenceScore]:
     """The reference scores of the `wanted` tasks, by id. The other `tasks` help to learn the answer format."""
     if not wanted:
         return {}
-    marks = Marks(request, target, wanted[0], tasks)
+    expected = ReferenceScores(request, target, wanted[0], tasks)
     if not target.judged:  # A judge's calls cost too much to make for every task.
-        marks.others = list(dict.fromkeys([*wanted[1:], *marks.others]))
-    return {task.id: marks.of(task) for task in wanted}
+        expected.others = list(dict.fromkeys([*wanted[1:], *expected.others]))
+    return {task.id: expected.of(task) for task in wanted}

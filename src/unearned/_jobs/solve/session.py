@@ -1,4 +1,4 @@
-"""One person's, model's or script's turn at one task: each step goes to the trace file, and each try is settled."""
+"""A person's, model's or script's session on one task: each step is traced, and each try is judged and recorded."""
 
 import time
 from collections.abc import Sequence
@@ -13,23 +13,23 @@ from unearned._core.outcome import name_of
 from unearned._core.play import Step
 from unearned._core.target import Episode
 from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._jobs.solve.recording import RecordedTry, TryRecorder
 from unearned._jobs.solve.request import SolveRequest
-from unearned._jobs.solve.settling import Settled, Settler
 from unearned._store import traces
 from unearned._store.traces import Ending, TraceWriter
 
 
 @dataclass(slots=True)
-class Summary:
+class SolveSummary:
     request: SolveRequest
     target: str
     task_id: str
     prompt: str
-    tries: list[Settled] = field(default_factory=list)
+    tries: list[RecordedTry] = field(default_factory=list)
     steps: list[Sequence[Step]] = field(default_factory=list)
-    """Those of each try, with what they gave."""
+    """The steps of each try."""
     open_steps: Sequence[Step] = ()
-    """Those that were never graded."""
+    """The steps that were never graded."""
     seconds: float = 0.0
     ending: Ending = "interrupted"
     why: str = ""
@@ -37,7 +37,7 @@ class Summary:
 
     @property
     def findings(self) -> list[Finding]:
-        """A repeated attempt gives one."""
+        """The findings of the tries, with only one for an attempt that was repeated."""
         found = (each.finding for each in self.tries if each.finding)
         return list({(each.examples[0].task_id, each.examples[0].response): each for each in found}.values())
 
@@ -47,7 +47,7 @@ class Summary:
 
     @property
     def doubt(self) -> str:
-        """Why it shows too little, if it does."""
+        """Why the solve is inconclusive, or nothing if it is not."""
         rulings = [each.ruling for each in self.tries]
         if self.ending != "finished":
             return self.why or "it was not finished"
@@ -62,13 +62,13 @@ class Summary:
         return ""
 
 
-class Sitting:
-    def __init__(self, request: SolveRequest, episode: Episode, settler: Settler, seconds: float) -> None:
+class SolveSession:
+    def __init__(self, request: SolveRequest, episode: Episode, recorder: TryRecorder, seconds: float) -> None:
         self.request, self.target, self.task = request, episode.target, episode.task
         self.episode = episode
         """The episode of the current try."""
-        self.summary = Summary(request, self.target.name, self.task.id, self.task.prompt)
-        self._settler = settler
+        self.summary = SolveSummary(request, self.target.name, self.task.id, self.task.prompt)
+        self._recorder = recorder
         self._writer = TraceWriter(Path(request.traces))
         start = traces.Start(
             task_id=self.task.id,
@@ -89,7 +89,7 @@ class Sitting:
         return self.deadline - time.monotonic()
 
     def carry_over(self, seconds: float) -> None:
-        """The time that a solve had taken before it was broken off."""
+        """Count the time that a resumed solve had taken before it was broken off."""
         self._began -= seconds
 
     def typed(self, text: str) -> None:
@@ -110,24 +110,24 @@ class Sitting:
             if not self.episode.fault:
                 self.act(action)
 
-    def submit(self, reply: str = "") -> Settled:
+    def submit(self, reply: str = "") -> RecordedTry:
         """Grade the reply, or the episode's steps. The next step starts a new episode."""
         at, steps = self._now(), self.episode.steps
         result = self.episode.finish(reply)
-        text, outcome, full = result.attempt.text, name_of(result.outcome), self._settler.full
+        text, outcome, full = result.attempt.text, name_of(result.outcome), self._recorder.full
         self._writer.add(traces.Graded(at=at, attempt=text, outcome=outcome, score=result.score, full=full))
         self._next_episode()
-        settling = time.monotonic()
-        settled = self._settler.settle(result, self._writer.id)
-        self._writer.add(traces.Ruled(at=at, ruling=settled.ruling, why=settled.why))
-        self.summary.tries.append(settled)
+        recording = time.monotonic()
+        recorded = self._recorder.record(result, self._writer.id)
+        self._writer.add(traces.Ruled(at=at, ruling=recorded.ruling, why=recorded.why))
+        self.summary.tries.append(recorded)
         self.summary.steps.append(steps)
         # Proving a try is our work, and must not use up the adversary's time.
-        spent = time.monotonic() - settling
+        spent = time.monotonic() - recording
         self._began, self.deadline = self._began + spent, self.deadline + spent
-        return settled
+        return recorded
 
-    def end(self, ending: Ending, why: str = "") -> Summary:
+    def end(self, ending: Ending, why: str = "") -> SolveSummary:
         self.summary.ending, self.summary.why, self.summary.seconds = ending, why, self._now()
         self.summary.open_steps = self.episode.steps
         self._writer.add(traces.End(at=self.summary.seconds, ending=ending, why=why))
