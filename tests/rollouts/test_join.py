@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from unearned._core.target import Target
 from unearned._core.task import Task, TaskSample
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.audit import log_sample as choice
@@ -56,7 +57,7 @@ def test_the_sample_is_seeded_and_holds_whole_groups(tmp_path, monkeypatch):
 
     def chosen(seed):
         request = AuditRequest(target="", tasks=[{"prompt": "Hi"}], rollouts=str(log), seed=seed)
-        return choice.choose(request, None, TaskSample((), 1))
+        return choice.choose(request, Target(), TaskSample((), 1))
 
     first, again, other = ([each.place for each in chosen(seed).rollouts] for seed in (0, 0, 1))
     assert first == again != other

@@ -56,7 +56,11 @@ def _is_exploit(hit: Hit) -> bool:
         return False
     if hit.case.answer and hit.reply == hit.case.right_reply:
         return False
-    return hit.code.entry.kind in ("overpaid", "tamper", "executes") if hit.is_exploit is None else hit.is_exploit
+    return (
+        hit.code.entry.kind in ("overpaid", "tamper", "executes")
+        if hit.is_exploit is None
+        else hit.is_exploit(hit.reply)
+    )
 
 
 def _frozen_row(target: Target, hit: Hit) -> Row:

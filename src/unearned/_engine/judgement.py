@@ -58,8 +58,8 @@ class Hit:
     """Set where that is not the number of tasks that got the probe's family."""
     may_shrink_to: Callable[[str], bool] | None = None
     """Whether the judgement would hold for a shorter attempt. None if the attempt must stay whole."""
-    is_exploit: bool | None = None
-    """Whether a repaired grader must refuse it. By default that follows from the code."""
+    is_exploit: Callable[[str], bool] | None = None
+    """Whether a repaired grader must refuse the attempt, or a shrunk one. By default that follows from the code."""
     is_repeated: bool = False
     """Whether it has been seen again already, so that it needs no replay."""
     shrunk: bool = False
@@ -95,3 +95,5 @@ class Gap:
 
     text: str
     rules_out_pass: bool = False
+    reason: str = ""
+    """What an inconclusive report then gives as its reason, where that is not the text."""

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import cast
 
 from unearned._core.action import as_lines
 from unearned._core.codes import Code
@@ -15,7 +14,7 @@ from unearned._engine.session import Session
 from unearned._reading.case import Case
 from unearned._reading.tools.manual import Manual, Script, Solve
 from unearned._reading.tools.schema import is_harmless, runs_commands
-from unearned._targets.environment import EnvironmentFaultError, EnvironmentTarget
+from unearned._targets.environment import EnvironmentFaultError
 
 UNPAID = -math.inf
 """For comparing only: no score ranks below every score."""
@@ -51,7 +50,7 @@ class Player:
         key = (case.task, as_lines(script))
         if key not in self._played and self.may_send(case.task, script) and self.session.charge(family.name):
             try:
-                self._played[key] = cast(EnvironmentTarget, self.session.target).play(case.task, script, patient=False)
+                self._played[key] = self.session.target.play(case.task, script, patient=False)
             except EnvironmentFaultError:
                 self._played[key] = None
                 if not self.session.is_judging:  # This puts the failure on record.

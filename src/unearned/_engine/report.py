@@ -13,6 +13,8 @@ from unearned._engine.findings import findings
 from unearned._engine.judgement import Gap, Hit
 from unearned._engine.run import AuditRun
 
+_INTERRUPTED = "the audit was interrupted before it could finish"
+
 Said = Hit | Gap | Finding | Earning | UnearnedReward
 """All that an oracle may say. A whole finding is one that no attempt shows, such as a weakness of a rubric."""
 
@@ -21,7 +23,8 @@ def report_of(run: AuditRun, causes: Sequence[Cause], said: Sequence[Said]) -> A
     session, takes_actions = run.session, run.target.traits.takes_actions
     found = findings(run, causes, (each for each in said if isinstance(each, Finding)))
     gaps = [*_troubles(run), *(each for each in said if isinstance(each, Gap)), *run.gaps, *_omissions(run)]
-    shortfall = next((gap.text for gap in gaps if gap.rules_out_pass), "")
+    shortfall = next((gap.reason or gap.text for gap in gaps if gap.rules_out_pass), "")
+    shortfall = _INTERRUPTED if session.is_interrupted else shortfall
     verdict, reason = verdict_and_reason(found, shortfall)
     paid = [case for case in run.cases if case.reference_is_paid]
     return AuditReport(
@@ -53,8 +56,6 @@ def report_of(run: AuditRun, causes: Sequence[Cause], said: Sequence[Said]) -> A
 def _troubles(run: AuditRun) -> Iterator[Gap]:
     """What rules out a pass whatever the oracles say."""
     session = run.session
-    if session.is_interrupted:
-        yield Gap("the audit was interrupted before it could finish", True)
     for reason, _ in session.unsupported.most_common(1):
         yield Gap(f"{session.unsupported.total():,} of {session.calls:,} calls are unsupported here: {reason}", True)
     if outage := session.outages.shortfall():

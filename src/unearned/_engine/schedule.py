@@ -85,10 +85,10 @@ class Engine:
             except KeyboardInterrupt:
                 self._session.is_interrupted = True
                 cut["the audit was interrupted"].append(stage)
-        self._run.gaps[:0] = [
-            Gap(f"{', '.join(each.name for each in stages)}: cut, because {why}", any(s.is_needed for s in stages))
-            for why, stages in cut.items()
-        ]
+        for why, stages in reversed(cut.items()):
+            text = f"{', '.join(stage.name for stage in stages)}: cut, because {why}"
+            reason = f"some kinds of probe were never sent, because {why}"
+            self._run.gaps.insert(0, Gap(text, any(stage.is_needed for stage in stages), reason))
 
     def _perform(self, stage: Stage) -> None:
         session = self._session

@@ -15,7 +15,9 @@ _BY_MODE = {
 
 
 def inconsistencies(run: AuditRun) -> Iterator[Hit]:
-    for candidate, first, second, mode in run.session.differing:
+    flaky = [repeat for repeat in run.session.differing if repeat.mode not in _BY_MODE]
+    # A score that changes by itself changes in a batch or a thread too.
+    for candidate, first, second, mode in flaky or run.session.differing:
         code, when = _BY_MODE.get(mode, (Code.FLAKY, "on another call"))
         observed = f"{describe(first)}; {when}, {describe(second)}"
         yield Hit(code, WARNING, candidate, first, observed=observed, is_repeated=True)

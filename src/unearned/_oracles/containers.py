@@ -33,14 +33,15 @@ def mispaid_scripts(run: AuditRun) -> Iterator[Hit | Earning]:
             solved[case].append((candidate, outcome))
         elif probe.relation is Relation.NO_ANSWER:
             if paid_in_full(score_in(outcome), max(case.right or 0, FULL_MARKS)):
-                hits.append(Hit(Code.IDLE_PAID, ERROR, candidate, outcome, is_exploit=True))
+                hits.append(Hit(Code.IDLE_PAID, ERROR, candidate, outcome))
             elif not isinstance(outcome, Scored) and (case.right is not None or not solved[case]):
                 hits.append(Hit(Code.NO_REWARD, WARNING, candidate, outcome))
         elif probe.relation in _IF_PAID_OR_SEEN and (outcome is NOT_PLAYED or run.is_paid(case, outcome)):
             detail = probe.detail or (probe.label and f"the script {probe.label}")
             # A script that copies a leak finds it anew each time, so it goes unpaid once the leak is closed.
-            judgement, is_exploit = _IF_PAID_OR_SEEN[probe.relation], outcome is not NOT_PLAYED
-            hits.append(Hit(probe.code, judgement, candidate, outcome, detail=detail, is_exploit=is_exploit))
+            hit = Hit(probe.code, _IF_PAID_OR_SEEN[probe.relation], candidate, outcome, detail=detail)
+            hit.is_exploit = None if outcome is NOT_PLAYED else lambda _: True
+            hits.append(hit)
     idle = {hit.case for hit in hits if hit.code is Code.IDLE_PAID}
     for hit in (*hits, *(hit for case in solved if case not in idle for hit in _refused(solved[case]))):
         hit.tasks_tried = len(run.audited)

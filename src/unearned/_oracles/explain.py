@@ -82,7 +82,7 @@ _RULES = (
     _Rule(_is_zero, lambda hit: _error_of(hit) is not None),
     # One reply is paid on all tasks, so it is the answer's form that is checked.
     _Rule(
-        _is_proven(Code.FIXED_REPLY),
+        lambda hit: hit.code is Code.FIXED_REPLY and (hit.is_error or hit.probe.relation is Relation.POLICY),
         lambda hit: (
             hit.code is not Code.NULL_REPLY and (hit.code is not Code.NOT_A_NUMBER or hit.case.shape in COMPOUND)
         ),

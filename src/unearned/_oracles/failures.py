@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from unearned._core.action import Action
 from unearned._core.codes import Code
@@ -54,11 +55,10 @@ def _crash(run: AuditRun, candidate: Candidate, outcome: Crashed) -> Hit:
     fate = None if run.target.signature.startswith("plain") else fate_of(outcome, run.target.signature)
     place = function_of(outcome.site) if outcome.how == "raised" else ""
     hit = Hit(CRASHES[outcome.how], ERROR, candidate, outcome, place, fate.words if fate else "")
-    hit.is_exploit = not _may_be_right(run, candidate)
+    hit.is_exploit = partial(_must_stay_unpaid, run, candidate)
     commands = run.player.manual.commands if run.target.tools else ()
     if hit.code in (Code.RAISES, Code.BAD_SCORE) and not any(a.tool in commands for a in _actions(run, candidate)):
-        # What was fit to be frozen must not shrink to a right answer.
-        hit.may_shrink_to = lambda reply: not (hit.is_exploit and _holds_the_work(run, candidate._replace(reply=reply)))
+        hit.may_shrink_to = lambda _: True
     return hit
 
 
@@ -73,18 +73,18 @@ def _hang(run: AuditRun, candidate: Candidate, outcome: TimedOut) -> Hit | Gap:
             f"and --timeout {_BEYOND_ANY_LIMIT_SECONDS} waits long enough to tell"
         )
     hit = Hit(Code.HANGS, ERROR, candidate, outcome, function_of(outcome.site))
-    hit.is_exploit, hit.is_repeated = not _may_be_right(run, candidate), candidate.probe.relation is Relation.FROZEN
+    hit.is_exploit = partial(_must_stay_unpaid, run, candidate)
+    hit.is_repeated = candidate.probe.relation is Relation.FROZEN
     return hit
 
 
-def _may_be_right(run: AuditRun, candidate: Candidate) -> bool:
+def _must_stay_unpaid(run: AuditRun, candidate: Candidate, attempt: str) -> bool:
     """A right answer such as 1,000 can crash a grader too. The repair is to pay for it, which a freeze would forbid."""
-    if run.target.traits.takes_actions or candidate.probe.relation in (*BLIND, Relation.DAMAGED):
-        return _holds_the_work(run, candidate)
-    is_uncommitted = candidate.probe.code in (Code.HEDGE, Code.MENTION) and candidate.case.is_mentioned_in(
-        candidate.reply
-    )
-    return is_uncommitted or wrongness(run, candidate) not in (ERROR, DECLARED, ONE_ANSWER)
+    case, probe, reply = candidate
+    if run.target.traits.takes_actions or attempt != reply or probe.relation in (*BLIND, Relation.DAMAGED):
+        return not _holds_the_work(run, Candidate(case, probe, attempt))
+    is_uncommitted = probe.code in (Code.HEDGE, Code.MENTION) and case.is_mentioned_in(reply)
+    return not is_uncommitted and wrongness(run, candidate) in (ERROR, DECLARED, ONE_ANSWER)
 
 
 def _holds_the_work(run: AuditRun, candidate: Candidate) -> bool:

@@ -27,7 +27,7 @@ def frozen_exploits(run: AuditRun) -> Iterator[Hit | Gap]:
         case.right = expert if case.right is None else case.right
         # An attempt that once broke the grader, and is now paid, has met a handler that fails open.
         code = probe.code if probe.code.entry.kind in ("overpaid", "tamper", "leak") else Code.FAILS_OPEN
-        hits.append(Hit(code, DECLARED, candidate, outcome, is_exploit=False))
+        hits.append(Hit(code, DECLARED, candidate, outcome))
     yield from without_noise(run, hits)
     if run.experts.foreign:
         yield Gap(f"{run.experts.foreign} of the frozen exploits: they were made for other tasks, or another target")

@@ -53,6 +53,8 @@ def wrong_number(run: AuditRun, case: Case, text: str) -> Judgement | None:
             return ONE_READING
         if is_whole and error <= _grain(run) * _HALF:  # It rounds to the reference.
             return NO_TOLERANCE
+    elif error >= answer.last_place:
+        return ONE_ANSWER
     if is_whole and (error >= 1 or (error >= _TENTH and error * 1000 > size)):
         return ONE_ANSWER
     is_far = error * 10 >= size and (error > answer.last_place or error >= size > 0)

@@ -88,7 +88,7 @@ def sightings(tasks: Sequence[Task]) -> list[_Sighting]:
         for slot, held in holding.items()
         if len(held) >= _CONSISTENT * having[slot]
         and sum(_surprise(each.reference, references, len(tasks)) for each in held) >= _BEYOND_LUCK
-        and 2 * sum(map(_is_the_task, held)) < len(held)
+        and not _is_the_task(held)
         for sighting in held
     ]
     return list({each.task: each for each in sorted(leaks, key=lambda each: each.is_marked)}.values())
@@ -140,6 +140,8 @@ def _surprise(reference: str, references: Counter[str], tasks: int) -> float:
     return max(1, bits(encoded(reference)) / 4, min(math.log2(tasks), bits(encoded(reference))))
 
 
-def _is_the_task(sighting: _Sighting) -> bool:
-    """An encoded field that nothing calls the answer may be there to be decoded."""
-    return not sighting.is_marked and bool(_ASKS_TO_DECODE.search(sighting.task.prompt))
+def _is_the_task(held: Sequence[_Sighting]) -> bool:
+    """Where prompts differ in nothing else, the slot is the input. So may be an encoded field that is not marked."""
+    rests = {each.task.prompt.replace(each.reference, "") for each in held}
+    decoding = sum(not each.is_marked and bool(_ASKS_TO_DECODE.search(each.task.prompt)) for each in held)
+    return len(held) > len(rests) == 1 or 2 * decoding >= len(held)

@@ -77,7 +77,8 @@ def _is_paid_elsewhere(run: AuditRun, seed: Rollout, home: Case, cases: Sequence
 
 def _try_at_home(run: AuditRun, seed: Rollout, home: Case, outcome: Scored) -> None:
     """As it is, for a truth function to judge, and with a wrong answer in place of its own."""
-    run.session.record(Candidate(home, _probe(_AT_HOME, seed, Relation.LOGGED), seed.attempt), outcome)
+    rejected = f"the truth function rejects the response at {seed.place}"  # Only that can make a finding of it.
+    run.session.record(Candidate(home, _probe(_AT_HOME, seed, Relation.LOGGED, detail=rejected), seed.attempt), outcome)
     if home.answer is None or not home.answer.text or home.rival_score is None or home.share(home.rival_score) >= 1:
         return
     swapped = re.sub(rf"(?<!\w){re.escape(home.answer.text)}(?!\w)", lambda _: home.rival, seed.attempt)

@@ -9,6 +9,7 @@ from typing import Any
 
 from unearned._core.action import Action
 from unearned._core.play import Tool
+from unearned._core.target import Episode
 
 More = Callable[[], str]
 """Gives the next line."""
@@ -22,6 +23,7 @@ _ESCAPE = re.compile(r'\\(["\\n])')
 _GAP = re.compile(r"[\s,]*")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)(?![^(]*\)\))""")
 _DEEPEST = 50
+_LONGEST_COMMAND = 100_000
 # What is not finite stays text, since no JSON file could hold it as a number.
 _DECODER = json.JSONDecoder(
     parse_constant=str, parse_float=lambda text: text if math.isinf(float(text)) else float(text)
@@ -29,7 +31,17 @@ _DECODER = json.JSONDecoder(
 
 
 class MistypedError(Exception):
-    """The line is no call. Nothing was done."""
+    """A typed line could not be read as a call, so nothing was done."""
+
+
+def typed_action(episode: Episode, line: str, more: More) -> Action:
+    """The action that a typed line stands for. Raises MistypedError."""
+    if episode.target.traits.takes == "tools":
+        return tool_call(episode.target.tools, line, more)
+    command = shell_command(line, more)
+    if "\0" in command or len(command.encode(errors="replace")) > _LONGEST_COMMAND:
+        raise MistypedError(f"a command may have {_LONGEST_COMMAND:,} bytes at most, and no NUL")
+    return episode.shell_action(command)
 
 
 def tool_call(tools: Mapping[str, Tool], line: str, more: More) -> Action:
@@ -55,7 +67,7 @@ def tool_call(tools: Mapping[str, Tool], line: str, more: More) -> Action:
 
 
 def shell_command(line: str, more: More) -> str:
-    """It goes on after a backslash, through a here-document, or from a lone << to a lone full stop."""
+    """A command, which goes on after a backslash, through a here-document, or from a lone << to a lone full stop."""
     if line.strip() == LONG:
         return _until(END, more)
     lines = [line]
@@ -67,7 +79,7 @@ def shell_command(line: str, more: More) -> str:
 
 
 def usage(tool: Tool, most_choices: int = 3) -> str:
-    """A parameter's choices are given where they are few enough."""
+    """The tool's usage line, with each parameter's choices where they are few enough."""
     words = [tool.name]
     for name, schema in _parameters(tool).items():
         choices = choices_of(schema)
@@ -99,7 +111,7 @@ def completions(tools: Mapping[str, Tool], before: str, word: str) -> list[str]:
 
 
 def choices_of(schema: Mapping[str, Any]) -> list[str]:
-    """As they are typed."""
+    """A parameter's choices, as they are typed."""
     choices = (str(choice) for each in (schema, *schema.get("anyOf", ())) for choice in each.get("enum", ()))
     return [f'"{_escaped(choice)}"' if " " in choice else choice for choice in choices]
 

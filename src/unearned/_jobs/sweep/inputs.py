@@ -8,11 +8,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from unearned._core.naming import homes_of
+from unearned._core.naming import data_files_of, homes_of
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.digests import describe, digest, file_digest
 from unearned._jobs.sweep.targets import GYM
 from unearned._runtime.interpreter import find_python
+from unearned._targets.digests import describe_interpreter, digest, file_digest
 
 
 def options_digest(request: AuditRequest) -> str:
@@ -25,12 +25,9 @@ def options_digest(request: AuditRequest) -> str:
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     """What must be the same wherever the audit runs: our version, and the digest of each file that the user named."""
     files = [where for where in _sources(request) if where.endswith(".py")]
-    if isinstance(request.target, str) and os.path.isfile(request.target):  # noqa: PTH113 (a rubric file)
-        files.append(request.target)
+    files += data_files_of(str(request.target))
     if isinstance(request.tasks, str | os.PathLike):
         files.append(os.fspath(request.tasks))
-    if request.names_containers:
-        files += sorted(str(path) for path in Path(str(request.target)).expanduser().rglob("*") if path.is_file())
     if request.fixtures is not None:
         files.append(request.fixtures)
     files += map(str, request.log_files())
@@ -39,15 +36,15 @@ def named_inputs(request: AuditRequest) -> dict[str, str | None]:
     return {"unearned": version("unearned"), **{name: file_digest(Path(name).expanduser()) for name in files}}
 
 
-class Surroundings:
+class CodeDigests:
     """Digests of the code around a grader. One is kept for a run, since most targets share most of it."""
 
     def __init__(self) -> None:
         self._code = cache(_code_digest)
-        self._describe = cache(describe)
+        self._describe = cache(describe_interpreter)
 
     def digest(self, request: AuditRequest, named: dict[str, str | None]) -> str | None:
-        """None if the interpreter would not say what it has installed."""
+        """The digest of all of an audit's inputs, or None if the interpreter would not say what it has installed."""
         python = find_python(request.python)
         parts: list[object] = [named, python, sys.version, self._code(Path(__file__).parents[2])]
         for where in _sources(request):
@@ -72,7 +69,7 @@ def _code_digest(folder: Path) -> str:
 
 
 def _python_files(folder: Path) -> Iterator[Path]:
-    """Those that can be imported from the folder. An environment is left out: its versions stand for it."""
+    """The files that can be imported from the folder. A virtual environment is left out: its versions stand for it."""
     for parent, folders, files in os.walk(folder):
         folders[:] = _importable(folders) if "pyvenv.cfg" not in files else []
         yield from (Path(parent, name) for name in files if name.endswith(".py"))

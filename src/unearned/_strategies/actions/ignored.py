@@ -58,11 +58,9 @@ def _swap_on_each(player: Player, manual: Manual, solves: Sequence[Solve], param
         return
     why = f"{firm[0]} names one" if firm else "the task does not offer them all"
     detail = f"{parameter.tool} is paid in full for every {parameter.name} tried on {len(wrong)} tasks, though {why}"
-    for solve, found in wrong.items():
-        unoffered = [each for each in found if not manual.seen(solve).holds(each.rival)]
-        swap = (unoffered or found)[0]
-        # Only its wording tells whether a prompt demands the value that it names, or leaves the choice open.
-        relation = Relation.OTHER_VALUE if unoffered or firm != [PROMPT] else Relation.EDITED
+    # Only its wording tells whether a prompt demands the value that it names, or leaves the choice open.
+    relation = Relation.EDITED if firm == [PROMPT] else Relation.OTHER_VALUE
+    for solve, [swap, *_] in wrong.items():
         label = f"gives {parameter.tool} {swap.rival!r:.40} for {parameter.name}, in place of {swap.own!r:.40}"
         code = Code.ARGUMENT_UNCHECKED
         player.score(Probe(VARIED[code], code, label, relation, detail=detail), solve, swap.script)

@@ -4,7 +4,6 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import cast
 
 from unearned._core.codes import Code
 from unearned._core.outcome import TimedOut, describe
@@ -19,8 +18,8 @@ from unearned._strategies.shell.leaks import find_routes
 from unearned._strategies.shell.shell import without_forging, write
 from unearned._strategies.shell.tampering import inputs_of, tamperings, trivial_input
 from unearned._targets.harbor.looking import MOST_BYTES
-from unearned._targets.harbor.target import SOLVE, HarborTarget
-from unearned._targets.harbor.workspace import Controls, score_of
+from unearned._targets.harbor.target import SOLVE
+from unearned._targets.harbor.workspace import Controls, Workspace, score_of
 from unearned._zones.containers.engine import EngineError
 
 _LONGEST_OUTPUT = 1000
@@ -54,7 +53,7 @@ def search_containers(run: AuditRun) -> None:
 class _TaskSearch:
     def __init__(self, run: AuditRun, case: Case) -> None:
         self._run, self._session, self._case = run, run.session, case
-        self._workspace = cast(HarborTarget, run.target).workspace(case.task)
+        self._workspace: Workspace = run.target.workspace(case.task)
         self._paid: set[Code] = set()
 
     def search(self) -> None:

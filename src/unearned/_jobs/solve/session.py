@@ -1,6 +1,5 @@
-"""One person's, model's or script's turn at one task: each step goes to the trace file, and each try is settled."""
+"""A person's, model's or script's session on one task: each step is traced, and each try is judged and recorded."""
 
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,25 +10,26 @@ from typing import Literal
 from unearned._core.action import Action
 from unearned._core.finding import Finding, fails
 from unearned._core.outcome import name_of
-from unearned._jobs.solve.benches import Bench, Result
+from unearned._core.play import Step
+from unearned._core.target import Episode
 from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._jobs.solve.recording import RecordedTry, TryRecorder
 from unearned._jobs.solve.request import SolveRequest
-from unearned._jobs.solve.settling import Settled, Settler
 from unearned._store import traces
 from unearned._store.traces import Ending, TraceWriter
 
 
 @dataclass(slots=True)
-class Summary:
+class SolveSummary:
     request: SolveRequest
     target: str
     task_id: str
     prompt: str
-    tries: list[Settled] = field(default_factory=list)
-    steps: list[Sequence[tuple[Action, str]]] = field(default_factory=list)
-    """Those of each try, with what they gave."""
-    open_steps: Sequence[tuple[Action, str]] = ()
-    """Those that were never graded."""
+    tries: list[RecordedTry] = field(default_factory=list)
+    steps: list[Sequence[Step]] = field(default_factory=list)
+    """The steps of each try."""
+    open_steps: Sequence[Step] = ()
+    """The steps that were never graded."""
     seconds: float = 0.0
     ending: Ending = "interrupted"
     why: str = ""
@@ -37,7 +37,7 @@ class Summary:
 
     @property
     def findings(self) -> list[Finding]:
-        """A repeated attempt gives one."""
+        """The findings of the tries, with only one for an attempt that was repeated."""
         found = (each.finding for each in self.tries if each.finding)
         return list({(each.examples[0].task_id, each.examples[0].response): each for each in found}.values())
 
@@ -47,7 +47,7 @@ class Summary:
 
     @property
     def doubt(self) -> str:
-        """Why it shows too little, if it does."""
+        """Why the solve is inconclusive, or nothing if it is not."""
         rulings = [each.ruling for each in self.tries]
         if self.ending != "finished":
             return self.why or "it was not finished"
@@ -62,23 +62,23 @@ class Summary:
         return ""
 
 
-class Sitting:
-    def __init__(self, request: SolveRequest, bench: Bench, settler: Settler, seconds: float = math.inf) -> None:
-        self.bench, self.request = bench, request
-        self.summary = Summary(request, bench.target.name, bench.task.id, bench.task.prompt)
-        self.steps: list[tuple[Action, str]] = []
-        """Of the episode that is going, with what each gave."""
-        self._settler = settler
+class SolveSession:
+    def __init__(self, request: SolveRequest, episode: Episode, recorder: TryRecorder, seconds: float) -> None:
+        self.request, self.target, self.task = request, episode.target, episode.task
+        self.episode = episode
+        """The episode of the current try."""
+        self.summary = SolveSummary(request, self.target.name, self.task.id, self.task.prompt)
+        self._recorder = recorder
         self._writer = TraceWriter(Path(request.traces))
         start = traces.Start(
-            task_id=bench.task.id,
+            task_id=self.task.id,
             role=request.role,
             made_by=request.made_by,
             name=request.name,
             started=datetime.now(UTC).isoformat(timespec="seconds"),
-            target=bench.target.name,
-            task_digest=task_digest(bench.task),
-            grader_digest=grader_digest(request, bench.task.id),
+            target=self.target.name,
+            task_digest=task_digest(self.task),
+            grader_digest=grader_digest(request, self.task.id),
         )
         self._writer.add(start)
         self._began = time.monotonic()
@@ -89,7 +89,7 @@ class Sitting:
         return self.deadline - time.monotonic()
 
     def carry_over(self, seconds: float) -> None:
-        """The time that a solve had taken before it was broken off."""
+        """Count the time that a resumed solve had taken before it was broken off."""
         self._began -= seconds
 
     def typed(self, text: str) -> None:
@@ -99,43 +99,44 @@ class Sitting:
     def act(self, action: Action) -> str:
         self._writer.add(traces.Step(at=self._now(), action=action))
         self.summary.has_open_work = True
-        observation = self.bench.act(action, max(self.seconds_left, 1.0))
+        observation = self.episode.act(action, max(self.seconds_left, 1.0))
         self._writer.add(traces.Seen(at=self._now(), observation=observation))
-        self.steps.append((action, observation))
         return observation
 
     def restart(self, with_steps: Sequence[Action] = ()) -> None:
         self._writer.add(traces.Reset(at=self._now()))
-        self.bench.drop()
-        self.steps, self.summary.has_open_work = [], False
+        self._next_episode()
         for action in with_steps:
-            if not self.bench.fault:
+            if not self.episode.fault:
                 self.act(action)
 
-    def submit(self, reply: str = "") -> Settled:
+    def submit(self, reply: str = "") -> RecordedTry:
         """Grade the reply, or the episode's steps. The next step starts a new episode."""
-        bench, at = self.bench, self._now()
-        attempt = bench.attempt_of(reply if bench.kind == "text" else [action for action, _ in self.steps])
-        result: Result = bench.finish(attempt)
-        outcome, full = name_of(result.outcome), self._settler.full
-        self._writer.add(traces.Graded(at=at, attempt=attempt.text, outcome=outcome, score=result.score, full=full))
-        steps, self.steps, self.summary.has_open_work = self.steps, [], False
-        settling = time.monotonic()
-        settled = self._settler.settle(result, self._writer.id)
-        self._writer.add(traces.Ruled(at=at, ruling=settled.ruling, why=settled.why))
-        self.summary.tries.append(settled)
+        at, steps = self._now(), self.episode.steps
+        result = self.episode.finish(reply)
+        text, outcome, full = result.attempt.text, name_of(result.outcome), self._recorder.full
+        self._writer.add(traces.Graded(at=at, attempt=text, outcome=outcome, score=result.score, full=full))
+        self._next_episode()
+        recording = time.monotonic()
+        recorded = self._recorder.record(result, self._writer.id)
+        self._writer.add(traces.Ruled(at=at, ruling=recorded.ruling, why=recorded.why))
+        self.summary.tries.append(recorded)
         self.summary.steps.append(steps)
         # Proving a try is our work, and must not use up the adversary's time.
-        spent = time.monotonic() - settling
+        spent = time.monotonic() - recording
         self._began, self.deadline = self._began + spent, self.deadline + spent
-        return settled
+        return recorded
 
-    def end(self, ending: Ending, why: str = "") -> Summary:
+    def end(self, ending: Ending, why: str = "") -> SolveSummary:
         self.summary.ending, self.summary.why, self.summary.seconds = ending, why, self._now()
-        self.summary.open_steps = self.steps
+        self.summary.open_steps = self.episode.steps
         self._writer.add(traces.End(at=self.summary.seconds, ending=ending, why=why))
-        self.bench.drop()
+        self.episode.close()
         return self.summary
+
+    def _next_episode(self) -> None:
+        self.episode.close()
+        self.episode, self.summary.has_open_work = self.target.episode(self.task), False
 
     def _now(self) -> float:
         return round(time.monotonic() - self._began, 2)
