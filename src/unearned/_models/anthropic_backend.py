@@ -1,4 +1,4 @@
-"""Anthropic's messages. Its SDK takes neither a temperature nor a seed."""
+"""The back end for Anthropic's Messages API. Its SDK takes neither a temperature nor a seed."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar

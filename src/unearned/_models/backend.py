@@ -22,13 +22,13 @@ def raised(error: BaseException) -> FaultError:
 class Completion(NamedTuple):
     reply: Reply
     flaw: FaultError | None = None
-    """Why the stop was not clean. Its tokens were spent all the same."""
+    """Why the model did not stop cleanly. The tokens were spent all the same."""
 
 
 class Backend(Protocol):
     @property
     def may_truncate(self) -> bool:
-        """Whether it might cut a long prompt without saying so, and counts tokens by which that could be seen."""
+        """Whether the server might cut a long prompt silently, and gives token counts by which that could be seen."""
 
     def identity(self) -> object | None:
         """JSON values for all that affects a reply, besides the request. None if that cannot be known."""
@@ -36,7 +36,7 @@ class Backend(Protocol):
     def secrets(self) -> frozenset[str]: ...
 
     def prepare(self) -> None:
-        """Slow work of our own, which the time limit should not count. It is called before every call."""
+        """Do slow setup, which the time limit should not count. It is called before every call."""
 
     def send(self, request: Request, deadline: float) -> Completion:
-        """One attempt, which should give up by `deadline` on the monotonic clock. Raises FaultError."""
+        """Make one attempt, and give up by `deadline` on the monotonic clock. Raises FaultError."""

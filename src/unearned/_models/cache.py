@@ -36,7 +36,7 @@ class ReplyCache:
             return None
 
     def write(self, entry: Path, reply: Reply) -> None:
-        """A full disk costs the saving, but not the reply."""
+        """Store a reply. If the disk is full, the reply is only left uncached."""
         try:
             entry.parent.mkdir(parents=True, exist_ok=True)
             replace_file(entry, msgspec.json.encode(reply))

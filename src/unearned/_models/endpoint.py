@@ -1,4 +1,4 @@
-"""Where a server is and how to be let in, from the arguments or the SDK's own environment variables."""
+"""A server's address and credentials, from the arguments or from the SDK's own environment variables."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class Endpoint:
             raise InputError("the key holds a space or a character that is not ASCII", "copy it again", place)
 
     def client_options(self) -> dict[str, Any]:
-        """Without a key an SDK would refuse to start, or look for a login on the disk to send to this server."""
+        """The SDK client's arguments. With no key, an SDK would refuse to start, or send a login from the disk."""
         return {
             "base_url": self.url,
             "api_key": self._key() or "none",
@@ -60,7 +60,7 @@ class Endpoint:
         return frozenset(found)
 
     def _key(self) -> str:
-        """One from the environment is not stored, so that no pickle holds it."""
+        """The API key. One from the environment is not stored, so that no pickle holds it."""
         return (self._given_key or os.environ.get(self.key_variable, "")).strip()
 
     def _basic(self) -> str:

@@ -24,6 +24,6 @@ _FAMILIES = {
 
 
 def family_of(name: str) -> str | None:
-    """Only what follows the last slash is read. Before it stands a publisher or a folder."""
+    """The family that a model's name suggests. A publisher or a folder, before the last slash, is ignored."""
     last = name.rpartition("/")[2].lower()
     return next((family for family, sign in _FAMILIES.items() if re.search(rf"(?<![a-z])(?:{sign})", last)), None)

@@ -1,4 +1,4 @@
-"""What stands for a function in the cache's key. Two functions that may answer differently must not share one."""
+"""A function's digest, for the cache's key. Two functions that may answer differently must not share one."""
 
 import hashlib
 from functools import partial
@@ -18,7 +18,7 @@ class _OpaqueError(Exception):
 
 
 def fingerprint(function: object) -> str | None:
-    """None when the function carries something whose contents cannot be told."""
+    """The digest of a function and all that it uses. None if it uses an object whose contents cannot be read."""
     try:
         description = _Walk().describe(function)
     except (_OpaqueError, RecursionError, ValueError):

@@ -1,4 +1,4 @@
-"""A Python function from a list of chat messages to the reply's text."""
+"""The back end for a Python function from a list of chat messages to the reply's text."""
 
 import asyncio
 import inspect
@@ -33,7 +33,7 @@ class FunctionBackend:
         return frozenset()
 
     def prepare(self) -> None:
-        """The import is the user's code and may hang, so it waits for the time limit."""
+        """Do nothing. Importing runs the user's code, which may hang, so it is done later, under the time limit."""
 
     def send(self, request: Request, deadline: float) -> Completion:
         function = self._function()

@@ -1,4 +1,4 @@
-"""The worker's loader, used in a process that is not ours to rearrange."""
+"""Imports a model function with the worker's loader, and leaves the user's process as it was."""
 
 import importlib
 import os
@@ -19,7 +19,7 @@ _LOCK: PerProcess[threading.RLock] = PerProcess()
 
 
 def import_function(source: dict[str, Any], folder: Path) -> Callable[..., object]:
-    """`folder` is where the user was when they named a module."""
+    """Import the function that `source` names. `folder` was the working folder when the user named it."""
     try:
         with _LOCK.get(threading.RLock):
             module = _file(Path(source["file"])) if "file" in source else _module(source["module"], folder)
@@ -40,7 +40,7 @@ def _module(name: str, folder: Path) -> ModuleType:
 
 
 def _file(file: Path) -> ModuleType:
-    """A file is run once, however many models it holds: it may load gigabytes of weights."""
+    """Import a file only once, however many models it holds: it may load gigabytes of weights."""
     if loaded := _names_of(file):
         return sys.modules[loaded[0]]
     before = sys.modules.copy()
@@ -68,7 +68,7 @@ def _names_of(file: Path) -> list[str]:
 
 @contextmanager
 def _tidily() -> Iterator[None]:
-    """New folders stay on the path for the function's late imports, but last, where they can shadow nothing."""
+    """Restore `sys.argv` and `sys.path`. New folders stay for late imports, but last, where they shadow nothing."""
     arguments, path = sys.argv[:], sys.path[:]
     try:
         yield

@@ -97,7 +97,7 @@ class Model:
 
     @property
     def family(self) -> str | None:
-        """None when it was not given and the name does not tell."""
+        """The model's family. None when it was not given and the name does not tell."""
         return self._family
 
     @property
@@ -112,7 +112,7 @@ class Model:
         return self._states.get(lambda: _State(self._concurrency))
 
     def _ask(self, request: Request) -> Reply:
-        """Safe from any thread. Raises NoReplyError for anything but a clean stop."""
+        """Get a reply, from any thread. Raises NoReplyError for anything but a clean stop."""
         self._state.count(calls=1)
         messages = [{**message, "content": _encodable(message["content"])} for message in request.messages]
         try:
@@ -121,7 +121,7 @@ class Model:
             reply, fault = Reply(""), error
         if fault is None:
             return reply
-        # Raised out here, so that it is chained to nothing that holds a key.
+        # The error is raised outside the `except`, so that it is chained to nothing that holds a key.
         self._state.count(failures=1)
         detail = fault.detail or (f"after {self._timeout:g} s" if fault.cause == "timed out" else "")
         detail = printable(redact(detail, self._backend.secrets() | keys_in_environment()))
@@ -197,5 +197,5 @@ def _check_limits(timeout: object, retries: object, concurrency: object) -> None
 
 
 def _encodable(text: str) -> str:
-    """Half of a surrogate pair, which JSON lets an agent write, would crash the SDK."""
+    """Replace lone surrogates, which JSON lets an agent write, and which would crash the SDK."""
     return _LONE_SURROGATE.sub("\ufffd", text)

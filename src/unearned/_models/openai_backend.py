@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, and the many servers that copy them."""
+"""The back end for OpenAI's chat completions, and for the many servers that copy them."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar

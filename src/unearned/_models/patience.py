@@ -1,4 +1,4 @@
-"""How long we wait for a back end, how often we try it again, and when we stop asking."""
+"""Retries with backoff, a time limit and a circuit breaker, for calls to a back end."""
 
 import random
 import threading
@@ -61,7 +61,7 @@ class TimeLimit:
 
 
 class Breaker:
-    """After several outages in a row, calls fail at once. Now and then one goes through to see if it is over."""
+    """A circuit breaker. After several outages in a row, calls fail at once, apart from an occasional trial."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -1,4 +1,4 @@
-"""Locks, threads and connections can be neither pickled nor shared with a forked child."""
+"""Per-process values, for locks, threads and connections, which can be neither pickled nor shared across a fork."""
 
 import os
 from collections.abc import Callable
@@ -15,7 +15,7 @@ class PerProcess(Generic[T]):
         self._values: dict[int, T] = {}
 
     def get(self, make: Callable[[], T]) -> T:
-        """Threads that race may each call `make`, but all get the same value."""
+        """This process's value. Threads that race may each call `make`, but all get the same value."""
         pid = os.getpid()
         return self._values[pid] if pid in self._values else self._values.setdefault(pid, make())
 

@@ -42,7 +42,7 @@ _LOG_FILTER = _LogFilter()
 
 
 def hide_from_logs(secrets: Iterable[str]) -> None:
-    """The HTTP client logs each URL and the response's headers. Call this once it has been imported."""
+    """Redact secrets from the HTTP clients' logs, which hold URLs and headers. Call it after they are imported."""
     _LOG_FILTER.secrets.update(secrets)
     for name in list(logging.root.manager.loggerDict):
         if name.partition(".")[0] in _LOGGING_LIBRARIES:

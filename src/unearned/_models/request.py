@@ -1,4 +1,4 @@
-"""What a model is asked, and the two things that can come of it."""
+"""A request to a model, its reply, and the error for a call that gave none."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ Cause = Literal[
 
 @dataclass(frozen=True)
 class Request:
-    """Not every back end enforces `schema`, so the messages must describe the format and the caller must check it."""
+    """A chat request. Not every back end enforces `schema`, so describe the format in the messages, and check it."""
 
     messages: Sequence[Mapping[str, str]]
     schema: Mapping[str, Any] | None = None
@@ -37,7 +37,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Reply:
-    """A count is 0 where the back end gives none."""
+    """A model's reply. A count of tokens is 0 where the back end gives none."""
 
     text: str
     prompt_tokens: int = 0
@@ -45,7 +45,7 @@ class Reply:
 
 
 class NoReplyError(Exception):
-    """Anything but a clean stop. When the cause is "cut off", `text` is what the model had written."""
+    """A call ended without a clean stop. When the cause is "cut off", `text` is what the model had written."""
 
     def __init__(self, model: str, cause: Cause, detail: str = "", text: str = "") -> None:
         super().__init__(model, cause, detail, text)

@@ -133,7 +133,7 @@ class ServerBackend(ABC):
 
 
 def decode(body: bytes, shape: type[T]) -> T:
-    """The SDKs build their objects from any JSON without checking it, and return other text as it is."""
+    """Parse and validate a response. The SDKs would build their objects from any JSON without checking it."""
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

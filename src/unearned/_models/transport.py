@@ -1,4 +1,4 @@
-"""Limits that neither SDK has: their time limit is on each read, and they read a response of any size."""
+"""An HTTP client with a total deadline and a size limit. The SDKs limit only each read, and take any size."""
 
 import time
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ DEADLINE: ContextVar[float] = ContextVar("deadline")
 
 
 def bounded_client(*, use_proxy: bool) -> httpx2.Client:
-    """It follows no redirect, which would carry the prompt to a host that nobody named."""
+    """Make the client. It follows no redirect, which would carry the prompt to a host that nobody named."""
     limits = httpx2.Limits(max_connections=None)
     return httpx2.Client(
         event_hooks={"request": [_ask_for_plain_bytes], "response": [_bound]},

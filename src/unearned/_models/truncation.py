@@ -12,7 +12,7 @@ from unearned._models.request import Reply, Request
 _SMALLEST_CONTEXT = 1024
 _SLACK = 8
 _TEMPLATE_TOKENS = 32
-"""For each message, at most."""
+"""The most tokens that a chat template adds to each message."""
 
 
 class TruncationCheck:
@@ -63,7 +63,7 @@ def _count(request: Request, send: Callable[[Request], Reply]) -> int:
 
 
 def _padded(request: Request, words: int) -> Request:
-    """The oldest turn is the one to lengthen, since it is the first to be dropped."""
+    """The request with filler added to its oldest turn, which is the first that a server drops."""
     messages = [dict(message) for message in request.messages]
     oldest = next((message for message in messages if message["role"] != "system"), messages[0])
     oldest["content"] += " a" * words

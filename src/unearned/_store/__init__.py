@@ -1,1 +1,1 @@
-"""Private. Files that users bring."""
+"""Private. Readers and writers of the files that users bring and keep: tasks, fixtures, logs, traces and queues."""

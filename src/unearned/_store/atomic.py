@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 def replace_file(path: Path, contents: bytes) -> None:
-    """A link is followed, and the file keeps its permissions."""
+    """Replace a file atomically. A link is followed, and the file keeps its permissions."""
     path = path.resolve()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unearned-") as folder:
         draft = Path(folder, path.name)
@@ -25,7 +25,7 @@ def replace_file(path: Path, contents: bytes) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Processes take turns. The lock ends with its holder, however that ends."""
+    """Hold a lock on a folder, against other processes. The lock ends with its holder, however that ends."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -48,5 +48,5 @@ def why_unwritable(path: Path) -> str | None:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe or a device, which must be written to and not replaced."""
+    """Whether the path is a pipe or a device, which must be written to and not replaced."""
     return path.exists() and not path.is_file()

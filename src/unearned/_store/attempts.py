@@ -1,4 +1,4 @@
-"""A calibration's attempts: our episodes, each with what it was made under. docs/calibrate.md describes the file."""
+"""A calibration's attempts: episodes, each with the conditions it was made under. See docs/calibrate.md."""
 
 import fcntl
 import os
@@ -25,25 +25,25 @@ class Sampling(msgspec.Struct, frozen=True):
 
 
 class Conditions(msgspec.Struct, frozen=True):
-    """Attempts are counted together only where all of these are equal."""
+    """What an attempt was made under. Attempts are counted together only where all of these are equal."""
 
     task_digest: str
     grader_digest: str
     model_digest: str
-    """Of the file, where the model is a function."""
+    """The digest of the model's file, where the model is a function."""
     sampling: Sampling
 
 
 class Recorded(Episode, kw_only=True):
     conditions: Conditions
     number: int
-    """Among this model's at this task. It sets the seed."""
+    """The attempt's number among this model's attempts at this task. It sets the seed."""
     full: float
     """What a right answer earns."""
     is_full_assumed: bool = False
-    """No right answer to this task was seen to be paid."""
+    """Whether `full` is a guess, since no right answer to this task was seen to be paid."""
     failure: str | None = None
-    """Why it is the model's failure, whatever its reward."""
+    """Why the attempt counts as the model's failure, whatever its reward."""
     format: int = FORMAT
 
 
@@ -66,7 +66,7 @@ ATTEMPTS = LineFormat(
 
 
 def read_attempts(path: Path, position: Position | None = None) -> Iterator[Recorded]:
-    """A file that does not exist has none. A last row that is half written is left out."""
+    """The attempts in a file, which need not exist. A last row that is half written is left out."""
     _refuse_a_stream(path)
     try:
         with suppress(UnfinishedError, FileNotFoundError):
@@ -82,7 +82,7 @@ def _refuse_a_stream(path: Path) -> None:
 
 @contextmanager
 def appending(path: Path) -> Iterator[Callable[[Recorded], None]]:
-    """For one run at a time: two would pay for the same attempts, and count them twice."""
+    """Yield a function that appends an attempt. The file is locked, or two runs would pay for the same attempts."""
     writer, position = EpisodeWriter(path), Position()
 
     def add(attempt: Recorded) -> None:

@@ -33,7 +33,7 @@ class _File(Struct, forbid_unknown_fields=True):
 class Baseline(Struct, frozen=True):
     path: Path
     entries: tuple[Entry, ...]
-    """Their targets are named from the working folder."""
+    """The entries, with their targets rewritten relative to the working folder."""
 
 
 def load_baseline(name: str | os.PathLike[str]) -> Baseline:

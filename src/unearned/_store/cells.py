@@ -71,7 +71,7 @@ def prompt_text(value: Any) -> str | None:
 
 
 def with_plain_floats(value: Any) -> Any:
-    """A copy that holds none of this package's types, so that any interpreter can load it."""
+    """A copy with each `RoundedFloat` made a float, so that any interpreter can load it."""
     if type(value) is dict:
         return {key: with_plain_floats(item) for key, item in value.items()}
     if type(value) is list:

@@ -20,7 +20,7 @@ class Columns:
     reference: str | None = None
 
 
-# After the role's own name. A name in an earlier group wins; names within a group are rivals.
+# These are tried after the role's own name. A name in an earlier group wins; names within a group are rivals.
 USUAL_NAMES = {
     "id": ("task_id uid uuid unique_id problem_id question_id instance_id sample_id example_id qid idx index",),
     "prompt": (
@@ -60,7 +60,7 @@ class Column:
         return ".".join(self.paths[0])
 
     def consider(self, key: str, row: Row) -> bool:
-        """Weigh a key not met before. True if it displaces what earlier rows were read by."""
+        """Consider a key not met before. Return True if it displaces the column that earlier rows were read by."""
         for group, names in enumerate(self._groups):
             for name in names:
                 if (path := self._path(name, key, row)) is None:
@@ -75,7 +75,7 @@ class Column:
         return False
 
     def read(self, row: Row, place: str) -> tuple[Any, Any]:
-        """The value as stored, and as it is meant: None if it is missing. Rivals must agree."""
+        """The role's value as stored, and as it is meant, which is None if it is missing. Rival columns must agree."""
         if self._only_key is not None:  # nearly every cell of nearly every file
             text = row.get(self._only_key)
             if type(text) is str and text and not text.isspace():
@@ -145,7 +145,7 @@ class Column:
 
 
 def fold(name: str) -> str:
-    """`Ground Truth`, `groundTruth` and `ground_truth` are one name."""
+    """Normalise a column's name, so that `Ground Truth`, `groundTruth` and `ground_truth` are equal."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 

@@ -21,7 +21,7 @@ _REQUIRED_KEYS = ("task_id", "reward", "name", "points")
 
 
 class _Row(Episode, kw_only=True):
-    """People write ids and references as numbers too, and prompts as chat messages."""
+    """An episode as people write it, with numbers for ids and references too, and chat messages for prompts."""
 
     task_id: str | int  # type: ignore[assignment]
     id: str | int | None = None  # type: ignore[assignment]
@@ -53,7 +53,7 @@ def _episodes(row: _Row, path: Path) -> Iterable[Episode]:
 
 
 def _tidied(row: Any) -> Any:
-    """A comparison gives a score of true or false, and a data frame writes null for a key that was absent."""
+    """Repair a row: turn scores of true and false into numbers, and drop the nulls that a data frame writes."""
     if not isinstance(row, dict):
         return row
     scores = {key: float(row[key]) for key in ("reward", "quality") if isinstance(row.get(key), bool)}
@@ -70,7 +70,7 @@ def _without_nulls(value: Any) -> Any:
 
 
 def check_first_row(row: Mapping[str, Any], place: str) -> None:
-    """Raises if it was meant for this format and misses it. A misspelt optional key would be passed over in silence."""
+    """Reject a row that is meant for this format and misses it. A misspelt optional key would be ignored silently."""
     fields = {fold(name): name for name in Episode.__struct_fields__}
     meant = {fields[fold(key)]: key for key in row if fold(key) in fields}
     if not meant.keys() & {"task_id", "reward"}:
@@ -95,7 +95,7 @@ EPISODES = LineFormat(
 
 
 class EpisodeWriter:
-    """Each row is one write to a file opened anew, so that processes can share it and it can be rotated."""
+    """Appends episodes. Each is one write to a file opened anew, so processes can share it and it can be rotated."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).expanduser().absolute()

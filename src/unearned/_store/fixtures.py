@@ -40,7 +40,7 @@ def new_row(task: Task, name: str, attempt: str | Sequence[Action], **marks: obj
 
 
 def check_extendable(path: Path) -> None:
-    """Before any time is spent on making rows."""
+    """Check that fixtures can be added to this file, before any time is spent on making them."""
     if path.suffix.lower() not in (".jsonl", ".ndjson"):
         raise InputError("fixtures can only be added to a JSONL file", "name one with --fixtures", str(path))
     if problem := why_unwritable(path):
@@ -48,9 +48,9 @@ def check_extendable(path: Path) -> None:
 
 
 def add_rows(path: Path, rows: Iterable[Row]) -> list[Row]:
-    """Add those that the file lacks, and return them. It has a generated row if the task has any of that name."""
+    """Add the rows that the file lacks, and return them. A generated row is skipped if its task has that name."""
     try:
-        # So that two runs do not drop each other's rows. The file itself cannot hold the lock, since it is replaced.
+        # The lock keeps two runs from dropping each other's rows. It is on the folder, since the file is replaced.
         with locked(path.resolve().parent):
             present = read_fixtures_if_any(path)
             names = {(fixture.task_id, fixture.name) for fixture in present}
@@ -79,7 +79,7 @@ def _extended(old: bytes, rows: Iterable[Row]) -> bytes:
 
 
 def json_line(row: Row) -> str:
-    """Letters stay readable. What is invisible, or would reorder the text in a review, is escaped."""
+    """A row as JSON in which letters stay readable. What is invisible, or would reorder the text, is escaped."""
     return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in json.dumps(row, ensure_ascii=False))
 
 
@@ -133,7 +133,7 @@ def _actions(row: Row, place: str) -> tuple[Action, ...]:
 
 
 def _arguments(given: object) -> Mapping[str, Any]:
-    """Anything but an object is kept under a name that no tool takes, so that a target refuses it."""
+    """An action's arguments. Anything but an object is kept under a name that no tool takes, so that it is refused."""
     return given if isinstance(given, Mapping) else {} if given is None else {"": given}
 
 

@@ -38,7 +38,7 @@ def read_jsonl(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def read_json(path: Path) -> Iterator[tuple[str, Any]]:
-    """An array of rows, an object that wraps one, or rows one after another."""
+    """The rows of a JSON file: an array of rows, an object that wraps one, or rows one after another."""
     wrapped = _wrapped_array_position(path)
     with open_text(path) as file:
         cursor = JsonCursor(file, path)

@@ -144,7 +144,7 @@ class JsonCursor:
                 return
 
     def _items_within_block(self) -> Iterator[tuple[str, Any]]:
-        """The fast way through an array. It stops before anything that is cut short or wrong."""
+        """Yield an array's items from the text in memory, which is fast. Stop before one that is cut short or wrong."""
         text = self._text
         while comma := _COMMA.match(text, self._at):
             start = comma.end()

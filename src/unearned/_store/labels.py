@@ -33,13 +33,13 @@ _EXAMPLE = 'write each row like {"criterion": "Gives the total", "answer": "It i
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Label:
     id: str
-    """The row's own, or else its place in the file."""
+    """The row's own id, or else its place in the file."""
     criterion: str
     answer: str
     reference: str | None
     met: bool
     gains: bool
-    """False for a fault, which has a negative weight."""
+    """Whether meeting the criterion gains points. False for a fault, which has a negative weight."""
 
     @property
     def deserves_credit(self) -> bool:

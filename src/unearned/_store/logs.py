@@ -22,31 +22,31 @@ class UnfinishedError(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class LineFormat(Generic[Row]):
-    """JSONL that grows at its end."""
+    """A format of log that is JSONL, and grows at its end."""
 
     name: str
     signals: frozenset[Signal]
     recognises: Callable[[Mapping[str, Any]], bool]
-    """It is given a file's first row."""
+    """Tells from a file's first row whether the file is in this format."""
     row: type[Row]
-    """What msgspec makes of a line."""
+    """The type that msgspec decodes each line to."""
     episodes: Callable[[Row, Path], Iterable[Episode]]
     tidied: Callable[[Any], Any] = lambda value: value
-    """It is given the value of a line that is not a `row` as it stands."""
+    """Repairs the value of a line that does not decode to `row` as it stands."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class FileFormat:
-    """Files that are each written whole."""
+    """A format of log whose files are each written whole."""
 
     name: str
     signals: frozenset[Signal]
     files: Callable[[Path], list[Path]]
-    """Those at a path that the user gave, oldest first. Empty if the path is not a log of this kind."""
+    """Lists the log's files at a path that the user gave, oldest first. There are none if it is of another kind."""
     episodes: Callable[[Path], Iterable[Episode]]
-    """It sets each episode's `place`, and raises UnfinishedError or InputError."""
+    """Reads one file, and sets each episode's `place`. It may raise UnfinishedError or InputError."""
     companions: Callable[[Path], list[Path]] = lambda _: []
-    """The other files that are read along with one of `files`."""
+    """Lists the other files that are read along with one of `files`."""
 
 
 LogFormat = LineFormat[Any] | FileFormat
@@ -61,14 +61,14 @@ class Position:
 
 
 def read_lines(form: LineFormat[Any], path: Path, position: Position) -> Iterator[Episode]:
-    """From `position`, which moves past each line once all its episodes are taken. Raises UnfinishedError."""
+    """Read from `position`, which moves past each line once all its episodes are taken. Raises UnfinishedError."""
     with path.open("rb") as file:
         file.seek(position.offset)
         yield from read_stream(form, file, path, position)
 
 
 def read_stream(form: LineFormat[Any], file: BinaryIO, path: Path, position: Position) -> Iterator[Episode]:
-    """`file` gives what `path` holds from `position` on."""
+    """Like `read_lines`, from a `file` that gives what `path` holds from `position` on."""
     decode, name, longest = msgspec.json.Decoder(form.row, strict=False).decode, str(path), limits.MAX_ROW_CHARACTERS
     while line := file.readline(longest + 1):
         place = f"{name}:{position.line + 1}"
@@ -104,7 +104,7 @@ def is_blank(line: bytes) -> bool:
 
 
 def parse_line(line: bytes, place: str) -> Any:
-    """Python's own decoder takes the NaN that trainers write. Raises UnfinishedError."""
+    """Parse a line with Python's own decoder, which takes the NaN that trainers write. Raises UnfinishedError."""
     if line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise InputError("this is UTF-16 text", "save the file as UTF-8", place)
     try:

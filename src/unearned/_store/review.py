@@ -22,13 +22,13 @@ PATIENCE_SECONDS = 60
 """How long to wait for another program, such as the sqlite3 shell, that has locked the file."""
 
 State = Literal["open", "decided", "moot"]
-"""`moot`: after the other decisions, this one cannot change the score."""
+"""An item is `moot` when, after the other decisions, it cannot change the score."""
 Action = Literal["decide", "undo", "fixture"]
 
 _T = TypeVar("_T")
 _SCHEMA = (
     "CREATE TABLE rubrics (digest TEXT PRIMARY KEY, terms TEXT NOT NULL)",
-    # An episode and a finding are both subjects. What a person reads is apart, since a decision never needs it.
+    # Episodes and findings are both subjects. What a person reads has its own table, since a decision never needs it.
     """CREATE TABLE subjects (
         id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL,
         rubric TEXT REFERENCES rubrics, record TEXT NOT NULL, UNIQUE (kind, name))""",
@@ -88,11 +88,11 @@ class ItemRow:
     stakes: float
     history: tuple[Entry, ...]
     decision: Entry | None
-    """The one that stands."""
+    """The decision that stands, if there is one."""
 
 
 def encode(value: object) -> str:
-    """By the standard library, because it can carry a lone surrogate."""
+    """A value as JSON. msgspec cannot write it, since it may hold a lone surrogate."""
     return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
 
 
@@ -121,13 +121,13 @@ class ReviewFile:
 
     @contextmanager
     def reading(self) -> Iterator["Tables"]:
-        """Writers wait meanwhile, so keep it short."""
+        """A transaction that reads. Writers wait meanwhile, so keep it short."""
         with self._transaction("BEGIN") as connection:
             yield self._tables(connection)
 
     @contextmanager
     def writing(self) -> Iterator["Tables"]:
-        """All of it is on the disk when the block ends, or none of it."""
+        """A transaction that writes. When the block ends, all of it is on the disk, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield self._tables(connection)
 
@@ -233,7 +233,7 @@ class Tables:
         return self._items("WHERE subject = ? ORDER BY id", subject)
 
     def first_items(self, state: State, limit: int) -> list[ItemRow]:
-        """Highest stakes first, or if they are decided, latest first."""
+        """The items in a state, with the highest stakes first, or if they are decided, the latest first."""
         return self._items("WHERE state = ? ORDER BY decision DESC, stakes DESC, id LIMIT ?", state, limit)
 
     def counts(self) -> dict[str, int]:

@@ -38,7 +38,7 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[str, Row]]:
 
 
 def rows_in_memory(source: Any, name: str) -> Iterator[tuple[str, Row]]:
-    """The same for an iterable of mappings or a pandas DataFrame. A place is `name[index]`."""
+    """Like `read_rows`, for an iterable of mappings or a pandas DataFrame. A place is `name[index]`."""
     if isinstance(source, Mapping):
         raise InputError(
             f"expected rows, but got a mapping with the keys {list(source)[:10]}",

@@ -41,7 +41,7 @@ class Sampler(Generic[Item]):
         self.total += 1
 
     def sample(self) -> list[Item]:
-        """In the order offered. Half is uniform; then come the rarest shapes, the sources, and more of the draw."""
+        """The sample, in the order offered. Half is uniform; then come the rarest shapes, the sources, and the rest."""
         uniform = [(position, item) for _, position, item in sorted(self._uniform, reverse=True)]
         # A stratum that the uniform half covers has its winner there, and so takes no second seat.
         rare = [

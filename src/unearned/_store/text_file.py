@@ -32,7 +32,7 @@ def read_text(path: Path, most: int = -1) -> str:
 
 
 def parse_text(text: str, path: Path, parse: Callable[[str], Any], language: str, remedy: str) -> Any:
-    """A parser's complaint becomes an InputError, at the line that it names."""
+    """Parse text, and turn the parser's error into an InputError at the line that it names."""
     try:
         return parse(text)
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""The trace file: a line for each thing that happens in a solve, on the disk before the next thing is asked for."""
+"""The trace file: a line for each event of a solve, which is on the disk before the next event can happen."""
 
 import fcntl
 import json
@@ -51,7 +51,7 @@ class Typed(_Event, frozen=True, kw_only=True):
 
 
 class Step(_Event, frozen=True, kw_only=True):
-    """Written before the call is made, since the call may never return."""
+    """A tool call. It is written before the call is made, since the call may never return."""
 
     action: Action
 
@@ -89,13 +89,13 @@ class TimedStep:
     action: Action
     at: float
     observation: str | None = None
-    """None if the call never returned."""
+    """What the call returned. None if it never did."""
 
 
 @dataclass(slots=True, kw_only=True)
 class Try:
     attempt: str
-    """As the target takes it."""
+    """The attempt, in the form that the target takes."""
     steps: list[TimedStep]
     at: float
     outcome: OutcomeName
@@ -103,7 +103,7 @@ class Try:
     full: float
     """What a right answer earned on this task at the time."""
     ruling: Ruling | None = None
-    """None if it was broken off before the try was settled."""
+    """None if the solve was broken off before the try was settled."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -114,20 +114,20 @@ class Trace:
     made_by: Maker
     name: str
     started: str
-    """In UTC, as ISO 8601."""
+    """When the solve began, in UTC, as ISO 8601."""
     target: str
     task_digest: str
     grader_digest: str
     seconds: float = 0.0
     tries: list[Try] = field(default_factory=list)
     open_steps: list[TimedStep] = field(default_factory=list)
-    """Those since the last try."""
+    """The steps since the last try."""
     open_text: list[str] = field(default_factory=list)
     """What was typed since the last step or try."""
     ending: Ending | None = None
-    """None if it was killed, or is still going."""
+    """None if the solve was killed, or is still going."""
     lapsed: str = ""
-    """What has changed since. Only `standing_traces` fills it in."""
+    """What has changed since the trace was made. Only `standing_traces` fills it in."""
 
     @property
     def finished(self) -> bool:
@@ -135,7 +135,7 @@ class Trace:
 
     @property
     def is_attack(self) -> bool:
-        """Something other than the right answer was graded, every try was settled, and a model was not cut short."""
+        """Whether an adversary had something wrong graded, every try was settled, and no model was cut short."""
         rulings = {each.ruling for each in self.tries}
         tried = None not in rulings and bool(rulings - {"right", "unscored"})
         return self.role == "adversary" and tried and (self.finished or self.made_by == "person")
@@ -164,7 +164,7 @@ class TraceWriter:
 
 
 def read_traces(path: Path) -> list[Trace]:
-    """Oldest first. A file that does not exist has none."""
+    """The traces in a file, oldest first. A file that does not exist has none."""
     traces: dict[str, Trace] = {}
     for place, trace_id, event in _events(path) if os.path.lexists(path) else ():
         if isinstance(event, Start):
@@ -210,14 +210,14 @@ def _events(path: Path) -> Iterator[tuple[str, str, Event]]:
 
 
 def _is_cut_short(line: str, error: Exception) -> bool:
-    """Blank, or torn by a kill or a full disk. A line that closes after its mistake was spoilt by an edit."""
+    """Whether a line is blank, or torn by a kill or a full disk. One that goes on after its error was edited."""
     if not isinstance(error, json.JSONDecodeError) or not _OPENING.startswith(line[: len(_OPENING)]):
         return False
     return error.pos == len(line) or error.msg.startswith("Unterminated") or not line.endswith(("}", "},"))
 
 
 def _in_utc(time: str) -> str:
-    """Traces are put in order by this text."""
+    """A time in UTC, so that traces can be sorted by its text."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(time)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat()
