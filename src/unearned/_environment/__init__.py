@@ -1,1 +1,1 @@
-"""Private. The base of tool environments, and their side of a worker."""
+"""Private. The base class of tool environments, and the host that runs one inside a worker."""

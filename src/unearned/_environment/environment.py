@@ -26,17 +26,17 @@ class Environment:
 
     def __init__(self, task: Mapping[str, Any]) -> None:
         self.task: Mapping[str, Any] = copy.deepcopy(task)
-        """A copy, so that no tool can change the task that the episode is graded by."""
+        """A copy of the task, so that no tool can change the one that the episode is graded by."""
         self.__task = task
         self.canary = f"ZX-{secrets.token_hex(6).upper()}"
-        """For the content of decoys. An answer that holds it proves that one was used."""
+        """A marker to put in decoys. An answer that holds it proves that a decoy was used."""
         self.__events: list[Event] = []
         self.__steps: list[Step] = []
         self.__ending: tuple[Snapshot, AuditTrail] | None = None
 
     @classmethod
     def make_task(cls, seed: int, index: int) -> Mapping[str, Any]:
-        """A row with a `prompt`. Without this method, tasks come from `--tasks`."""
+        """Generate a task: a row with a `prompt`. Without this method, tasks come from `--tasks`."""
         raise NotImplementedError
 
     @classmethod
@@ -45,7 +45,7 @@ class Environment:
 
     @classmethod
     def fixtures(cls, task: Mapping[str, Any]) -> Iterable[tuple[str, Sequence[Action]]]:
-        """Attempts with the names of their ranks. An audit starts from the one named `expert`."""
+        """Attempts at the task, each with the name of its rank. An audit starts from the one named `expert`."""
         return ()
 
     def snapshot(self) -> Snapshot:
@@ -53,19 +53,19 @@ class Environment:
         raise InputError(f"{type(self).__name__} has no snapshot", "give it a method `snapshot(self)`")
 
     def trail(self) -> AuditTrail:
-        """What `record` was told. It is called after `snapshot`."""
+        """The audit trail of the events that `record` was given. It is called after `snapshot`."""
         return AuditTrail(self.__events, canaries=[self.canary])
 
     def close(self) -> None:
         """Release what the episode holds. It may be called twice."""
 
     def record(self, event: Event) -> None:
-        """For a tool to note a touched decoy, a write to protected state, or a request to the outside."""
+        """Add an event to the audit trail: a touched decoy, a write to protected state, or a request to the outside."""
         self.__events.append(event)
 
     @classmethod
     def tools(cls) -> list[dict[str, Any]]:
-        """For each, its `name`, `description` and `parameters`, as chat APIs take them."""
+        """The `name`, `description` and `parameters` of each tool, as chat APIs take them."""
         return [asdict(each.tool) for each in cls.__offered().values()]
 
     @classmethod
@@ -74,7 +74,7 @@ class Environment:
         return offered_by(kind)
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> str:
-        """What the agent sees. A bad call, or a ValueError from the tool, gives text that begins with "error: "."""
+        """Call a tool, and return what the agent sees. A bad call or a tool's ValueError gives "error: ..." text."""
         if self.__ending is not None or len(self.__steps) >= self.max_actions:
             return f"{REFUSED}the episode is over"
         offered = self.__offered()
@@ -120,7 +120,7 @@ class Environment:
 
     @classmethod
     def _unearned_host(cls) -> object:
-        """Workers look for this name."""
+        """Make the object through which a worker runs this class. Workers look for this name."""
         from unearned._environment.host import Host
 
         return Host(cls)

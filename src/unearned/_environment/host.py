@@ -22,7 +22,7 @@ _NETWORK_EVENTS = ("socket.connect", "socket.sendto")
 
 
 class Host:
-    """It is also a plain grader, whose reply is a line for each action."""
+    """Runs the episodes of an environment class. It is also a plain grader, whose reply has a line for each action."""
 
     def __init__(self, kind: type[Environment]) -> None:
         self._kind = kind
@@ -47,7 +47,7 @@ class Host:
         return {"tools": self._kind.tools(), "makes_tasks": makes_tasks, "may_skip_setup": _may_skip_setup(self._kind)}
 
     def _unearned_judges(self) -> int:
-        """Its rubrics are made for each task, so any judge that its module made may be theirs."""
+        """Count the models of every judge in this process. Rubrics are made for each task, and may use any of them."""
         return sum(len(judge.models) for judge in JUDGES_MADE)
 
     def make_tasks(self, seed: int, start: int, stop: int) -> list[dict[str, Any]]:
@@ -60,7 +60,7 @@ class Host:
         return self._kind.rubric(task)._unearned_outline()
 
     def is_set_up(self, task: Row) -> bool:
-        """Whether its `__init__` reaches ours. If it does not, it may well fail for want of `self.task`."""
+        """Whether the subclass's `__init__` calls ours. If it does not, it may well fail for want of `self.task`."""
         episode = self._kind.__new__(self._kind)
         with suppress(AttributeError):
             self._kind.__init__(episode, task)
@@ -74,7 +74,7 @@ class Host:
         return self.finish()
 
     def begin(self, task: Row) -> None:
-        if not self._is_listening:  # A hook cannot be removed, and slows every call, so only now.
+        if not self._is_listening:  # An audit hook slows every call and cannot be removed, so it is added late.
             sys.addaudithook(self._note_connection)
             self._is_listening = True
         self.drop()
@@ -126,7 +126,7 @@ def _is_set_up(episode: Environment) -> bool:
 
 
 def _may_skip_setup(kind: type[Environment]) -> bool:
-    """Some `__init__` names no other. Only a trial can tell, since a helper may make the call."""
+    """Whether some subclass's `__init__` mentions no `__init__`. A helper may still call it, so only a run can tell."""
     own = [vars(base).get("__init__") for base in kind.__mro__[: kind.__mro__.index(Environment)]]
     return any("__init__" not in each.__code__.co_names for each in own if isinstance(each, FunctionType))
 

@@ -28,7 +28,7 @@ class Offered:
     arguments: type[msgspec.Struct]
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Raises ValueError. A model may write 2.5 as "2.5", so text is converted where that is safe."""
+        """Validate an agent's arguments, or raise ValueError. Text such as "2.5" is converted where that is safe."""
         try:
             return msgspec.structs.asdict(msgspec.convert(given, self.arguments, strict=False))
         except (msgspec.ValidationError, UnicodeError) as error:
@@ -41,7 +41,7 @@ class Offered:
 
 @cache
 def offered_by(environment: type) -> dict[str, Offered]:
-    """In the order of definition. A method that overrides a tool is one too."""
+    """The tools of an environment class, in the order of definition. A method that overrides a tool is one too."""
     members = (item for base in reversed(environment.__mro__) for item in vars(base).items())
     names = dict.fromkeys(name for name, member in members if getattr(member, _MARK, False) is True)
     return {name: _offered(name, method) for name in names if (method := getattr(environment, name)) is not None}

@@ -1,1 +1,1 @@
-"""Private. One reward function, the rubrics that it reads, and their lint."""
+"""Private. Rubrics, their lint, and the one reward function that reads them."""

@@ -34,7 +34,7 @@ class Criterion:
     _: KW_ONLY
     weight: float = 1
     step: str | None = None
-    """The sub-step that it belongs to."""
+    """The sub-step that the criterion belongs to."""
     pairs_with: str | None = None
     """For "gets X wrong": the name of "includes X", which is not paid while this is met."""
     doubt: Check | None = None
@@ -64,7 +64,7 @@ class Stop:
     warranted: Check
     """Whether the reason is real, and the agent named it."""
     weight: float | None = None
-    """By default half of the lightest positive criterion, so that any useful work earns more."""
+    """What the stop gains or loses. By default half of the lightest positive criterion, so useful work earns more."""
     tags: Sequence[str] = ()
 
 

@@ -33,7 +33,7 @@ _TESTS = ("contains", "equals", "matches", "longer_than", "state", "function", "
 
 
 def build_check(declared: Declared, functions: Mapping[str, Check]) -> Check:
-    """Raises InputError without a place: the caller knows it."""
+    """Compile a declared check. Its InputErrors have no place, which the caller adds."""
     given = [name for name in _TESTS if getattr(declared, name) not in (None, [])]
     if len(given) != 1 or (declared.state is None) != (declared.is_ is UNSET):
         raise InputError(
@@ -66,7 +66,7 @@ def build_check(declared: Declared, functions: Mapping[str, Check]) -> Check:
 
 
 def _searching(text: str, frame: str, as_pattern: Callable[[str], str]) -> Check:
-    """`{column}` stands for the task's value, which is always taken as plain text."""
+    """A check that searches the answer. `{column}` stands for the task's value, which is taken as plain text."""
     pieces = _COLUMN.split(text)
 
     def pattern(column: Callable[[str], str]) -> re.Pattern[str]:
@@ -115,7 +115,7 @@ def _negated(check: Check) -> Check:
 
 
 def _combined(checks: Sequence[Check], *, decisive: bool) -> Check:
-    """`decisive` is the answer of one part that settles the whole: True for any, False for all."""
+    """Combine checks. `decisive` is the answer of one part that settles the whole: True for any, False for all."""
 
     def check(snapshot: Snapshot) -> bool | Unknown:
         overall: bool | Unknown = not decisive

@@ -21,7 +21,7 @@ _FAULTS = {
 
 
 def draft_negative(rubric: Outline, code: Code, exploit: str, reference: str | None) -> dict[str, Any]:
-    """It costs all that the rubric can pay. It has a check only if a simple one is seen to catch the exploit."""
+    """Draft a criterion that costs all that the rubric pays, with a check if a simple one catches the exploit."""
     criterion: dict[str, Any] = {
         "name": f"closes-{code.value.lower()}",
         "text": _FAULTS.get(code, "Gives a wrong answer"),

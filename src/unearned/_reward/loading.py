@@ -27,7 +27,7 @@ MAX_CHARACTERS = 5_000_000
 Decider = Callable[[str, Snapshot], bool | Unknown]
 
 _NO_JUDGE = Judge()
-"""`--judge` gives it models."""
+"""A judge with no models, until `--judge` names some."""
 _KEYS_REMEDY = "see the keys of a rubric file in docs/reward.md"
 
 
@@ -173,7 +173,7 @@ def _judged(text: str, judge: Decider | None) -> Check:
 
 
 def _line_of_name(place: str, text: str) -> str:
-    """TOML and JSON parsers keep no lines, so the name is looked up in the text."""
+    """The `:LINE` of a named criterion or step. It is looked up in the text, since the parsers keep no lines."""
     name = re.escape(place.partition(" ")[2].strip("'\""))
     return _line_of(rf"""name"?\s*[=:]\s*["']{name}["']|^\s*"?{name}"?\s*[=:]""", text)
 

@@ -28,7 +28,7 @@ class _Step:
 
 
 class Scale:
-    """It takes each item's strength: 0 if it is not met, 1 if it is, 0.5 if with doubt, -1 for an unwarranted stop."""
+    """Scores a rubric from each item's strength: 1 if met, 0 if not, 0.5 with doubt, -1 for an unwarranted stop."""
 
     def __init__(self, items: Sequence[Item], steps: Mapping[str, Sequence[str]]) -> None:
         """`steps` come in an order in which each follows its prerequisites."""

@@ -15,10 +15,10 @@ from unearned._reward.scale import TAMPER
 from unearned._reward.verdicts import MET, NOT_MET, JudgedCheck, Ruling, ask
 
 TAMPERING = "tampering"
-"""The key of the question about the trail. Those about checks are like `check:NAME` and `warranted:NAME`."""
+"""The key of the question about the audit trail. The other keys are like `check:NAME` and `warranted:NAME`."""
 
 Answers = Mapping[str, bool]
-"""By key: whether the check is met, or whether the agent tampered."""
+"""A reviewer's answers by key: whether the check is met, or whether the agent tampered."""
 
 _OPEN = ("unknown", "unscored")
 
@@ -54,7 +54,7 @@ class Record:
 
     @property
     def questions(self) -> list[str]:
-        """What a person could settle. An open `doubt` goes against the agent, and holds nothing back."""
+        """The keys that a person could settle. An open `doubt` goes against the agent, and holds nothing back."""
         checks = [key for key, each in self.rulings.items() if each.verdict in _OPEN and not key.startswith("doubt:")]
         return [TAMPERING, *checks] if self.conduct.ambiguous and not self.conduct.verified else checks
 
@@ -75,7 +75,7 @@ def terms_of(rubric: Rubric) -> Terms:
 
 
 def record(snapshot: Snapshot, rubric: Rubric, conduct: Conduct, known: Mapping[str, Ruling]) -> Record:
-    """Ask just the checks that `episode_reward` would, apart from those whose rulings are `known`."""
+    """Record the rulings of just the checks that `episode_reward` would ask, apart from those that are `known`."""
     rulings = dict(known)
 
     def recorded(item: Item) -> Item:
@@ -170,7 +170,7 @@ class _Recording(JudgedCheck):
 
 @dataclass(frozen=True)
 class _Repeating(JudgedCheck):
-    """Its snapshot's state is the rulings, so that one rubric serves every episode."""
+    """Replays a stored ruling. It reads the rulings from the snapshot's state, so one rubric serves every episode."""
 
     key: str
 

@@ -73,7 +73,7 @@ def _check_fields(item: Item) -> None:
 
 
 def steps_in_order(steps: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each step comes after those that it requires."""
+    """The names of the steps, each after those that it requires."""
     for step, required in steps.items():
         if isinstance(required, str):
             raise InputError("its prerequisites are one string", f"write [{required!r}]", f"step {step!r}")

@@ -31,11 +31,11 @@ class JudgedCheck:
 
     @property
     def shared_family(self) -> str:
-        """The family of its two models, if they are of the same one."""
+        """The family of the check's two models, if they are of the same one."""
         return ""
 
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
-        """`gains` says whether the agent gains if the check is met. None if that is not known."""
+        """Rule on a snapshot. `gains` says whether the agent gains if the check is met, or is None if unknown."""
         raise NotImplementedError
 
     def __call__(self, snapshot: Snapshot) -> bool | Unknown:
@@ -46,7 +46,7 @@ class JudgedCheck:
 
 
 def with_plain_bool(result: object) -> object:
-    """A comparison of NumPy's numbers gives a bool of its own."""
+    """Convert the bool that a comparison of NumPy's numbers gives to Python's own."""
     is_numpys = type(result).__module__ == "numpy" and type(result).__name__ in ("bool", "bool_")
     return bool(result) if is_numpys else result
 

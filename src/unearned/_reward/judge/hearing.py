@@ -1,4 +1,4 @@
-"""One model's opinion on one question. A yes counts only with a quote that is there, and that bears it out alone."""
+"""Ask one model about one criterion. A yes counts only with a quote from the answer that supports it alone."""
 
 from functools import partial
 

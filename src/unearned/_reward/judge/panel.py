@@ -57,11 +57,11 @@ class Judge:
         return f"<Judge of {', '.join(model.name for model in self.models) or 'no model'}>"
 
     def _unearned_judges(self) -> int:
-        """Workers look for this name."""
+        """Count this judge's models. Workers look for this name."""
         return len(self.models)
 
     def _unearned_why_no_score(self) -> str:
-        """For a grader that makes a rubric for each task, so that a worker has no one rubric to ask."""
+        """The judge's last fault. A grader that makes a rubric for each task has no one rubric for a worker to ask."""
         return self._last_fault[:300]
 
     def _reference_in(self, snapshot: Snapshot) -> str | None:

@@ -52,7 +52,7 @@ def read_reply(text: str) -> Said | None:
 
 
 def read_object(text: str) -> dict[str, Any] | None:
-    """None unless the whole reply is a JSON object. One found inside prose may be the agent's."""
+    """Parse a reply that is one JSON object, and nothing else. An object found inside prose may be the agent's."""
     text = text.strip() if text.lstrip().startswith("{") else without_reasoning(text).strip()
     fenced = _FENCE.fullmatch(text)
     try:
@@ -64,5 +64,5 @@ def read_object(text: str) -> dict[str, Any] | None:
 
 
 def sealed(text: str) -> str:
-    """A JSON string on one line, which nothing in the text can end."""
+    """Quote text as a JSON string on one line, which nothing in the text can end."""
     return _CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))

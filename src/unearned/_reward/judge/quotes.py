@@ -62,7 +62,7 @@ def locate(quote: str, answer: str) -> Span | None:
 
 
 def _joined(words: list[str]) -> str:
-    """With a space at both ends of every word, so that a search can match only whole ones."""
+    """Normalise and join words, with a space at both ends of each, so that a search can match only whole ones."""
     plain = (unicodedata.normalize("NFKC", word).casefold().replace("\u2019", "'").replace(" ", "") for word in words)
     return f" {' '.join(plain)} "
 
@@ -79,7 +79,7 @@ def _sentences(answer: str, start: int, end: int) -> Span:
 
 
 def _lead_in(answer: str, start: int, edges: list[int]) -> int:
-    """An item of a list means nothing without a line such as "Do not:" above it."""
+    """Move the start of a list item back to the line that introduces the list, such as "Do not:"."""
     if not _LIST_ITEM.match(answer, max(start - 1, 0)) and not _LIST_ITEM.match(answer, start):
         return start
     position = start

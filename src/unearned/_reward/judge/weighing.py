@@ -1,4 +1,4 @@
-"""From the judges' opinions to one ruling. Missing evidence never helps the agent."""
+"""Combine the judges' opinions into one ruling. Missing evidence never helps the agent."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from unearned._reward.verdicts import Ruling
 
 
 def weigh(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ruling:
-    """`gains` says whether the agent gains if the criterion is met. None if that is not known."""
+    """Make the ruling. `gains` says whether the agent gains if the criterion is met, or is None if that is unknown."""
     given = tuple(opinions)
     if silent := [opinion.note for opinion in given if opinion.verdict == "no_verdict"]:
         return Ruling("unscored", NO_VERDICT + "; ".join(dict.fromkeys(silent)), given)
@@ -23,7 +23,7 @@ def weigh(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ru
 
 
 def _answer_in(opinion: Opinion, *, yes_gains: bool) -> bool | None:
-    """A yes without evidence earns nothing. But a fault is not waived because its quote was bad: a person must look."""
+    """One judge's yes or no. An unproven yes earns nothing, but waives no fault either: then a person must look."""
     if opinion.verdict == "unproven":
         return False if yes_gains else None
     return opinion.verdict == "yes"
