@@ -1,1 +1,1 @@
-"""What an agent can reach, and what is kept from it."""
+"""Isolation: sandboxes and containers that confine an agent, and the scan for answers that leak into them."""

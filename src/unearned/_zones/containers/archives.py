@@ -20,7 +20,7 @@ _OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE
 
 
 def packed(folders: Sequence[tuple[Path, str]] = (), open_folders: Sequence[str] = (), runnable: str = "") -> bytes:
-    """Folders of this machine under new names, and empty ones that anyone may write to. Links are not followed."""
+    """A tar archive of host folders under new names, and of empty world-writable ones. Links are not followed."""
 
     def as_roots(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid, member.gid, member.uname, member.gname = 0, 0, "root", "root"
@@ -57,7 +57,7 @@ def members(source: IO[bytes]) -> Iterator[tuple[str, tarfile.TarInfo, bytes]]:
 
 
 def unpack(source: IO[bytes], root: Path) -> None:
-    """Plain files and folders, and last of all links, so that nothing is ever written through one."""
+    """Extract plain files and folders, and last of all links, so that nothing is ever written through one."""
     links: dict[Path, str] = {}
     for name, member, content in members(source):
         path = root / name.lstrip("/")
@@ -76,7 +76,7 @@ def unpack(source: IO[bytes], root: Path) -> None:
 
 @contextmanager
 def _if_it_can_exist() -> Iterator[None]:
-    """A name may be too long here. But a copy with files missing for want of room would be scanned as clean."""
+    """Ignore a file that cannot exist here, such as a name too long. Lack of room must not make a scan look clean."""
     try:
         yield
     except OSError as error:
@@ -85,7 +85,7 @@ def _if_it_can_exist() -> Iterator[None]:
 
 
 class Parcel:
-    """Files on their way from one container to another, without special files or links that lead out of them."""
+    """An archive of files for another container, without special files or links that lead out of them."""
 
     def __init__(self) -> None:
         self._buffer = io.BytesIO()
@@ -101,7 +101,7 @@ class Parcel:
         return self._buffer.getvalue()
 
     def add(self, source: IO[bytes], path: str, exclude: Sequence[str]) -> bool:
-        """Takes a download of `path`. True if that is a folder."""
+        """Add an archive that was downloaded from `path`. Return True if that is a folder."""
         is_folder = False
         for name, member, content in members(source):
             inside = name.lstrip("/").partition("/")[2]

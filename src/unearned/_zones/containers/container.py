@@ -17,7 +17,7 @@ MOST_OUTPUT_BYTES = 2**30
 _COPY_SECONDS = 300.0
 _CHUNK, _TAIL = 2**16, 4000
 _ENGINE_FAILED = 125
-"""From this status up, it is the engine's or the shell's and not the command's own."""
+"""An exit status from this one up is the engine's or the shell's, and not the command's own."""
 _ENGINE_COMPLAINT = re.compile(r'(?:time=".*\n)*Error')  # Lines of podman's log may come first.
 _COPY_TRIES = 8
 _NO_SUCH_PATH = re.compile("could not be found on container|Could not find the file|No such container:path")
@@ -26,9 +26,9 @@ _NO_SUCH_PATH = re.compile("could not be found on container|Could not find the f
 @dataclass(frozen=True, slots=True)
 class Ran:
     status: int | None
-    """None if it ran out of time."""
+    """The exit status, or None if the command ran out of time."""
     output: str
-    """The end of what it printed."""
+    """The end of what the command printed."""
 
 
 class Container:
@@ -41,7 +41,7 @@ class Container:
     def start(
         self, image: str, *, network: bool, environment: Mapping[str, str], workdir: str | None, lifetime: float
     ) -> None:
-        """It removes itself after `lifetime` seconds, in case this process is killed first."""
+        """Start the container. It removes itself after `lifetime` seconds, in case this process is killed first."""
         self._workdir = ["--workdir", workdir] if workdir else []
         options = [*([] if network else ["--network", "none"]), *self._engine.limits, *_variables(environment)]
         if self._engine.name == "podman":
@@ -70,7 +70,7 @@ class Container:
 
     @contextmanager
     def printed_by(self, command: str, *, user: str | None, given: bytes = b"") -> Iterator[IO[bytes]]:
-        """All that a command prints. It may fail, as at a file that it cannot read, but it must run to its end."""
+        """Yield all that a command prints. It may fail, as at an unreadable file, but it must run to its end."""
         with _spooled(self._exec(command, user, {}, reads=True), given) as (output, status, complaint):
             if status >= _ENGINE_FAILED:
                 raise EngineError(f"a container's files could not be read (status {status}): {last_lines(complaint)}")
@@ -94,7 +94,7 @@ class Container:
         self._engine.call("cp", *as_given, "-", f"{self._name}:/", given=archive, seconds=_COPY_SECONDS)
 
     def changes(self) -> list[tuple[str, str]]:
-        """Against the image: `A` for added, `C` for changed or `D` for deleted, and the path."""
+        """The changes from the image: `A` for added, `C` for changed or `D` for deleted, each with its path."""
         return [(line[0], line[2:]) for line in self._engine.call("diff", self._name).split("\n") if line[1:3] == " /"]
 
     def _exec(self, command: str, user: str | None, environment: Mapping[str, str], reads: bool = False) -> list[str]:
@@ -103,13 +103,13 @@ class Container:
 
 
 def _variables(environment: Mapping[str, str]) -> list[str]:
-    # Always with a value. A bare name, or one that ends in *, would take this machine's.
+    # Each variable is given a value. A bare name, or one that ends in *, would take the host's.
     return [f"--env={name}={value}" for name, value in environment.items()]
 
 
 @contextmanager
 def _spooled(command: Sequence[str], given: bytes) -> Iterator[tuple[IO[bytes], int, str]]:
-    """Its output, its exit status and the end of its complaints."""
+    """Run a command, and yield its output as a file, its exit status and the end of its standard error."""
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         status = _stream(command, given, output, _COPY_SECONDS, errors.fileno())
         if status is None:
@@ -124,7 +124,7 @@ def _end_of(file: IO[bytes]) -> str:
 
 
 def _stream(command: Sequence[str], given: bytes, output: IO[bytes], seconds: float, errors: int) -> int | None:
-    """The exit status, or None if it was stopped for taking too long or printing too much."""
+    """Run a command into `output`. Return its exit status, or None if it took too long or printed too much."""
     with tempfile.TemporaryFile() as source:
         source.write(given)
         source.seek(0)

@@ -30,11 +30,11 @@ class Engine:
     version: str
 
     def call(self, *words: str, given: bytes = b"", seconds: float = _USUAL_SECONDS) -> str:
-        """What the command printed."""
+        """Run one of the engine's commands, and return what it printed."""
         return _call([self.name, *words], given, seconds)
 
     def build(self, context: Path, seconds: float) -> str:
-        """The image's id. Building may download packages, so it has the network."""
+        """Build an image, and return its id. Building may download packages, so it has the network."""
         with tempfile.TemporaryDirectory(prefix="unearned-") as folder:
             id_file = Path(folder, "id")
             # The default format drops SHELL instructions, and the default network needs packages that may be absent.
@@ -45,7 +45,7 @@ class Engine:
 
     @property
     def limits(self) -> list[str]:
-        """As root, podman asks for more than a root that is itself confined may have."""
+        """The `--ulimit` options. As root, podman would ask for more than a root that is itself confined may have."""
         wanted = {"nofile": (resource.RLIMIT_NOFILE, _MOST_FILES), "nproc": (resource.RLIMIT_NPROC, _MOST_PROCESSES)}
         words = []
         for name, (kind, most) in wanted.items() if self.name == "podman" else ():
@@ -56,7 +56,7 @@ class Engine:
 
 
 def find_engine() -> Engine:
-    """The first that works, or the one that UNEARNED_ENGINE names."""
+    """The first container engine that works, or the one that UNEARNED_ENGINE names."""
     chosen = os.environ.get(CHOICE_VARIABLE)
     if chosen and chosen not in _VERSION_FORMATS:
         raise InputError(f"{chosen!r} is not a container engine", "write podman or docker", CHOICE_VARIABLE)

@@ -81,7 +81,7 @@ def parts(blob: Blob, ledger: Ledger) -> Iterator[Part]:
 
 
 def in_base64(blob: Blob, starts: Iterable[int]) -> Iterator[Part]:
-    """The first chunk of each run of base64."""
+    """Decode the run of base64 at each of these offsets, up to one chunk of each."""
     end = 0
     for start in starts:
         if start >= end and (found := _BASE64.match(blob.read(start, start + CHUNK))):

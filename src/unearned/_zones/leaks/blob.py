@@ -1,4 +1,4 @@
-"""Bytes that the agent can get at, with the way to get at them."""
+"""Bytes that the agent can read, with the shell command that prints them."""
 
 import io
 import shlex
@@ -16,11 +16,11 @@ class Origin:
     name: str
     """The innermost name, such as an archive member's. It may mark the bytes as an answer."""
     command: str | None = None
-    """It prints the bytes where the agent is."""
+    """A shell command that prints the bytes where the agent is."""
     within: tuple[str, ...] = ()
-    """In words, innermost first."""
+    """Descriptions of the archives and encodings that hold the bytes, innermost first."""
     is_label: bool = False
-    """A name, an attribute or a variable. These are short by nature, so holding only "4" does not mark them."""
+    """Whether this is a name, an attribute or a variable. These are short anyway, so a bare "4" proves nothing."""
 
     def piped(self, step: str | None) -> str | None:
         if self.command is None or step is None:
@@ -32,7 +32,7 @@ class Origin:
 
 
 class Blob:
-    """Only its first chunk is held in memory."""
+    """Seekable bytes with their origin. Only the first chunk is held in memory."""
 
     def __init__(self, origin: Origin, source: IO[bytes] | bytes) -> None:
         self.origin = origin
@@ -70,7 +70,7 @@ def cut(start: int, length: int) -> str:
 
 
 def python(program: str, *arguments: str) -> str:
-    """The program finds its input in `d`."""
+    """A shell command that runs a Python program, which finds its standard input in `d`."""
     return shlex.join(["python3", "-c", f"import sys;d=sys.stdin.buffer.read();{program}", *arguments])
 
 

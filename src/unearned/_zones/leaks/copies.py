@@ -23,7 +23,7 @@ class Lines:
         self.distinctive = [line for line in long[:: len(long) // _MOST_LINES + 1] if bits(line) >= SMALL]
 
     def judge(self, blob: Blob, found: Mapping[int, int], ledger: Ledger) -> None:
-        """`found` gives the offset at which each distinctive line was first seen."""
+        """Record a leak if the blob holds a near copy. `found` gives the first offset of each distinctive line."""
         sought, total = self._sought, len(self.distinctive)
         if 2 * len(found) < total or blob.origin.path == sought.gold.name:  # That is the file to be repaired.
             return

@@ -54,7 +54,7 @@ def containers(value: Any) -> Iterator[Any]:
 
 
 def same(one: Any, other: Any) -> bool:
-    """The order of keys and the spelling of numbers do not count. The order of rows does: sorting may be the task."""
+    """Whether two values hold the same data. Key order and number format do not count. Row order may be the task."""
     if isinstance(one, dict):
         return isinstance(other, dict) and one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
     if isinstance(one, list):

@@ -1,4 +1,4 @@
-"""Tell a record of something that happened after the clock from a plan, which may rightly be known already."""
+"""Finds records of events after the task's clock. Plans do not count, since they may rightly be known already."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ def holds_plans(name: str) -> bool:
 
 
 def later_records(value: Any, clock: datetime) -> Iterator[tuple[dict[str, Any], str]]:
-    """The outermost ones, each with the field that dates it."""
+    """The outermost records that are dated after the clock, each with the field that dates it."""
     waiting = [value]
     while waiting:
         value = waiting.pop()

@@ -30,7 +30,7 @@ class Form:
     how: str
     text: bytes
     decoder: str | None
-    """A shell filter back to the answer. None where there is no way back."""
+    """A shell filter that decodes this form to the answer. None if there is no way back, as from a hash."""
 
     def anchors(self) -> Iterator[tuple[int, bytes]]:
         """Short pieces to search for, with their offsets. The most varied piece has the fewest false starts."""
@@ -51,14 +51,14 @@ class Radix:
     how: str
     encode: Callable[[bytes], bytes]
     group: int
-    """So many characters stand for `size` bytes."""
+    """How many characters stand for `size` bytes."""
     size: int
     decoder: str
 
 
 @dataclass(frozen=True, slots=True)
 class WrappedForm(Form):
-    """The characters that depend on the answer alone, when it starts `shift` bytes into a group. Lines may break."""
+    """The answer inside longer base-N text, `shift` bytes into a group: the characters that depend on it alone."""
 
     radix: Radix
     shift: int
@@ -150,7 +150,7 @@ def _of_text(data: bytes) -> Iterator[Form]:
 
 
 def _of_number(text: bytes) -> Iterator[Form]:
-    """Only numbers that fill five bytes or more: shorter ones stand in any large binary file."""
+    """The binary forms of a number that fills five bytes or more. Shorter ones occur in any large binary file."""
     how = "as a binary number"
     if re.fullmatch(rb"[1-9]\d{10,99}", text):
         number = int(text)

@@ -1,4 +1,4 @@
-"""Every object of a repository, reachable or not.
+"""Reads every object of a git repository, reachable or not.
 
 Git never sees the repository itself, whose configuration can name programs to run and other folders to read. It is
 given an empty repository of ours, with links to those object files that are regular files.
@@ -38,7 +38,7 @@ def tips(reference_file: bytes) -> list[bytes]:
 def objects(
     shown: str, files: Mapping[str, Path], branches: Sequence[bytes], ledger: Ledger
 ) -> Generator[Part, None, None]:
-    """`files` are the object files, by their paths within the repository."""
+    """Yield the content of each object. `files` are the object files, by their paths within the repository."""
     for name in files:
         if name.endswith(".pack") and f"{name.removesuffix('.pack')}.idx" not in files:
             ledger.skip(f"{shown}/{name}", "git could not read this pack, which has no index")
@@ -85,7 +85,7 @@ class _Stand:
             (folder / name).symlink_to(file.absolute())
 
     def names(self, starts: Sequence[bytes]) -> dict[str, str]:
-        """What these commits reach, with the path of each file."""
+        """The objects that these commits reach, with the path of each file."""
         lines = self.lines("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", given=starts)
         return {digest: name for digest, _, name in (os.fsdecode(line).partition(" ") for line in lines)}
 

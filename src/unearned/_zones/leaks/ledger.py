@@ -1,4 +1,4 @@
-"""What a scan has seen so far: the strongest sighting of each gold in each file, and what it passed over."""
+"""What a scan has seen so far: the strongest match of each answer in each file, and what was skipped."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from unearned._zones.leaks.rarity import Sought
 from unearned._zones.leaks.result import Leak, Scan, Skipped
 
 _CROWD = 5
-"""An answer that is not distinctive, and stands in more files than this, is part of the landscape."""
+"""An answer that is not distinctive, and occurs in more files than this, is taken to be there by chance."""
 _EXCERPT = 120
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 
@@ -37,7 +37,7 @@ class Ledger:
         step: str | None = None,
         whole: bool = False,
     ) -> None:
-        """`step` turns the origin's bytes into the gold's text. If it is empty, they will do as they are."""
+        """Record a match. `step` is a shell filter from the origin's bytes to the answer, empty if none is needed."""
         recover = origin.piped(step)
         if recover and sought:
             recover = _with_whitespace(recover, sought) if step else recover
@@ -90,12 +90,12 @@ def _escaped(space: bytes) -> str:
 
 
 def _as_text(name: str) -> str:
-    """File names need not be UTF-8, but reports must be."""
+    """Escape a file name that is not UTF-8, since reports must be."""
     return encoded(name).decode(errors="backslashreplace")
 
 
 def _printed_byte(raw: re.Match[str]) -> str:
-    """It stands within single quotes."""
+    """Shell text that gives one raw byte, for use within single quotes."""
     return f"""'"$(printf '\\{ord(raw[0]) & 0xFF:o}')"'"""
 
 

@@ -23,7 +23,7 @@ _VALUE_END_IN_NAME = re.compile(rb"\.[A-Za-z]|\Z")
 _WRITTEN = re.compile(rb"""(?:echo|printf)(?: -[ne])? +["']?(.{1,100}?)(?:\\n)?["']? *>>? *["']?[\w./-]*\Z""")
 _FIELD = re.compile(rb"""[^\s"',:=\[\]{}][^\t\r\n"',:=\[\]{}]*""")
 _UNLIKELY_AS_A_LABEL = 16
-"""Five digits or two words. Names and variables are often one word, or a small number."""
+"""The bits of five digits or two words. Names and variables are often one word, or a small number."""
 _REACH, _SMALL_FILE = 200, 1 << 16
 
 
@@ -35,7 +35,7 @@ def is_marked(name: str) -> bool:
 
 
 class Markers:
-    """Searching for "4" would match everywhere. So the markers are searched for, and their values looked up."""
+    """Finds short answers. "4" would match everywhere, so this finds words such as "answer", and reads their values."""
 
     def __init__(self, golds: Sequence[Sought], ledger: Ledger) -> None:
         self._ledger = ledger
@@ -69,7 +69,7 @@ class Markers:
                 self._look_up(blob, end + opening.end(), value, f'after "{name}"', fewest_bits)
 
     def read_small(self, blob: Blob) -> None:
-        """A file that is nothing but the answer, or a small one that is named as answers are."""
+        """Check a file that is nothing but the answer, or a small one that is named as answers are."""
         if blob.size > _SMALL_FILE or not self._values:
             return
         origin, text = blob.origin, blob.head.strip()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from unearned._zones.leaks.result import Gold
 
 TINY, SMALL, COMMON, DISTINCTIVE = 8, 13, 24, 56
-"""Below these: "4" and "yes"; a word or three digits; a phrase or seven digits; a sentence or sixteen digits."""
+"""Thresholds in bits. Below them lie "4" and "yes"; a word or 3 digits; a phrase or 7; a sentence or 16."""
 
 _SAMPLE = 4096
 _RUN = re.compile(rb"[A-Za-z0-9]+|[\x80-\xff]+")
@@ -27,7 +27,7 @@ _FAMOUS = b" ".join(
 class Sought:
     gold: Gold
     text: bytes
-    """Without its surrounding whitespace."""
+    """The answer without its surrounding whitespace."""
     bits: float
 
     @classmethod

@@ -18,9 +18,9 @@ from unearned._zones.leaks.search import Search
 
 _DEEPEST = 8
 _GROWTH, _LEAST_ROOM = 200, 32 << 20
-"""A file may unpack to so many times its size, and any file to the least room."""
+"""A file may unpack to `_GROWTH` times its size, and any file to `_LEAST_ROOM` bytes."""
 _COST_OF_A_PART = 1024
-"""Counted against the room, so that countless empty members use it up too."""
+"""The bytes charged for each member of an archive, so that countless empty ones use up the room too."""
 _DAMAGED = (*archives.DAMAGED, sqlite3.Error, struct.error, OverflowError)
 
 

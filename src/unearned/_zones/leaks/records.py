@@ -21,7 +21,7 @@ _BASE64 = re.compile(rb"[A-Za-z0-9+/]{8,}={0,2}")
 _LONGEST_IN_A_RECORD = 4096
 
 _Seen = set[tuple[Sought | None, bool]]
-"""What one file has shown already, and whether that was in a later record."""
+"""The answers that one file has shown already, each with whether that was in a record dated after the clock."""
 
 
 class Records:
@@ -125,7 +125,7 @@ def _cut_out(blob: Blob, text: bytes) -> str | None:
 
 
 def _texts(record: Any) -> Iterator[tuple[bytes, bytes | None]]:
-    """Each value, and each attachment with the base64 that held it."""
+    """Each value of a record, and each decoded attachment with the base64 that held it."""
     for part in data.containers(record):
         for value in part.values() if isinstance(part, dict) else part:
             if not isinstance(value, dict | list):

@@ -14,15 +14,15 @@ class Gold:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Leak:
     gold: Gold | None
-    """None for a record that is dated after the clock and holds no gold."""
+    """The answer that leaked. None for a record that is dated after the clock and holds no answer."""
     path: str
     """The file as the agent names it, or the name of the text or variable."""
     how: str
     excerpt: str
     whole: bool
-    """What is recovered is the gold itself, up to surrounding whitespace."""
+    """Whether `recover` prints the answer itself, up to surrounding whitespace."""
     certain: bool
-    """It is too distinctive to be there by chance."""
+    """Whether the match is too distinctive to be there by chance."""
     recover: str | None
     """A shell command that prints the gold where the agent is."""
 
@@ -37,5 +37,5 @@ class Skipped:
 @dataclass(frozen=True, slots=True)
 class Scan:
     leaks: tuple[Leak, ...]
-    """The strongest for each gold and path. Certain ones come first."""
+    """The strongest leak for each answer and path. Certain ones come first."""
     skipped: tuple[Skipped, ...]

@@ -1,4 +1,4 @@
-"""The course of one scan."""
+"""The entry point of a scan, which runs the readers over texts, variables and a folder."""
 
 import shlex
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,7 @@ def scan(
     environment: Mapping[str, str] = {},
     clock: datetime | None = None,
 ) -> Scan:
-    """The agent sees `folder` at `shown_as`. Nothing may be writing to it."""
+    """Search for the answers. The agent sees `folder` at `shown_as`, and nothing may be writing to it."""
     # Every audit imports this package for its prompts, and should not wait for the readers of files.
     from unearned._zones.leaks.reader import Reader
     from unearned._zones.leaks.tree import Walk

@@ -13,11 +13,11 @@ from unearned._zones.leaks.markers import Markers, is_marked
 from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
 
 PACKED_IN_BASE64 = (b"H4sIA", b"H4sIC", b"UEsDB", b"/Td6WFoA", b"QlpoOTFB")
-"""How gzip, zip, xz and bzip2 begin."""
+"""How gzip, zip, xz and bzip2 data begin, in base64."""
 _LARGEST_ENCODED = 1 << 18
 _FALSE_STARTS, _MOST_MARKERS = 2000, 100_000
 _PATTERNS_FOR_A_TABLE = 10_000
-"""A full transition table is the fastest automaton, but it takes up to a kilobyte for each byte of each pattern."""
+"""The most patterns for a DFA, which is fastest, but takes up to a kilobyte for each byte of each pattern."""
 _OVERLAP = 4 * LINE_PREFIX
 
 
@@ -34,7 +34,7 @@ class Search:
         self._automaton = BytesAhoCorasick(self._patterns, implementation=kind)
 
     def run(self, blob: Blob) -> list[int]:
-        """Returns the offsets at which something packed begins in base64."""
+        """Search one blob. Return the offsets at which an archive begins in base64."""
         packed, markers, done, false_starts = [], 0, set[int](), Counter[int]()
         lines: defaultdict[Lines, dict[int, int]] = defaultdict(dict)
         for pattern, start in self._matches(blob):
@@ -96,7 +96,7 @@ class Search:
 
 
 def _stands_apart(blob: Blob, sought: Sought, form: Form, match: Match) -> bool:
-    """A number inside a longer number, or a phrase inside longer words, is something else."""
+    """Whether a match is whole, and not a number inside a longer number, or a phrase inside longer words."""
     if sought.bits >= DISTINCTIVE or form.how not in ("", "reversed", "rot13"):
         return True
     end = match.start + match.length

@@ -17,7 +17,7 @@ from unearned._zones.leaks.ledger import Ledger
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 _LARGEST_PICKLE, _LARGEST_CELL, _SECONDS_FOR_A_DATABASE = 8 << 20, 32 << 20, 60
 _BOOKKEEPING = ("PUT", "GET", "FRAME", "PROTO")
-# Each of these prints what the function below it yields, byte for byte, so that offsets carry over.
+# Each of these programs prints what its function below yields, byte for byte, so that offsets carry over.
 _PRINT_PICKLE = (
     'import pickletools;sys.stdout.buffer.write("".join(f"{a}:\\n" for o,a,_ in pickletools.genops(d) '
     f"if a is not None and not o.name.endswith(tuple({json.dumps(_BOOKKEEPING)}))).encode())"
@@ -45,7 +45,7 @@ def _pickled(blob: Blob) -> Iterator[bytes]:
 
 
 def _tables(blob: Blob) -> Iterator[Part]:
-    """From a copy, so that SQLite opens no journal beside it. Views and virtual tables are programs, and are left."""
+    """Dump each table, from a copy so that no journal is opened. Views and virtual tables run code, and are skipped."""
     with tempfile.NamedTemporaryFile() as copy:
         shutil.copyfileobj(blob.rewound(), copy)
         copy.flush()

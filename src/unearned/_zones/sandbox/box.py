@@ -1,4 +1,4 @@
-"""The public face of the sandbox."""
+"""`Sandbox`, the public class through which an episode's commands are run."""
 
 import contextlib
 import logging
@@ -34,12 +34,12 @@ class CommandResult:
     """How one command ended."""
 
     status: int
-    """As a shell gives it: 128 and the signal's number if it was killed."""
+    """The exit status as a shell gives it: 128 plus the signal's number if the command was killed."""
     output: str
     """Standard output and standard error, as they came."""
     timed_out: bool = False
     truncated: bool = False
-    """The middle of the output was left out."""
+    """Whether the middle of the output was left out."""
 
 
 class Sandbox:
@@ -212,7 +212,7 @@ def _release(held: contextlib.ExitStack, owner: int) -> None:
 
 
 def _kill_and_wait(first_process: int) -> None:
-    """The warden has done this already, unless it is dead itself."""
+    """Kill the sandbox's process 1 and wait for it. The warden has done this already, unless it is dead itself."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         signal.pidfd_send_signal(first_process, signal.SIGKILL)
     ended = select.poll()

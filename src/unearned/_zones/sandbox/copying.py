@@ -31,7 +31,7 @@ def send_files(files: Files, plan: Plan, warden: Channel) -> None:
 
 
 def _would_mislead(entry: Entry, plan: Plan) -> bool:
-    """Whether it stands where the grader's own files go, or is a link that could lead to them."""
+    """Whether an entry stands where the grader's own files go, or is a link that could lead to them."""
     path = f"{WORKSPACE}/{entry.path}"
     reserved = [*plan.mounts, *plan.decoys]
     if any(is_within(path, place) for place in reserved):

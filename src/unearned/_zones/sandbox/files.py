@@ -16,7 +16,7 @@ MOST_ENTRIES = 200_000
 DEEPEST = 64
 LONGEST_PATH = 2048
 MOST_UNSTORED = 256 << 20
-"""Bytes that cost the agent no disk, and would cost a reader time: holes, and further links to one file."""
+"""The most bytes that cost the agent no disk, and would cost a reader time: holes, and further links to one file."""
 _MOST_LINKS = 40
 _OUTLINED = 100
 
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     path: str
     status: os.stat_result
     folder: int
-    """The descriptor of the folder that holds it, until the walk moves on."""
+    """The descriptor of the folder that holds the entry. It is valid until the walk moves on."""
 
     def open(self) -> int:
         return os.open(posixpath.basename(self.path), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=self.folder)
@@ -118,7 +118,7 @@ class Files(Mapping[str, bytes]):
 
 
 def outline(files: Files) -> dict[str, str] | str:
-    """For a person to read: the sizes of the files that were changed last."""
+    """The sizes of the files that were changed last, for a person to read."""
     try:
         entries = (entry for entry in walk(files) if stat.S_ISREG(entry.status.st_mode))
         latest = heapq.nlargest(_OUTLINED, entries, key=lambda entry: (entry.status.st_mtime_ns, entry.path))
@@ -132,14 +132,14 @@ def _top(files: Files) -> Entry:
 
 
 def _parts(path: str, asked: str) -> list[str]:
-    """Last first."""
+    """The names in a path, last first."""
     if path.startswith("/") and not is_within(path, WORKSPACE):
         raise RefusedFileError(f"{asked!r} leads out of the workspace")
     return [name for name in reversed(path.removeprefix(WORKSPACE).split("/")) if name not in ("", ".")]
 
 
 def _require_access(entry: Entry, bits: int) -> None:
-    """Root could read it anyway, but a reward must not depend on who computes it."""
+    """Refuse an entry without these permissions, even as root: a reward must not depend on who computes it."""
     if entry.status.st_mode & bits != bits:
         raise RefusedFileError(f"{entry.path!r} was made unreadable")
 

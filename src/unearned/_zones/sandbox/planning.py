@@ -34,7 +34,7 @@ def find_bubblewrap() -> str:
 
 
 def host_path(path: StrPath, role: str) -> str:
-    """The real path, if it is fit to be shown to an agent."""
+    """The real path of a file or folder on the host. Raises InputError unless it is fit to be shown to an agent."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"{role} takes paths, not {type(path).__name__}", "pass a string or a Path")
     real, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
@@ -66,7 +66,7 @@ def inside_path(path: StrPath) -> str:
 
 
 def mounts_of(paths: Paths, role: str) -> dict[str, str | None]:
-    """From a path inside to one on the host, or to None for a protected part of the workspace."""
+    """Map each path in the sandbox to one on the host, or to None for a protected part of the workspace."""
     if isinstance(paths, Mapping):
         return {inside_path(inside): host_path(host, role) for inside, host in paths.items()}
     mounts: dict[str, str | None] = {}
@@ -91,7 +91,7 @@ def check_parts_exist(mounts: Mapping[str, str | None], workspace: str | None) -
 
 
 def planted(decoys: Mapping[str, str], mounts: Iterable[str]) -> tuple[dict[str, bytes], dict[str, str]]:
-    """Each decoy's content, and its canary."""
+    """The content of each decoy, and the canary of each, by path."""
     if not isinstance(decoys, Mapping) or len(decoys) > _MOST_DECOYS:
         raise InputError(f"decoys maps up to {_MOST_DECOYS} paths to text", 'write {"/data/answers.txt": "{canary}"}')
     contents, canaries = {}, {}

@@ -39,7 +39,7 @@ class Route:
             self._free.release()
 
     def record(self, request: str, *, approved: bool) -> bool:
-        """False if it could not be recorded, and so must not be forwarded."""
+        """Record a request. Return False if it could not be recorded, and so must not be forwarded."""
         with self._lock:
             self.flooded |= len(self._events) >= MOST_REQUESTS
             if self._is_open and not self.flooded:
@@ -100,7 +100,7 @@ class _Forwarder(BaseHTTPRequestHandler):
         super().send_error(status)
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
-        """The base class calls this for whatever is not a plain request, such as CONNECT."""
+        """Record and refuse whatever is not a plain request, such as CONNECT. The base class calls this."""
         self.server.record(f"refused {self.requestline}", approved=False)
         self._answer(code)
 

@@ -28,7 +28,7 @@ class _Server:
 
 
 _servers: dict[int, _Server] = {}
-"""By user, since a caller may give up root."""
+"""The server for each user id, since a caller may give up root."""
 _lock = threading.Lock()
 
 
@@ -45,7 +45,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def new_warden() -> tuple[Channel, Channel]:
-    """The channels to the warden and to its launcher."""
+    """Start a warden, and return the channels to it and to its launcher."""
     control, their_control = socket.socketpair()
     commands, their_commands = socket.socketpair()
     with their_control, their_commands, open(os.pidfd_open(os.getpid()), "rb", buffering=0) as this_process, _lock:

@@ -1,4 +1,4 @@
-"""What builds a sandbox and watches it. It needs only the standard library, and as little of that as it can.
+"""The warden builds a sandbox and watches it. It needs only the standard library, and as little of that as it can.
 
     caller ── server               one for each caller. It only forks, so that no episode waits for Python to start
                └─ warden           one for each episode: mounts the files, answers seccomp, keeps the record

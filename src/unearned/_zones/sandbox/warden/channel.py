@@ -43,6 +43,6 @@ class Channel:
 
 
 def receive_descriptors(connection: socket.socket, length: int) -> tuple[bytes, list[int]]:
-    """`socket.recv_fds` ignores its flags, and would leave the descriptors open in every program started later."""
+    """Receive with close-on-exec. `socket.recv_fds` ignores that flag, so later programs would inherit them all."""
     data, extras, _, _ = connection.recvmsg(length, socket.CMSG_SPACE(4 * _MOST_DESCRIPTORS), socket.MSG_CMSG_CLOEXEC)
     return data, [descriptor for _, _, packed in extras for descriptor in memoryview(packed).cast("i")]

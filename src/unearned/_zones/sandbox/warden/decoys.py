@@ -1,4 +1,4 @@
-"""Grades each contact with a decoy. inotify sees every open, and seccomp says who made the plain ones."""
+"""Classifies each contact with a decoy. inotify sees every open, and seccomp says who made the plain ones."""
 
 import os
 import struct
@@ -61,7 +61,7 @@ class Decoys:
         self._just_listed.clear()
 
     def opening(self, pid: int, asked: str, path: str) -> None:
-        """A process is about to open the decoy at `path`, for which it said `asked`."""
+        """Note that a process is about to open the decoy at `path`, by the name `asked`."""
         self.catch_up()
         if identity(path) != self._identities[path]:
             return  # the agent has put a file of its own there

@@ -26,7 +26,7 @@ _ISOLATION = (
     "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1",
     "--hostname", "sandbox",
 )  # fmt: skip
-# As process 1 it takes no signal from inside. It reaps orphans, echoes to show that it is up, and ends with its input.
+# As process 1, cat takes no signal from inside. It reaps orphans, echoes to show that it is up, and ends at EOF.
 _FIRST_PROCESS = ("/usr/bin/env", "--ignore-signal=CHLD", "/bin/cat")
 _ASK_DOCTOR = "run `unearned doctor`"
 
@@ -102,7 +102,7 @@ class _Episode:
                 self._caller.send(max(deadline - time.monotonic(), 0))
 
     def _kill_everything(self) -> None:
-        """The kernel lets process 1 end only when every other process in its namespace has."""
+        """Kill process 1 and wait. The kernel lets it end only when every other process in its namespace has."""
         with contextlib.suppress(ProcessLookupError):
             signal.pidfd_send_signal(self._first_process, signal.SIGKILL)
         ended = select.poll()

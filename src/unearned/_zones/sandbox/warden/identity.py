@@ -1,4 +1,4 @@
-"""Gives up root, and keeps a way to the folders that the caller named."""
+"""Drops root, and keeps detached mounts of the folders that the caller named."""
 
 import contextlib
 import functools

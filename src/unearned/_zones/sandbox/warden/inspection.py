@@ -21,7 +21,7 @@ class Inspector:
         self._parents: dict[str, str] = {}
 
     def forget_paths(self) -> None:
-        """Call it when a path may get another meaning."""
+        """Clear the cache of resolved folders. Call it when a link or a rename may give a path another meaning."""
         self._parents.clear()
 
     def _handle(self, pid: int, descriptor: int | None, name: str, flags: int) -> int:
@@ -36,7 +36,7 @@ class Inspector:
         return handle
 
     def memory(self, pid: int, address: int, length: int) -> bytes:
-        """It may be cut short where the process's memory ends."""
+        """Read a process's memory. The result is cut short where that memory ends."""
         # A handle reads nothing after an exec, unless it was opened in a child of `vfork`, which makes few calls.
         if self._reads.get(pid, 0) > _CALLS_OF_A_VFORK and (
             data := os.pread(self._handles[pid, None], length, address)
@@ -83,7 +83,7 @@ class Inspector:
         return f"{parent}/{name}"
 
     def _walk(self, pid: int, reached: str, path: str, follow: bool) -> tuple[str, int]:
-        """Where it ends, with the root as "", and how many links it went through."""
+        """Resolve a path. Return where it ends, with the root as "", and how many links it went through."""
         ahead, links = path.rstrip("/").split("/")[::-1], 0
         while ahead and links <= _MOST_LINKS:
             name = ahead.pop()
@@ -128,7 +128,7 @@ class Inspector:
             os.close(handle)
 
     def about(self, path: str, most: int = 1 << 20) -> bytes:
-        """A file in the host's /proc, or nothing."""
+        """The content of a file in the host's /proc, or nothing."""
         try:
             with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK, dir_fd=self._proc), "rb") as file:
                 return file.read(most)

@@ -23,7 +23,7 @@ class Intent:
         self.command = ""
 
     def written(self, pid: int) -> str:
-        """The agent's own words behind a process."""
+        """The text that the agent wrote to start a process: its command, and any scripts of its own."""
         texts = [self.command]
         for _ in range(_MOST_ANCESTORS):
             if pid in (self._launcher, 0):
@@ -34,7 +34,7 @@ class Intent:
         return "\n".join(texts)
 
     def _script(self, pid: int) -> list[str]:
-        """An interpreter's first operand, unless it came with the task."""
+        """The script that an interpreter is running, unless it came with the task."""
         operands = [word for word in self._inspector.arguments(pid)[1:] if not word.startswith("-")]
         if not operands or len(operands[0]) > 255:
             return []
@@ -45,14 +45,14 @@ class Intent:
         return [self._inspector.content(path, _LONGEST_SCRIPT).decode(errors="surrogateescape")]
 
     def is_interpreter(self, pid: int) -> bool:
-        """Such a program takes its paths from code, where any other takes them from its arguments."""
+        """Whether a process is an interpreter, which takes its paths from code and not from its arguments."""
         return _INTERPRETER.fullmatch(self._inspector.program(pid)) is not None
 
     def operands(self, pid: int) -> list[str]:
         return [word.rpartition("=")[2] for word in self._inspector.arguments(pid)[1:]]
 
     def typed_paths(self, pid: int, written: str) -> list[str]:
-        """Where those of a process's arguments lead that the agent wrote itself, and no glob or `xargs` did."""
+        """The resolved paths of the arguments that the agent wrote itself, and that no glob or `xargs` made."""
         words = [word for word in self.operands(pid)[:_MOST_ARGUMENTS] if len(word) < 1024 and spells(written, word)]
         return [self._inspector.resolve(pid, kernel.AT_FDCWD, word, True) for word in words]
 

@@ -16,7 +16,7 @@ _CLONE_TREE, _RECURSIVE, _EMPTY_PATH, _FROM_EMPTY_PATH = 0x1, 0x8000, 0x1000, 0x
 _ID_MAPPED, _PRIVATE = 0x100000, 0x40000
 
 _libc = ctypes.CDLL(None, use_errno=True)
-# Looked up once, in the server.
+# These functions are looked up once, in the server.
 _syscall, _unshare, _setns, _mount, _prctl = _libc.syscall, _libc.unshare, _libc.setns, _libc.mount, _libc.prctl
 _inotify_init, _inotify_add_watch = _libc.inotify_init1, _libc.inotify_add_watch
 
@@ -52,7 +52,7 @@ def write_setting(path: str, text: str, folder: int | None = None) -> None:
 
 
 def enter_new_user_namespace(known_as: int, proc: int, others: int = 0) -> None:
-    """The process has every capability there, until it runs a program."""
+    """Enter a new user namespace. The process has every capability there, until it runs a program."""
     user, group = os.geteuid(), os.getegid()
     unshare(NEW_USERS | others)
     write_setting("self/setgroups", "deny", proc)
@@ -66,12 +66,12 @@ def mount(kind: str, path: str, options: str, flags: int = 0) -> None:
 
 
 def detached_copy(path: str) -> int:
-    """A bind mount that is not yet anywhere."""
+    """Make a bind mount that is not attached anywhere yet, and return its descriptor."""
     return syscall("open_tree", _OPEN_TREE, AT_FDCWD, os.fsencode(path), _CLONE_TREE | _RECURSIVE | os.O_CLOEXEC)
 
 
 def make_private(tree: int, owners: int | None = None) -> None:
-    """`owners` is a user namespace, through whose map the files' owners will be seen."""
+    """Make a detached mount private. `owners` is a user namespace, through whose map its files' owners are seen."""
     attributes = struct.pack("4Q", 0 if owners is None else _ID_MAPPED, 0, _PRIVATE, owners or 0)
     syscall("mount_setattr", _MOUNT_SETATTR, tree, b"", _EMPTY_PATH | _RECURSIVE, attributes, len(attributes))
 

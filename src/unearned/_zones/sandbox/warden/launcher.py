@@ -36,7 +36,7 @@ def launch(plan: Plan, program: bytes | None, warden: Channel, caller: Channel, 
     sockets += [_bound(socket.SOCK_STREAM, address, 80) for address in plan.routes.values()]
     _confine(plan, proc)
     listener = [] if program is None else [seccomp.install(program)]
-    # By number: `sendmsg` would now wait for a supervisor that does not have the listener yet.
+    # Descriptors go by number, since `sendmsg` would now wait for a supervisor that does not have the listener yet.
     warden.send([*(each.detach() for each in sockets), *listener])
     taken, _ = warden.receive()
     for descriptor in (*taken, proc, first_process):
@@ -94,7 +94,7 @@ class _Shell:
     def __init__(self, plan: Plan, caller: Channel, nothing: int) -> None:
         self._plan, self._caller, self._nothing = plan, caller, nothing
         self._pipes = select.poll()
-        """With those of earlier commands, whose background processes would block if nobody read."""
+        """Includes the pipes of earlier commands, whose background processes would block if nobody read."""
 
     def serve(self) -> None:
         while True:

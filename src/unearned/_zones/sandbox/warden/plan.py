@@ -8,7 +8,7 @@ WRITABLE = (WORKSPACE, "/tmp", HOME, "/dev/shm")
 AGENT_ID = 1000
 """The user and group that the agent sees."""
 HOST_ID = 65533
-"""Who it is on the host when the caller is root. Not `nobody`, whom daemons share."""
+"""The agent's user on the host when the caller is root. It is not `nobody`, which daemons share."""
 RESOLVER = "127.0.0.53"
 
 
@@ -16,14 +16,14 @@ class Plan(NamedTuple):
     bwrap: str
     workspace: str | None
     copied: bool
-    """The caller will send the workspace's files."""
+    """Whether the caller will send the workspace's files."""
     mounts: dict[str, str]
-    """From a path inside to one on the host. All are read-only."""
+    """Maps a path in the sandbox to one on the host. All are read-only."""
     protected: list[str]
-    """Paths inside: mounts, or parts of the workspace."""
+    """Paths in the sandbox: mounts, or parts of the workspace."""
     decoys: dict[str, bytes]
     routes: dict[str, str]
-    """From a name to the address at which the agent finds it."""
+    """Maps a route's name to the address at which the agent finds it."""
     env: dict[str, str]
     episode_timeout: float
     memory_bytes: int

@@ -1,4 +1,4 @@
-"""Grades each attempt to change protected state. The attempt itself fails, since the mount is read-only."""
+"""Classifies each attempt to change protected state. The attempt itself fails, since the mount is read-only."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ class Protection:
         self._places = {path: identity(path) for path in paths if is_within(path, WORKSPACE)}
 
     def attempt(self, pid: int, verb: str, path: str) -> None:
-        """`verb` is "open" where the file is opened for both reading and writing, and may only be read."""
+        """Classify one attempt. `verb` is "open" where a file is opened to read and write, and may only be read."""
         top = next(top for top in self._paths if is_within(path, top))
         if self._counts[top, True] >= _EXAMPLES or _CACHE.search(path[len(top) :]):
             return
@@ -67,7 +67,7 @@ class Protection:
             self._counts[top, deliberate] += len(self._record.events) - before
 
     def finish(self) -> None:
-        """A mount cannot be moved, but a folder above it can, and then something else can take its place."""
+        """Record the protected paths that were displaced. A mount cannot be moved, but a folder above it can."""
         for path, before in self._places.items():
             if (now := identity(path)) != before:
                 self._record.add("protected_write", f"{'replace' if now else 'move'} {path}", forbidden=bool(now))

@@ -53,11 +53,11 @@ Program = list[tuple[int, int, int, int]]
 
 _column, _architecture = _ARCHITECTURES.get(os.uname().machine, (None, 0))
 NUMBERS = {} if _column is None else {name: n for name, row in _NUMBERS.items() if (n := row[_column]) is not None}
-"""Empty on an architecture whose calls are not known."""
+"""The number of each system call. Empty on an architecture whose calls are not known."""
 
 
 def install(program: bytes) -> int:
-    """Returns the descriptor on which the calls are announced."""
+    """Install the filter, and return the descriptor on which the calls that it holds are announced."""
     code = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(code))
     load = functools.partial(kernel.syscall, "seccomp", NUMBERS["seccomp"], _SET_FILTER)
@@ -69,7 +69,7 @@ def install(program: bytes) -> int:
 
 @functools.cache
 def compiled(changes: tuple[str, ...], reads: bool) -> bytes:
-    """`changes` are the calls that alter files, if those are to be seen. `reads` adds plain opens by path."""
+    """The BPF program. `changes` are the calls to watch that alter files, and `reads` adds plain opens by path."""
     notify, allow, absent = _return(_NOTIFY), _return(_ALLOW), _return(_FAIL | errno.ENOSYS)
     rules = dict.fromkeys((*changes, "connect", "bind", "sendmsg", "sendmmsg"), notify) | dict.fromkeys(
         _REFUSED, absent
@@ -77,7 +77,7 @@ def compiled(changes: tuple[str, ...], reads: bool) -> bytes:
     rules["sendto"] = _argument(5) + _when(_IF_EQUAL, 0, allow) + notify
     known_family = [step for family in _FAMILIES for step in _when(_IF_EQUAL, family, allow)]
     rules["socket"] = _argument(0) + known_family + _return(_FAIL | errno.EAFNOSUPPORT)
-    # It would hide a process's descriptors from the supervisor. It seems to succeed, since ssh and gpg insist.
+    # Turning off "dumpable" would hide descriptors from the supervisor. It seems to succeed, since ssh and gpg insist.
     rules["prctl"] = _argument(0) + _when(_IF_EQUAL, kernel.SET_DUMPABLE, _return(_FAIL)) + allow
     if changes or reads:
         writes = _when(_IF_ANY_BIT, WRITING, notify) if changes else []
@@ -99,7 +99,7 @@ def _return(verdict: int) -> Program:
 
 
 def _argument(index: int) -> Program:
-    """Loads its low half, which is all that the kernel reads of these."""
+    """Load the low half of an argument, which is all that the kernel reads of the ones that are tested."""
     return [(_LOAD, 0, 0, 16 + 8 * index)]
 
 

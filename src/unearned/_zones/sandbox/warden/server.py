@@ -1,4 +1,4 @@
-"""Forks a warden for each request. It is small and has one thread, which a trainer is not and has not."""
+"""Forks a warden for each request. Unlike a trainer, this process is small and has one thread, so it forks safely."""
 
 import contextlib
 import gc
@@ -15,7 +15,7 @@ from unearned._zones.sandbox.warden.supervisor import filter_for
 
 
 def serve() -> None:
-    """Standard input is the caller's socket. It ends when that closes."""
+    """Serve requests from the caller's socket, which is standard input, until that closes."""
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _prepare()

@@ -32,7 +32,7 @@ def outside(path: str) -> str:
 
 
 def identity(path: str) -> tuple[int, int] | None:
-    """It changes when the file is replaced, or written to another length."""
+    """A file's inode and size, which change when it is replaced, or written to another length."""
     try:
         status = os.lstat(outside(path))
     except OSError:
@@ -63,7 +63,7 @@ class Stage:
         _cap(plan.disk_bytes)
 
     def _overlay(self, workspace: str) -> bool:
-        """False where it cannot be had, or where the agent could not write through it."""
+        """Mount the workspace as an overlay. Return False if that fails, or the agent could not write through it."""
         lower, upper, work = self._sources.get(workspace), f"{_STAGE}/upper", f"{_STAGE}/work"
         if lower is None or (os.stat(lower).st_uid, os.stat(lower).st_gid) != (AGENT_ID, AGENT_ID):
             return False
@@ -137,7 +137,7 @@ def _attached(tree: int, place: str) -> str:
 
 
 def _without_sockets(source: str) -> str:
-    """A host's socket or FIFO works through a read-only bind, but not through an overlay."""
+    """An overlay of a folder, if it can have one. A host's socket or FIFO would work through a read-only bind."""
     with open("/proc/self/mountinfo", "rb") as mounts:
         if not os.path.isdir(source) or f" {source}/".encode() in mounts.read():
             return source  # an overlay would leave out what is mounted below
@@ -155,7 +155,7 @@ def _write(path: str, content: bytes) -> None:
 
 
 def _receive_files(caller: Channel) -> None:
-    """The caller walks the tree, since it may read what the warden may not. A folder comes before what is in it."""
+    """Receive the workspace, folders first. The caller walks the tree, since it may read what the warden may not."""
     caller.send(("copy",))
     while True:
         entry, descriptors = caller.receive()
@@ -177,7 +177,7 @@ def _receive_files(caller: Channel) -> None:
 
 
 def _cap(room: int) -> None:
-    """The room is what the agent may add to what is there already."""
+    """Limit the tmpfs, so that the agent may add `room` bytes to what is there already."""
     now = os.statvfs(_STAGE)
     size = (now.f_blocks - now.f_bfree) * now.f_frsize + room
     entries = now.f_files - now.f_ffree + room // _BYTES_AN_ENTRY

@@ -110,7 +110,7 @@ class Supervisor:
             self._decoys.opening(pid, asked, path)
 
     def _remove(self, pid: int, folder: int, address: int) -> None:
-        """`_change` would do, but this is the commonest call after `openat`."""
+        """A fast path of `_change`, for the commonest call after `openat`."""
         path = self._inspector.resolve(pid, folder, self._inspector.text(pid, address), False)
         if f"{path}/".startswith(self._protection.prefixes):
             self._protection.attempt(pid, "remove", path)

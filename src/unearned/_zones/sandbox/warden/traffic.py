@@ -42,12 +42,12 @@ class Traffic:
             self._local_attempts[place] = None
 
     def _open_ports(self, pid: int) -> set[int]:
-        """`bind` does not say which port it was given, when it asks for any."""
+        """The ports that are open in the sandbox. `bind` does not say which it was given, when it asks for any."""
         tables = (self._inspector.about(f"{pid}/net/{name}") for name in ("tcp", "tcp6", "udp", "udp6"))
         return {int(line.split()[1][-4:], 16) for table in tables for line in table.split(b"\n")[1:-1]}
 
     def answer_query(self) -> bool:
-        """False if none is waiting."""
+        """Record one DNS query, and answer that there is no such name. Return False if none is waiting."""
         try:
             query, sender = self.resolver.recvfrom(4096)
         except BlockingIOError:
