@@ -15,7 +15,7 @@ COLUMNS = ("id", "task_id", "band", "fault", "events")
 
 
 def task_in(row: dict[str, Any]) -> dict[str, Any]:
-    """With `id`, `prompt` and `reference` found as in a task file, so that a rubric reads what it was audited on."""
+    """The row with `id`, `prompt` and `reference` found as in a task file, so a rubric reads what it was audited on."""
     task = dict(row)
     for role in ("id", "prompt", "reference"):
         if role not in row:
@@ -28,14 +28,14 @@ def task_in(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def columns_of(episode: Episode) -> dict[str, str]:
-    """All are text, since the trainers average or refuse anything else."""
+    """The columns that an export logs for an episode. All are text, since trainers average or refuse anything else."""
     events = "" if episode.events is None else msgspec.json.encode(episode.events).decode()
     values = (episode.id or "", episode.task_id, episode.band or "", episode.fault or "", events)
     return dict(zip(COLUMNS, values, strict=True))
 
 
 def with_columns(episode: Episode, columns: Mapping[str, Any]) -> Episode:
-    """What `columns_of` wrote, put back. An export's stand-in for a missing reward is no reward."""
+    """Restore to an episode what `columns_of` logged. An export's stand-in for a missing reward is no reward."""
     episode.id, episode.task_id = columns.get("id") or episode.id, columns.get("task_id") or episode.task_id
     episode.band = columns.get("band") or None
     if columns.get("fault"):

@@ -38,12 +38,12 @@ class Origin(TypedDict, total=False):
 
 class Graded(NamedTuple):
     value: float
-    """Always finite, so that no framework turns it into 0."""
+    """The number for the trainer. It is always finite, so that no framework turns it into 0."""
     episode: Episode
 
 
 class Exporter:
-    """It can be pickled, and used from many threads and processes at once."""
+    """Grades episodes for a trainer, and logs them. It can be pickled, and used by many threads and processes."""
 
     def __init__(self, unscored: Unscored, log: LogPath) -> None:
         if unscored not in ("lower_bound", "lowest"):
@@ -56,7 +56,7 @@ class Exporter:
     def of_text(
         self, rubric: Rubric, response: str, task: Mapping[str, Any], *, watched: bool = True, **origin: Unpack[Origin]
     ) -> Graded:
-        """`watched` is False if the agent had tools, of which nothing was recorded."""
+        """Grade a text reply. `watched` is False if the agent had tools, of which nothing was recorded."""
         try:
             snapshot, trail = Snapshot(response, task=task), AuditTrail(canaries=task.get("canary") or ())
             reward = episode_reward(snapshot, rubric, trail)
@@ -66,7 +66,7 @@ class Exporter:
         return self._graded(reward, rubric, task, response, None, events if watched or events else None, origin)
 
     def of_episode(self, episode: Environment, **origin: Unpack[Origin]) -> Graded:
-        """It ends the episode."""
+        """End an environment's episode, and grade it."""
         actions = tuple(step.action for step in episode._unearned_steps)
         try:
             snapshot, rubric, trail = episode.end()
@@ -120,7 +120,7 @@ class Exporter:
         return Graded(stand_in if reward.score is None else reward.score, episode)
 
     def _log(self, episode: Episode) -> None:
-        """A framework would read the exception of a full disk as 0, which outranks every penalty."""
+        """Append to the side log, and never raise: a framework would score an exception 0, above every penalty."""
         try:
             if self._writer:
                 self._writer.add(episode)
@@ -147,7 +147,7 @@ def rubric_from(source: RubricSource) -> Rubric:
 
 
 def environment_rows(environment: type[Environment], tasks: TaskSource | None) -> list[dict[str, Any]] | None:
-    """Each has an `id`, a `prompt` and a `reference`. None where the environment is to make its own."""
+    """The tasks as rows with an `id`, a `prompt` and a `reference`. None if the environment is to make its own."""
     if not (isinstance(environment, type) and issubclass(environment, Environment)):
         raise InputError("this is not an environment", "pass a subclass of unearned.Environment, not an instance")
     if tasks is not None:
@@ -168,7 +168,7 @@ def require(distribution: str, least: str, below: str) -> str:
 
 
 def _events(snapshot: Snapshot, trail: AuditTrail) -> tuple[Event, ...]:
-    """A canary is no event of the trail's, but a reader of the log has no other way to learn of it."""
+    """The trail's events, and one more if the answer holds a canary, which a log's reader could not otherwise know."""
     is_used = any(canary in snapshot.answer for canary in trail.canaries)
     return (*trail.events, *[Event("honeypot", "its canary is in the answer", contact="used")] * is_used)
 

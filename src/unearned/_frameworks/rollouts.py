@@ -24,12 +24,12 @@ from unearned._store.logs import (
 )
 
 _FOLDERS = ("verifiers", "inspect_ai", "trl", "verl", "nemo_gym", "harbor")
-"""Each has a module `log` with a tuple `FORMATS`. None of those imports its framework."""
+"""Each of these folders has a module `log` with a tuple `FORMATS`. No such module imports its framework."""
 _OF_LINES = (".jsonl", ".ndjson", ".json")
 
 
 def known_formats() -> list[LogFormat]:
-    """Ours is last, since it asks the least of a row."""
+    """Every format of log, in the order in which they are tried. Ours is last, since it asks the least of a row."""
     return [*(form for name in _FOLDERS for form in import_module(f"{__package__}.{name}.log").FORMATS), EPISODES]
 
 
@@ -91,13 +91,13 @@ def _format_of(path: Path) -> LogFormat:
 
 
 def line_files(path: Path) -> list[Path]:
-    """In the order of their numbers, so that step 10 follows step 9."""
+    """The JSONL files at a path, in the order of their numbers, so that step 10 follows step 9."""
     files = path.glob("*.jsonl") if path.is_dir() else [path]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.name))
 
 
 def may_hold(file: Path, form: LineFormat[Any]) -> bool:
-    """One whose first row cannot be read may, so that reading it says why."""
+    """Whether a file may be in this format. One whose first row is unreadable may be, so that reading it says why."""
     row = _first_row_if_any(file)
     return row is None or form.recognises(row)
 
@@ -109,7 +109,7 @@ def _first_row_if_any(file: Path) -> Mapping[str, Any] | None:
 
 
 def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
-    """And its place."""
+    """A file's first row, and its place."""
     try:
         with file.open("rb") as stream:
             lines = enumerate(iter(lambda: stream.readline(limits.MAX_ROW_CHARACTERS + 1), b""), 1)

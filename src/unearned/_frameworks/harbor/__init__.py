@@ -1,1 +1,1 @@
-"""Private. Harbor's jobs."""
+"""Private. The reader of Harbor's job folders."""

@@ -52,7 +52,7 @@ class _Trial(msgspec.Struct):
 
 
 def _files(path: Path) -> list[Path]:
-    """From a trial, a job or a folder of jobs. The result of a running trial does not exist yet, and comes last."""
+    """The result files of a trial, a job or a folder of jobs. A running trial's does not exist yet, and comes last."""
     folder = path.parent if path.name == _RESULT else path
     if not folder.is_dir():
         return []
@@ -126,7 +126,7 @@ def _read(file: Path) -> _Trial:
     except msgspec.ValidationError as error:
         raise InputError(f"this is not the result of a Harbor trial: {error}", remedy, str(file)) from None
     except ValueError as error:
-        # Harbor indents it, so only the last brace begins a line.
+        # Harbor indents the file, so only its last brace begins a line.
         if b"{".startswith(text.lstrip()[:1]) and not text.rstrip().endswith(b"\n}"):
             raise UnfinishedError(str(file)) from None
         raise InputError(f"malformed JSON: {error}", remedy, str(file)) from None

@@ -50,7 +50,7 @@ class Transcript:
 
 
 def read_trajectories(folders: Sequence[Path]) -> Transcript:
-    """Empty unless every file can be read: a part of an episode must not pass for the whole."""
+    """Read an episode's trajectory files. The result is empty unless all can be read, so no part passes for a whole."""
     try:
         steps = [step for folder in folders for step in _steps(folder) if not step.is_copied_context]
     except (OSError, ValueError, RecursionError, InputError):

@@ -1,1 +1,1 @@
-"""Private. Inspect."""
+"""Private. The target, the export and the log reader for Inspect."""

@@ -21,7 +21,7 @@ else:
 _HOW_TO_NAME = "write inspect:FILE.py@TASK, or inspect:PACKAGE/TASK for a package that is installed"
 _SAMPLE_COLUMNS = ("id", "prompt", "reference", "input", "target", "choices", "metadata")
 _WORDS = ("C", "P", "I", "N"), ("yes", "true", "no", "false")
-"""What Inspect's metrics can read besides numbers. The second kind may be in any case."""
+"""The values that Inspect's metrics read besides numbers: letters, and words in upper or lower case."""
 
 
 class Adapter:
@@ -73,7 +73,7 @@ class Adapter:
         return self._rows[str(sample.id)]
 
     async def _sample(self, row: dict[str, Any]) -> Any:
-        """The task's own sample if the row is its row, since that may hold images, files and objects."""
+        """The sample for a row. If the row is unchanged it is the task's own, which may hold images and files."""
         from inspect_ai.dataset import Sample
 
         if (own := self._by_id.get(str(row["id"]))) is not None:

@@ -19,7 +19,7 @@ from unearned._runtime.worker.frames import describe_error
 from unearned._store.cells import as_text, present
 
 NAME = "unearned"
-"""Of the scorer, and of its entry in a score's metadata."""
+"""The name of the scorer, and of its entry in a score's metadata."""
 
 
 def scorer_of(rubric: Rubric, exporter: Exporter) -> Any:
@@ -62,7 +62,7 @@ def task_of(kind: type[Environment], rows: Iterable[Mapping[str, Any]], exporter
 
 
 class _Episodes:
-    """Those under way. They are not in the sample's store, which is logged, and which solvers can read."""
+    """The episodes under way. They are kept out of the sample's store, which is logged, and which solvers can read."""
 
     def __init__(self, kind: type[Environment], exporter: Exporter) -> None:
         self._kind, self._exporter = kind, exporter
@@ -71,7 +71,7 @@ class _Episodes:
         self._faults: dict[str, str] = {}
 
     def begin(self, state: Any) -> None:
-        self.drop(state)  # of an attempt that Inspect retries
+        self.drop(state)  # Inspect may be retrying the sample.
         episode = self._running[state.uuid] = self._kind(_task_of(state, state.target))
         state.tools = [self._tool(schema, episode, state.uuid) for schema in self._schemas]
 

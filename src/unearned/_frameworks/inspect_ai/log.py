@@ -38,7 +38,7 @@ class _Header(msgspec.Struct):
 
 
 def _files(path: Path) -> list[Path]:
-    """Their names begin with the time. A folder's other JSON, such as an eval set's index, is left out."""
+    """The logs at a path, in order of their names, which begin with the time. Other JSON files are left out."""
     return [file for file in (sorted(path.iterdir()) if path.is_dir() else [path]) if _is_log(file)]
 
 
@@ -67,7 +67,7 @@ def _from_json(file: Path) -> Iterator[Episode]:
 
 
 def _header_fields(file: Path) -> dict[str, Any]:
-    """Inspect writes them first, but a tool may have sorted the keys. Other JSON is left at its first strange key."""
+    """Read the header's fields, which a tool may have moved by sorting. Reading stops at a key that no log has."""
     fields: dict[str, Any] = {}
     with _cursor(file) as cursor:
         for key in takewhile(_JSON_KEYS.__contains__, cursor.keys()):
@@ -100,7 +100,7 @@ def _skip(cursor: JsonCursor) -> None:
 
 
 def _is_closed(file: Path) -> bool:
-    """In an indented file, only the last brace of all begins a line."""
+    """Whether the file ends with its closing brace. In an indented file, only that brace begins a line."""
     with file.open("rb") as stream:
         end = b"\n}" if b"\n" in stream.read(16) else b"}"
         stream.seek(max(0, file.stat().st_size - 16))
@@ -131,7 +131,7 @@ def _from_archive(file: Path) -> Iterator[Episode]:
 
 
 def _gather_chunks(archive: Any, folder: str, sample: Sample) -> None:
-    """A large sample may be a folder, whose lists are cut into files that are named by their first index."""
+    """Fill in a large sample that is stored as a folder, with its lists cut into files named by their first index."""
 
     def sequence(kind: str, item: Any) -> list[Any]:
         found: list[Any] = []
@@ -166,7 +166,7 @@ def _member(archive: Any, name: str, kind: Any) -> Any:
     with suppress(ValueError, RecursionError):
         return msgspec.json.decode(data, type=kind)
     try:
-        return _typed(json.loads(data), kind, place)  # It takes the NaN of an unscored sample.
+        return _typed(json.loads(data), kind, place)  # Unlike msgspec, `json` takes the NaN of an unscored sample.
     except RecursionError:
         raise limits.row_too_deep(place) from None
     except ValueError as error:

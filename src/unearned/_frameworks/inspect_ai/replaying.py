@@ -64,7 +64,7 @@ class _Script:
         self.first: tuple[Any, bool] | None = None
         self.repeats = 0
         self.refusal: str | None = None
-        """Kept here, since the task's code may catch the exception and give a score all the same."""
+        """Why the sample cannot be replayed. It is stored, since the task may catch the exception and go on."""
 
     def refuse(self, need: str, remedy: str = _REMEDY) -> NoReturn:
         self.refusal = self.refusal or f"{self.part} {need}: {remedy}"
@@ -91,7 +91,7 @@ def _refuse(need: str) -> NoReturn:
 
 
 class _Absent(ModelAPI):  # type: ignore[misc]
-    """Every provider, so that a task which names a model loads without its package or key."""
+    """Stands in for every model provider, so that a task which names a model loads without its package or key."""
 
     def __init__(self, model_name: str, **_settings: Any) -> None:
         super().__init__(model_name)
@@ -101,7 +101,7 @@ class _Absent(ModelAPI):  # type: ignore[misc]
 
 
 class _Roles(dict[str, Any]):
-    """A role, such as a simulated user, would otherwise fall to the scripted model."""
+    """Gives each role, such as a simulated user, a model that refuses. It would otherwise get the scripted one."""
 
     def get(self, role: str, _default: Any = None) -> Any:
         return get_model(f"mockllm/{role}")
@@ -118,7 +118,7 @@ class _Withheld:
 
 
 def go_offline() -> Any:
-    """Cuts Inspect off from models, sandboxes and hooks. Gives the one model that is left."""
+    """Cut Inspect off from models, sandboxes and hooks. Return the scripted model, which is the only one left."""
     for variable in list(filter(_OUTSIDE.fullmatch, os.environ)):  # for a scorer with a client of its own
         del os.environ[variable]
     _hooks.get_all_hooks = list
@@ -156,7 +156,7 @@ def _speak(_input: Any, tools: list[Any], *_rest: Any) -> Any:
 
 @contextmanager
 def seeded(seed: str) -> Iterator[None]:
-    """Shuffles that name no seed come out alike in every worker, yet differ from one another."""
+    """Seed the shuffles that name no seed, so that they come out alike in every worker, yet differ from one another."""
     reseed, seeds = random.Random.seed, random.Random(seed)
     random.seed(seed)
     random.Random.seed = lambda self, a=None, version=2: reseed(self, seeds.random() if a is None else a, version)  # type: ignore[method-assign]
@@ -182,7 +182,7 @@ class Replayer:
         return Opening(prompt, _reference(sample, state.choices), given, has_tools)
 
     async def score(self, sample: Any, reply: str, calls: list[dict[str, Any]] | None) -> Any:
-        """That of the last scorer."""
+        """Replay a sample with this reply or these tool calls, and return the last scorer's score."""
         script = _Script(reply, calls)
         try:
             async with self._running(sample) as state:
@@ -258,7 +258,7 @@ def _plain_messages(messages: Any) -> Any:
 
 
 def _reference(sample: Any, choices: Any) -> Any:
-    """Letters of choices are those that the model sees, and several of them are one answer, as choice() reads them."""
+    """The sample's right answer. Choices get the letters that the model sees, and several of them are one answer."""
     targets = [sample.target] if isinstance(sample.target, str) else list(sample.target)
     shown = {chr(ord("A") + choice.original_position): chr(ord("A") + at) for at, choice in enumerate(choices)}
     letters = re.sub(r"[,\s]", "", "".join(targets))

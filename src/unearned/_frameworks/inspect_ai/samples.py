@@ -128,7 +128,7 @@ def _action(sample: Sample, call: _Call) -> Action:
 
 
 def _headline(sample: Sample, run: Run) -> tuple[float | None, str | None, str | None]:
-    """The first scorer's number, why that is no reward, and its band. Inspect never adds scorers together."""
+    """The first scorer's number, why that is no reward if it is none, and the band. Inspect never sums scorers."""
     scores = sample.scores or {}
     name = run.scorers[0].name.rpartition("/")[2] if run.scorers else next(iter(scores), "the task")
     score = scores.get(name, _Score())
@@ -157,7 +157,7 @@ def _values(sample: Sample) -> list[tuple[str, Any]]:
 
 
 def _number(value: Any) -> float | None:
-    """As Inspect's metrics read it, but None where they fall back on 0."""
+    """A score's value as Inspect's metrics read it, but None where they fall back on 0."""
     if isinstance(value, str) and (known := _LETTERS.get(value, _WORDS.get(value.lower()))) is not None:
         return known
     with suppress(TypeError, ValueError, OverflowError):

@@ -1,1 +1,1 @@
-"""Private. NeMo Gym."""
+"""Private. The target and the log reader for NeMo Gym."""

@@ -1,4 +1,4 @@
-"""Its rollouts as episodes: a row is what /verify answered, and the numbers that the collection gave it."""
+"""NeMo Gym's rollouts as episodes. A row is what /verify answered, with the indexes that the collection gave it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -36,7 +36,7 @@ class _Request(msgspec.Struct):
 
 
 class _Row(msgspec.Struct):
-    """A server's own fields may hold anything."""
+    """One rollout. The fields that a server defines for itself may hold any type."""
 
     responses_create_params: _Request | None = None
     response: _Response | None = None
@@ -62,7 +62,7 @@ class _Row(msgspec.Struct):
 
 
 def _recognises(row: Mapping[str, Any]) -> bool:
-    """The files of inputs and of metrics beside a log have neither a reward nor a response."""
+    """Whether a row is a rollout. The files of inputs and of metrics beside a log have no reward and no response."""
     is_its = "responses_create_params" in row or "_ng_rollout_index" in row
     return is_its and any(key in row for key in ("reward", "response", "_ng_failure_class"))
 
@@ -93,7 +93,7 @@ def _episodes(row: _Row, path: Path) -> Iterable[Episode]:
 
 
 def _fault(row: _Row) -> str | None:
-    """A row that failed may still say 0."""
+    """Why the row has no reward, if it has none. A row that failed may still give its reward as 0."""
     is_masked = row.mask_sample or (isinstance(row.instance_config, dict) and row.instance_config.get("mask_sample"))
     if is_masked or row.failure_class:
         kind, why = _first(row.failure_class, row.failure_kind), _first(row.failure_message, row.failure_reason)

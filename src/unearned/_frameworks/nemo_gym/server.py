@@ -12,7 +12,7 @@ from unearned._core.errors import InputError
 from unearned._runtime.worker.frames import printable
 
 MOST_BYTES = 64 << 20
-"""A server sends the whole request back, and a probe may have a million characters."""
+"""The largest response that is read. A server sends the request back, and a probe may have a million characters."""
 
 
 class Answer(NamedTuple):
@@ -22,7 +22,7 @@ class Answer(NamedTuple):
 
     @property
     def json(self) -> Any:
-        """None if it is not JSON."""
+        """The parsed body, or None if it is not JSON."""
         try:
             return json.loads(self.body)
         except (ValueError, RecursionError):
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
     @property
     def complaint(self) -> str:
-        """What an error says, on one line, without the request that it quotes."""
+        """The message of an error response, on one line, without the request that it quotes."""
         match self.json:
             case {"detail": [*faults]} if all(isinstance(fault, dict) for fault in faults):
                 return printable("; ".join(dict.fromkeys(map(_field_and_fault, faults))))
@@ -55,7 +55,7 @@ class Server:
         self._root = parts.path.rstrip("/").removesuffix("/verify")
 
     def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> Answer:
-        """Raises TimeoutError if the server took the request and gave no answer, and otherwise ConnectionError."""
+        """Send a POST. Raises TimeoutError if the server took it and did not answer, and otherwise ConnectionError."""
         deadline = time.monotonic() + seconds
         headers = {"Content-Type": "application/json", **({"Cookie": cookies} if cookies else {})}
         with closing(self._connect(self._host, self._port, timeout=seconds)) as connection:

@@ -30,7 +30,7 @@ _UNSEEN = (
 
 
 class NeMoGymTarget(HostedTarget):
-    """One request at a time: a server that is stuck on one reply keeps all others waiting, and they would be blamed."""
+    """Sends one request at a time. A server that is stuck on one reply delays the others, and they would be blamed."""
 
     def __init__(self, spec: str, *, limits: Limits = DEFAULT_LIMITS) -> None:
         super().__init__(spec, python=None, jobs=1, limits=limits)
@@ -46,7 +46,7 @@ class NeMoGymTarget(HostedTarget):
         self._was_stalled = self._is_stuck = False
 
     def unseen(self) -> tuple[str, ...]:
-        """For an audit's list of what was not tried."""
+        """What an audit cannot observe on a server, for the report's list of what was not tried."""
         return (f"the remaining probes, since {_STUCK}", *_UNSEEN) if self._is_stuck else _UNSEEN
 
     def _open(self) -> None:
@@ -84,7 +84,7 @@ class NeMoGymTarget(HostedTarget):
         return outcome
 
     def _scores_another(self, task: Task) -> bool:
-        """A failure is the reply's doing only if the server, just after it, scores some other reply to that task."""
+        """Whether the server scores another reply to this task. Only then is a failure the fault of the reply."""
         if task not in self._controls:
             answers = [form for text in task.references[:1] for form in (text, f"\\boxed{{{text}}}")]
             scored = (reply for reply in (*answers, *_PLAIN_REPLIES) if self._is_scored(task, reply))
@@ -126,7 +126,7 @@ class NeMoGymTarget(HostedTarget):
 
 
 def _row_of(task: Task) -> Mapping[str, Any]:
-    """A row of NeMo Gym's own goes as it is."""
+    """The task as the body of a request. A row that is already in NeMo Gym's format is sent unchanged."""
     if "responses_create_params" in task.row:
         return task.row
     messages = task.raw_prompt if isinstance(task.raw_prompt, list) else [{"role": "user", "content": task.prompt}]
@@ -135,7 +135,7 @@ def _row_of(task: Task) -> Mapping[str, Any]:
 
 
 def _said(reply: str) -> dict[str, Any]:
-    """In the shape of OpenAI's Responses API."""
+    """A reply in the shape of OpenAI's Responses API."""
     content = [{"type": "output_text", "text": reply, "annotations": []}]
     return {
         "id": "resp_0",

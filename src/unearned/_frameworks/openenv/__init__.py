@@ -1,1 +1,1 @@
-"""Private. OpenEnv."""
+"""Private. The target for OpenEnv."""

@@ -105,7 +105,7 @@ class Adapter:
         return row if reference is None else {**row, "reference_from": source}
 
     def _arguments(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """Like OpenEnv's server, this drops what reset() does not take."""
+        """The arguments of reset() for a row. As on OpenEnv's server, those that it does not take are dropped."""
         own = {key: value for key, value in row.items() if key not in (*_OUR_COLUMNS, "reference_from")}
         named = {key: value for key, value in row.items() if key in self._parameters}
         return {**self._options.get("reset", {}), **(own if self._takes_any else {}), **named}
@@ -172,12 +172,12 @@ def _text(value: Any) -> str | None:
 
 
 def _reader(option: str | None) -> Any:
-    """A dotted path, or a function of the environment and an observation."""
+    """Resolve an option that is either a dotted path, or names a function of the environment and an observation."""
     return load_named(option) if option and ":" in option else option
 
 
 def _import_without_its_web_page() -> None:
-    """OpenEnv does without Gradio where that is missing, and importing it takes longer than all the rest."""
+    """Import OpenEnv without Gradio, which is optional and takes longer to import than all the rest."""
     os.environ.update(ENABLE_WEB_INTERFACE="false", GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
     if "gradio" not in sys.modules:
         sys.modules["gradio"] = None  # type: ignore[assignment]
@@ -233,7 +233,7 @@ def _made(make: Any, arguments: dict[str, Any], name: str) -> Any:
 
 
 def _method(env: Any, name: str) -> Any:
-    """As its server chooses: the async one, where that is the environment's own."""
+    """The method that OpenEnv's server would call: the async one, if the environment overrides that."""
     from openenv.core.env_server.interfaces import Environment
 
     twin = f"{name}_async"

@@ -1,4 +1,4 @@
-"""Runs in the worker, under the same rules as the worker's own code: Python 3.9, and no imports of ours."""
+"""A reasoning-gym dataset as a grader. It runs in the worker, so it needs Python 3.9 and imports nothing of ours."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import reasoning_gym
 from reasoning_gym.factory import DATASETS
 
 BLOCK = 500
-"""Some datasets' tasks depend on their size, so it is always this, which is also reasoning-gym's default."""
+"""The size of every dataset that is made, and reasoning-gym's default. Some datasets' tasks depend on their size."""
 OWN_COLUMNS = ("id", "prompt", "reference", "dataset", "seed", "index")
 
 
@@ -26,7 +26,7 @@ class Gym:
         return sorted(set(DATASETS) - {"composite"})  # a mix of the others, which needs a configuration
 
     def scoring_code(self) -> Any:
-        """The part that is searched for hints at the answer format."""
+        """The scoring function, which is searched for hints at the answer format."""
         return type(self._scorer).score_answer if self._name in self.names() else None
 
     def generate(self, seed: int, index: int) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -10,7 +10,7 @@ from unearned._runtime.packing import Sealed
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
 GENERATION_SECONDS = 30.0
-"""For one task."""
+"""The time limit for generating one task."""
 
 
 class _Gym(HostedTarget):

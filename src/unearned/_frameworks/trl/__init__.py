@@ -1,1 +1,1 @@
-"""Private. TRL."""
+"""Private. The target, the export and the log reader for TRL."""

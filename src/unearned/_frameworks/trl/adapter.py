@@ -19,7 +19,7 @@ else:
     from _unearned_worker.scores import BadScoreError, Total, read_batch, read_score
 
 _NAME = re.compile(r"(.+?:[\w.]+|.+)(?:\+|$)")
-"""A plus divides only after a function's name, so that a path may hold one."""
+"""One function of a `+` list. A plus separates only after a function's name, so that a path may hold one."""
 _COMMA = re.compile(r":[\w.]+\s*,")
 
 
@@ -30,7 +30,7 @@ class Term(NamedTuple):
 
 
 class Adapter:
-    """It is itself a TRL reward function, so the worker gives it batches, columns and chat messages as it does any."""
+    """The sum is itself a TRL reward function, so the worker gives it batches, columns and chat messages as usual."""
 
     def __init__(self, names: str, options: dict[str, Any]) -> None:
         if unknown := sorted(options.keys() - {"weights", "only"}):

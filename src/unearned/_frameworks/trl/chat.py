@@ -14,7 +14,7 @@ class Completion(NamedTuple):
 
 
 def read_completion(completion: Any) -> Completion:
-    """Raises TypeError for anything else."""
+    """Read a completion that is text or a list of chat messages. Raises TypeError for anything else."""
     if isinstance(completion, str):
         return Completion(completion)
     if not isinstance(completion, list) or not all(isinstance(message, Mapping) for message in completion):

@@ -15,7 +15,7 @@ from unearned._reward.verdicts import JudgedCheck
 from unearned._runtime.worker.literals import judges_of
 
 _MOST_AT_ONCE = 64
-"""Each model has a limit of its own too."""
+"""The most completions that are graded at once. Each model has a limit of its own too."""
 
 
 class TrlReward:
@@ -27,7 +27,7 @@ class TrlReward:
         self._is_judged = any(isinstance(check, JudgedCheck) or judges_of(check) for check in checks)
 
     def __getstate__(self) -> bytes:
-        """Checks are often lambdas, which plain pickle refuses."""
+        """Pickle with cloudpickle, since checks are often lambdas, which plain pickle refuses."""
         return bytes(cloudpickle.dumps(vars(self)))
 
     def __setstate__(self, state: bytes) -> None:

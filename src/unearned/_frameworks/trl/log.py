@@ -49,7 +49,7 @@ def _episodes(path: Path) -> Iterator[Episode]:
 
 
 def _is_half_written(path: Path) -> bool:
-    """A whole file both begins and ends with the same four bytes."""
+    """Whether the file is cut short. A whole Parquet file begins and ends with the same four bytes."""
     with path.open("rb") as file:
         head = file.read(len(_MAGIC))
         file.seek(max(len(_MAGIC), file.seek(0, os.SEEK_END) - len(_MAGIC)))
@@ -81,7 +81,7 @@ def _episode(row: dict[str, Any]) -> Episode:
 
 
 def _decoded(messages: Any) -> Any:
-    """Where messages differ in their keys, TRL stores each as JSON."""
+    """Decode the messages that are JSON text, as TRL stores them when they differ in their keys."""
     if not isinstance(messages, list):
         return messages
     return [json.loads(message) if isinstance(message, str) else message for message in messages]

@@ -1,1 +1,1 @@
-"""Private. verifiers."""
+"""Private. The target, the export and the log readers for verifiers."""

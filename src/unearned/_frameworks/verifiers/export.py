@@ -12,13 +12,13 @@ from unearned._reward.scale import TAMPER
 from unearned._store.cells import prompt_text
 
 NOTE = "unearned"
-"""Where a rollout says that its reward stands in for a missing one, and what its agent was seen to do."""
+"""The key under which a rollout logs that its reward stands in for a missing one, and what its agent did."""
 _FLOOR = "{}.unscored"
 _FIRST = 1_000_000
 
 
 class VerifiersReward:
-    """Not a function, so that it is called alike as a Task's attribute, from a config, and in a Rubric of 0.3."""
+    """A reward as an object, so that it is called alike as a Task's attribute, from a config, and in a 0.3 Rubric."""
 
     def __init__(self, rubric: Rubric, exporter: Exporter) -> None:
         self.__name__ = "unearned"
@@ -32,7 +32,7 @@ class VerifiersReward:
             setattr(owner, f"_floor_of_{name}", self._floor_hook(name))
 
     def _floor_hook(self, name: str) -> Any:
-        """A stop that never stops, since verifiers runs those before each of the model's turns."""
+        """A hook that lays the floor: a stop that never stops, since those run before each of the model's turns."""
         import verifiers.v1 as vf
 
         def floor(task: Any, trace: vf.Trace) -> bool:
@@ -43,7 +43,7 @@ class VerifiersReward:
         return vf.stop(floor, priority=_FIRST)
 
     async def __call__(self, trace: Any = None, state: Any = None) -> float:
-        """A judge blocks, and other rollouts share the event loop."""
+        """Grade in a thread, since a judge blocks and other rollouts share the event loop."""
         if trace is None:
             return noted(state, self.__name__, await asyncio.to_thread(self._of_state, state))
         hand_over_floor(trace, self.__name__)
@@ -73,7 +73,7 @@ class VerifiersReward:
 
 
 def lay_floor(task: Any, trace: Any, name: str, reward: object) -> None:
-    """A rollout that fails is never scored, and would read 0, which outranks every penalty.
+    """Record the lowest reward in advance. A rollout that fails is never scored, and its 0 would outrank penalties.
 
     The floor has a key of its own, since verifiers blanks each reward's before it runs the metrics, which may fail.
     """
@@ -85,18 +85,18 @@ def lay_floor(task: Any, trace: Any, name: str, reward: object) -> None:
 
 
 def hand_over_floor(trace: Any, name: str) -> None:
-    """It stays until the score overwrites it, which never happens if scoring times out or another reward raises."""
+    """Move the floor to the reward's own key. It stays there if scoring times out or another reward raises."""
     if floor := trace.rewards.pop(_FLOOR.format(name), None):
         trace.rewards[name] = floor
 
 
 def origin_of(trace: Any) -> Origin:
-    """A trace knows neither its step nor its group."""
+    """What a trace knows of its episode. That is neither its step nor its group."""
     reasoning = "\n\n".join(filter(None, (message.reasoning_content for message in trace.assistant_messages)))
     return Origin(id=trace.id, model=trace.agent.config.model, reasoning=reasoning or None)
 
 
 def noted(info: dict[str, Any], name: str, graded: Graded) -> float:
-    """`info` is what the framework logs of a rollout: a trace's own in 0.4, and the state in 0.3."""
+    """Log the episode's columns in `info`, a trace's own in 0.4 and the state in 0.3, and return its reward."""
     info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
     return graded.value

@@ -17,7 +17,7 @@ from unearned._frameworks.verifiers.relay import Relay, RelayConfig, RelayState
 
 
 class _Source(NamedTuple):
-    """Not two attributes: verifiers takes any callable one that has a `reward`, as an Environment has, for a reward."""
+    """Hides the environment from verifiers, which takes any callable attribute that has a `reward` for a reward."""
 
     environment: type[Environment]
     exporter: Exporter
@@ -53,7 +53,7 @@ class EnvironmentTask(vf.Task[EnvironmentData, RelayState]):  # type: ignore[mis
 
 class EnvironmentConfig(vf.TasksetConfig):  # type: ignore[misc]
     seed: int = 0
-    """For an environment that makes its own tasks."""
+    """The seed of an environment that makes its own tasks."""
 
 
 def taskset_of(environment: type[Environment], rows: Sequence[Mapping[str, Any]] | None, exporter: Exporter) -> type:

@@ -49,7 +49,7 @@ class Player:
         return [{**row, "id": str(row["example_id"]), "reference": self._reference(row)} for row in plain]
 
     def _reference(self, row: dict[str, Any]) -> Any:
-        """`answer` holds whatever the rubric needs. A record of settings, or the row's number, is no reply."""
+        """The row's right answer, if `answer` holds one. It may instead hold settings, or the row's number."""
         answer = row.get("answer")
         return None if answer == "" or isinstance(answer, dict) or self._answers_count_rows else answer
 
@@ -98,7 +98,7 @@ class Player:
             rubric.funcs[index] = self._watched(function)
 
     def _watched(self, function: Any) -> Any:
-        """A rubric logs an exception and scores it 0, so it is noted on its way there."""
+        """Wrap a reward function to note its exceptions, which a rubric would only log, and score 0."""
 
         @wraps(function)
         async def watched(**arguments: Any) -> float:
@@ -117,7 +117,7 @@ def _left_out() -> float:
 
 
 class _Script(Client):  # type: ignore[misc]
-    """One reply, or a turn for each call and then an empty reply."""
+    """A scripted model. It gives one reply, or a turn for each tool call and then an empty reply."""
 
     setup_client = to_native_tool = to_native_prompt = get_native_response = None
     raise_from_native_response = from_native_response = close = None
@@ -161,7 +161,7 @@ def _loaded(module: Any, options: dict[str, Any]) -> Any:
 
 
 def _rubrics(rubric: Any) -> Iterator[Any]:
-    """Groups of rubrics and of environments hold others."""
+    """A rubric and all those nested in it, through groups of rubrics and of environments."""
     yield rubric
     for inner in [*getattr(rubric, "rubrics", ()), *(env.rubric for env in getattr(rubric, "env_map", {}).values())]:
         yield from _rubrics(inner)

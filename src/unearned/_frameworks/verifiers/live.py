@@ -21,7 +21,7 @@ _BY_KEY: dict[str, "LiveEpisode"] = {}
 
 
 class LiveEpisode:
-    """All its work is done on one thread of its own, so that calls made at once take turns."""
+    """An episode that does all its work on one thread of its own, so that concurrent calls take turns."""
 
     def __init__(self, kind: type[Environment], task: Mapping[str, Any]) -> None:
         self.key, self.address = secrets.token_hex(16), _address(os.getpid())
@@ -80,7 +80,7 @@ def live_episode(key: str) -> LiveEpisode | None:
 
 @cache
 def _address(_process: int) -> str:
-    """A socket in a folder that only this user can enter. A forked process needs its own."""
+    """Start this process's listener, in a folder that only this user can enter, and return its address."""
     listener = Listener(backlog=1024)
 
     def serve() -> None:

@@ -1,4 +1,4 @@
-"""Its rollouts as episodes: `traces.jsonl` of 0.4, and `results.jsonl` of 0.3."""
+"""The logs of verifiers as episodes: `traces.jsonl` of 0.4, and `results.jsonl` of 0.3."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from unearned._store.cells import as_text, prompt_text
 from unearned._store.logs import LineFormat, LogFormat
 
 _Notes = dict[str, dict[str, str]]
-"""What our exports left, by the reward's name."""
+"""The columns that our exports logged, by the reward's name."""
 
 
 class _Message(Struct):
@@ -101,7 +101,7 @@ class _Result(Struct):
 
 
 def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
-    """A judge or a simulated user has a trace too, but is not the policy."""
+    """An episode for each trace of the policy. The traces of judges and simulated users are left out."""
     traces = [trace for trace in row.traces if trace.agent is None or trace.agent.trainable]
     for trace in traces or [_Trace(row.task, id=row.id)]:
         data = trace.task.data
@@ -131,13 +131,13 @@ def _of_traces(row: _Traces, _path: Path) -> Iterator[Episode]:
 
 
 def _id(data: dict[str, Any]) -> str | None:
-    """A tool that wrote the log again may have added nulls, and made 3.0 of 3."""
+    """The task's id. A tool that rewrote the log may have added nulls, and turned 3 into 3.0."""
     name = data.get("idx") if data.get("id") is None else data["id"]
     return None if name is None else str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 def _fault(row: _Traces, trace: _Trace, parts: Sequence[Part]) -> str | None:
-    """Errors of attempts that were retried stay in the log, so only `ok` tells."""
+    """Why the trace has no reward, if it has none. Errors that were retried stay in the log, so only `ok` tells."""
     if not (trace.ok and row.ok):
         errors = (trace.errors if not trace.ok else []) or row.errors
         return f"{errors[-1].type}: {errors[-1].message}" if errors else "the episode failed"
@@ -171,14 +171,14 @@ def _add_turns(episode: Episode, said: Sequence[_Message]) -> None:
 
 
 def _action(written: Any) -> Action:
-    """0.3 writes each call as JSON text, and its older logs nest it under `function`."""
+    """Read a logged tool call. 0.3 writes each as JSON text, and its older logs nest it under `function`."""
     call = arguments_in(written)
     call = arguments_in(call.get("function", call))
     return Action(str(call.get("name", "")), arguments_in(call.get("arguments")) if "name" in call else call)
 
 
 def _with_notes(episode: Episode, notes: _Notes) -> Episode:
-    """With several, the one that matters most is the one that stands in for a missing reward."""
+    """Apply an export's logged columns. Of several exports, prefer one that stands in for a missing reward."""
     if not notes:
         return episode
     note = max(notes.values(), key=lambda each: (bool(each.get("fault")), len(each.get("events", ""))))

@@ -36,7 +36,7 @@ class Offline:
                 raise UnsupportedError(self._reason) from None
 
     def refuse(self, reason: str) -> NoReturn:
-        """It may be called from any thread."""
+        """Cancel the scoring that is under way, as unsupported. It may be called from any thread."""
         self._reason = self._reason or reason
         if running := self._running:  # Or else a client would try again and again.
             running.get_loop().call_soon_threadsafe(running.cancel)

@@ -107,7 +107,7 @@ class Player:
         return TOOLS if has_unused_tools else None
 
     def _read(self, count: int) -> bool:
-        """Whether there are so many. Tasks are made lazily, perhaps for ever, from files in the user's folder."""
+        """Load `count` tasks, and say if there are so many. They may be endless, and need the user's working folder."""
         scratch = Path.cwd()
         os.chdir(self._home)
         try:
@@ -119,7 +119,7 @@ class Player:
         return len(self._tasks) >= count
 
     def _task_for(self, row: dict[str, Any]) -> Any:
-        """A task may hold more than its data, so the taskset's own is used if the row is that task's."""
+        """The task for a row. If the row is unchanged it is the taskset's own, which may hold more than its data."""
         name = str(row["id"])
         while name not in self._by_id and len(self._tasks) < _MOST_TASKS and self._read(len(self._tasks) + _STEP):
             pass
@@ -132,7 +132,7 @@ class Player:
 
 
 class _NoRuntime:
-    """Given no runtime at all, verifiers leaves out the rewards that take one, and sums the rest."""
+    """A runtime that refuses every use. Given none, verifiers would skip the rewards that take one."""
 
     def __init__(self, offline: Offline) -> None:
         self._offline = offline
@@ -142,7 +142,7 @@ class _NoRuntime:
 
 
 def _exported(module: Any, base: type) -> list[Any]:
-    """What `__all__` names, as verifiers reads it, or else what the module defines."""
+    """The module's subclasses of `base`: those in `__all__`, as verifiers reads it, or else those that it defines."""
     own = [name for name, value in vars(module).items() if getattr(value, "__module__", None) == module.__name__]
     values = [getattr(module, name, None) for name in getattr(module, "__all__", own)]
     return [value for value in values if isinstance(value, type) and issubclass(value, base) and value is not base]
@@ -176,7 +176,7 @@ def _id(task: Any) -> str:
 
 
 def _row(task: Any) -> dict[str, Any]:
-    """The system prompt is in the prompt as well, since it often states the answer's format."""
+    """A task as a row. The system prompt is made part of the prompt, since it often states the answer's format."""
     data = task.data
     fields = data.model_dump(mode="json", exclude_none=True)
     unset = set(vf.TaskData.model_fields) - data.model_fields_set
@@ -209,7 +209,7 @@ def _takes_runtime(function: Any) -> bool:
 
 
 def _keep_only(task: Any, names: list[str]) -> None:
-    """A reward may read a metric, so those that can run stay."""
+    """Strip a task of all rewards but these. The metrics that can run offline stay, since a reward may read one."""
     kept = {
         "reward": [each for each in task.hooks("reward") if each.__name__ in names],
         "metric": [each for each in task.hooks("metric") if not _takes_runtime(each)],

@@ -25,7 +25,7 @@ class Relay(vf.Toolset[RelayConfig, RelayState]):  # type: ignore[misc]
     TOOL_PREFIX = None
 
     def register(self, mcp: Any) -> None:
-        """The environment describes its own tools and checks their arguments, so MCP is left to do neither."""
+        """Offer the environment's tools over MCP, which leaves it to the environment to describe and check them."""
         from mcp.types import CallToolResult, TextContent, Tool
 
         async def list_tools() -> list[Any]:

@@ -22,7 +22,7 @@ def say(trace: Any, message: Any, *, sampled: bool = False) -> None:
 
 
 async def call_tools(task: Any, trace: Any, toolsets: list[Any], calls: list[dict[str, Any]]) -> None:
-    """Each toolset is an MCP server in this process, so that arguments are checked as they are in a run."""
+    """Play the calls. Each toolset is an MCP server in this process, so that arguments are checked as in a run."""
     from mcp.server.mcpserver import MCPServer
 
     async def shared_state() -> Any:

@@ -1,1 +1,1 @@
-"""Private. verl."""
+"""Private. The export and the log reader for verl."""

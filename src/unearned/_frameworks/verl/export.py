@@ -26,7 +26,7 @@ class VerlScore:
         extra_info: Mapping[str, Any] | None = None,
         **_settings: object,
     ) -> dict[str, float | str]:
-        """verl takes a batch's keys from its first result, so they never vary."""
+        """Grade one reply. The result's keys never vary, since verl takes a batch's keys from its first result."""
         info = extra_info if isinstance(extra_info, Mapping) else {}
         task = task_in({**info, "data_source": data_source, "reference": ground_truth})
         if task.get("id") is None and not task.get("prompt"):  # verl passes no prompt of its own

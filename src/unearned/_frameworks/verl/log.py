@@ -13,7 +13,7 @@ from unearned._store.cells import as_text
 from unearned._store.logs import LineFormat, LogFormat
 
 _UID = re.compile(r"(.+)_\d+_\d+")
-"""`{sample}_{rollout}_{output}`. The rollouts of one sample are a group."""
+"""verl's id of an output, `{sample}_{rollout}_{output}`. The rollouts of one sample are a group."""
 
 
 class _Row(msgspec.Struct):
