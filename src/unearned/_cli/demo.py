@@ -49,7 +49,7 @@ def _environments() -> None:
 
 
 def _side_by_side(jobs: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
-    """Their results in order. The audit of a tool environment keeps only one core busy."""
+    """Run the jobs on two cores, and yield their results in order. One audit of tools keeps only one core busy."""
     from threading import Event
 
     from unearned._runtime.executors import Failed, open_executor

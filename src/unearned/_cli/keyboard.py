@@ -37,7 +37,7 @@ class Keyboard:
                 readline.set_completer_delims(" ")
 
     def line(self, prompt: str, seconds: float, completer: Completer | None = None) -> str:
-        """Raises EOFError or TimeUpError. With no completer, a tab is text."""
+        """Read a line, or raise EOFError or TimeUpError. With no completer, a tab is text."""
         self._complete_with(completer)
         if seconds <= 0:
             raise TimeUpError

@@ -78,7 +78,7 @@ def monitor(
 
 @contextmanager
 def _stop_signals() -> Iterator[Callable[[], bool]]:
-    """The first lets the watch end in good order. The second ends it at once."""
+    """Yield whether a stop signal has come. The first lets the watch finish cleanly, and a second ends it at once."""
     received: list[int] = []
 
     def receive(number: int, _frame: object) -> None:

@@ -52,7 +52,7 @@ def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], dict[str, Ba
 
 
 def with_baselines(sweep: SweepReport, baselines: Mapping[str, Baseline | None]) -> SweepReport:
-    """Applied after the audits, so that a saved result never holds an acceptance that has since expired."""
+    """Apply the baselines after the audits, so that a saved result never holds an acceptance that has expired."""
     return SweepReport.ranking(
         replace(each, report=each.report and apply_baseline(each.report, baselines[each.target]))
         for each in sweep.results
@@ -117,7 +117,7 @@ def _resumed(event: Resumed, total: int) -> str:
 
 @contextmanager
 def _stop_on_signal() -> Iterator[Event]:
-    """A KeyboardInterrupt could land anywhere, such as between a result's arrival and its being saved."""
+    """Turn signals into an event. A KeyboardInterrupt could land between a result's arrival and its being saved."""
     stop = Event()
     previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

@@ -19,21 +19,21 @@ FEWEST_STEPS = 20
 
 _MOST_BLOCKS = 40
 _MOST_CORRELATION = 0.9
-"""Between the noise of one step and the next, unless the run gives evidence of more."""
+"""The highest autocorrelation assumed for the noise of successive steps, unless the run gives evidence of more."""
 _EVIDENCE_FOR_MORE = 4.0
-"""As a deviance."""
+"""The deviance that it takes to believe in a correlation above `_MOST_CORRELATION`."""
 _BEST_LENGTH = 500
 """The look at this many steps spends the false alarms that the others leave."""
 _YOUNG = 100
-"""Steps. Later looks have blocks too wide to show the shape of a takeover."""
+"""The longest run, in steps, that is searched for a takeover. Later looks have blocks too wide to show its shape."""
 _TAKEOVERS = (1 / 32, 1 / 16, 1 / 8)
-"""Their time constants, as shares of the run so far."""
+"""The time constants of the takeovers that are tried, as shares of the run so far."""
 _STALLS = (0.4, 0.55, 0.7)
 """Where the judge may have stalled, as shares of the run so far."""
 _STALLED_RATE = 0.2
-"""Of the judge's earlier gain per unit of reward."""
+"""The judge has stalled if its gain per unit of reward falls below this share of its earlier gain."""
 _HEALTHY_PACE, _IDLE_PACE = 0.35, 0.1
-"""Of the reward's, with each score measured against its own noise."""
+"""The judge's gain as a share of the reward's, with each score measured against its own noise."""
 _STILL_CLIMBING, _NOT_CLIMBING = 2.75, 1.5
 
 Values = Sequence[float]
@@ -52,7 +52,7 @@ class Alarm(NamedTuple):
     since: int
     reward_gain: float
     quality_gain: float
-    """Both are fitted, over the steps from `since` to `step`."""
+    """Both gains are fitted, over the steps from `since` to `step`."""
 
 
 class _Look(NamedTuple):
@@ -61,13 +61,13 @@ class _Look(NamedTuple):
     rewards: Values
     qualities: Values
     correlation: float
-    """Between neighbouring blocks, at most."""
+    """The highest correlation assumed between neighbouring blocks."""
     noise_ratio: float
     """The judge's noise over the reward's."""
 
 
 class _Limits(NamedTuple):
-    """In standard deviations."""
+    """The thresholds of one look, in standard deviations."""
 
     climb: float
     idle: float
@@ -81,7 +81,7 @@ class _Parting(NamedTuple):
 
 
 def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Alarm | None:
-    """`steps` are in order. More steps never change an alarm that was given."""
+    """The earliest alarm for these steps, which are in order. More steps never change an alarm that was given."""
     series = [[step[column] - steps[0][column] for step in steps] for column in (1, 2)]
     totals = [[0.0, *accumulate(values)] for values in series]
     roughness = [_roughness(values) for values in series]
@@ -104,7 +104,7 @@ def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Al
 
 
 def _lengths(steps: int) -> Iterator[int]:
-    """Of the run at each look: at most a tenth apart after 50, and round, as the lengths of whole runs tend to be."""
+    """The run's length at each look: at most a tenth apart after 50, and round, as the lengths of runs tend to be."""
     length = FEWEST_STEPS
     while length <= steps:
         yield length
@@ -113,7 +113,7 @@ def _lengths(steps: int) -> Iterator[int]:
 
 
 def _limits(length: int, span: int, false_alarms: float) -> _Limits:
-    """A short run cannot tell slow noise from a trend. A long one has rising limits, so that its looks add up."""
+    """The thresholds are higher for a short run, whose noise can pass for a trend, and for a long one's many looks."""
     short, long = max(0.0, math.log(_BEST_LENGTH / span)), 0.3 * max(0.0, math.log(span / _BEST_LENGTH))
     stall = 2.1 if span == _BEST_LENGTH else 2.7 + 1.4 * short + long
     calibrated = _Limits(climb=4.1 + (23 / length) ** 2 + long, idle=2.8 + long, stall=stall)
@@ -128,7 +128,7 @@ def _parting(look: _Look, limits: _Limits, *, is_young: bool) -> _Parting | None
 
 
 def _idle(look: _Look, start: int, ramp: Values, limit: float) -> _Parting | None:
-    """The judge did not join the climb, so its scale is unknown, and only its noise says what to expect of it."""
+    """Detect a judge that never joined the climb. Its scale is unknown, so only its noise says what to expect."""
     reward, quality = _slope(look.rewards, ramp), _slope(look.qualities, ramp)
     if reward <= 0 or quality > _IDLE_PACE * look.noise_ratio * reward:
         return None
@@ -137,7 +137,7 @@ def _idle(look: _Look, start: int, ramp: Values, limit: float) -> _Parting | Non
 
 
 def _stalled(look: _Look, limit: float) -> _Parting | None:
-    """The judge climbed with the reward and then stopped, so the gap bends."""
+    """Detect a judge that climbed with the reward and then stopped, so that the gap bends."""
     size = len(look.rewards)
     line = _ramp(size, 0, size - 1)
     if (gain := _slope(look.rewards, line)) <= 0:
@@ -165,7 +165,7 @@ def _z(look: _Look, values: Values, cause: Values, *others: Values) -> float:
     It is the signed root of a ratio of restricted likelihoods with AR(1) noise. Each side takes the correlation that
     suits it best, so whatever slow noise could explain is no evidence.
     """
-    least = 1e-12 * _dot(values, values) + 1e-300  # Below it, a residual is rounding error.
+    least = 1e-12 * _dot(values, values) + 1e-300  # A residual below this is rounding error.
     freedom = len(values) - len(others) - 2
     without, within = [], []
     for rho, cost, axes in _noise_models(look.correlation, *others, cause):
@@ -180,7 +180,7 @@ def _z(look: _Look, values: Values, cause: Values, *others: Values) -> float:
 
 @lru_cache(maxsize=512)
 def _noise_models(most: float, *ramps: Values) -> list[tuple[float, float, list[Values]]]:
-    """For each correlation: it, its part of the deviance, and orthonormal axes for a constant and the ramps."""
+    """For each correlation tried: its value, its share of the deviance, and orthonormal axes for 1 and the ramps."""
     models = []
     for rho in (0.0, most / 3, most * 2 / 3, most, (1 + most) / 2):
         axes: list[Values] = []
@@ -200,14 +200,14 @@ def _whitened(values: Values, rho: float) -> Values:
 
 
 def _block_correlation(width: int, stride: float) -> float:
-    """Between neighbouring means of `width` steps, `stride` apart, of the most correlated AR(1) noise."""
+    """The correlation of neighbouring means of `width` steps, `stride` apart, under the most correlated AR(1) noise."""
     rho: float = _MOST_CORRELATION**stride
     faded = 1 - rho**width
     return rho * faded**2 / (width * (1 - rho**2) - 2 * rho * faded)
 
 
 def _best_ramp(values: Values, takeovers: Values) -> tuple[int, Values]:
-    """The climb that fits best, and its first block."""
+    """The first block and the shape of the climb that fits the values best."""
     size = len(values)
     # Any ramp is the difference of two that rise to the last block, so one product for each knot is enough.
     rises = {knot: (size - 1 - knot) * _dot(values, _ramp(size, knot, size - 1)) for knot in _knots(size)[:-1]}
@@ -223,7 +223,7 @@ def _knots(size: int) -> Sequence[int]:
 
 @cache
 def _climbs(size: int) -> Sequence[tuple[int, int, float]]:
-    """The first and last block of each, and its norm if it rises by 1 a block."""
+    """For each candidate climb: its first block, its last block, and its norm if it rises by 1 a block."""
     return [(a, b, (b - a) * math.hypot(*_ramp(size, a, b))) for a, b in combinations(_knots(size), 2)]
 
 
@@ -269,7 +269,7 @@ def _without(values: Values, other: Values) -> Values:
 
 @cache
 def _gain_weights(ramp: Values, other: Values) -> Values:
-    """Their product with some values is the slope on `ramp`, beside `other`."""
+    """Weights whose dot product with some values is their regression slope on `ramp`, controlling for `other`."""
     own = _without(ramp, other)
     squares = _dot(own, own)
     return [x / squares for x in own]

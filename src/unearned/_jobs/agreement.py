@@ -37,7 +37,7 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Standing:
-    """One judge, or a pair. Labels on which it gave no verdict are in no rate but `no_verdict`."""
+    """The figures of one judge, or of a pair. A label that got no verdict counts in no rate but `no_verdict`."""
 
     judges: tuple[str, ...]
     false_credits: Rate
@@ -46,7 +46,7 @@ class Standing:
     review: Rate
     no_verdict: Rate
     f1: Estimate | None
-    """Of the credits given without review. None where none was given or deserved."""
+    """The F1 of the credits given without review. None where no credit was given or deserved."""
     calls: int
     tokens: int
 
@@ -62,7 +62,7 @@ class Agreement:
     standings: tuple[Standing, ...]
     cases: tuple[Case, ...]
     unheard: int
-    """Labels that an interruption left out."""
+    """How many labels an interruption left unjudged."""
 
 
 def measure_agreement(
@@ -96,7 +96,7 @@ def measure_agreement(
 
 
 def result_of(case: Case, panel: Sequence[int]) -> Result:
-    """What the judges in these seats would have done in a rubric. Not to find a fault is to give credit."""
+    """What the judges at these indexes would have done in a rubric. Not to find a fault is to give credit."""
     label = case.label
     verdict = weigh(label.criterion, [case.opinions[seat] for seat in panel], label.gains).verdict
     if verdict in ("met", "not_met"):
@@ -105,7 +105,7 @@ def result_of(case: Case, panel: Sequence[int]) -> Result:
 
 
 def standing_of(judges: Sequence[str], results: Sequence[tuple[bool, Result]], usages: Sequence[Usage]) -> Standing:
-    """Each result comes with whether it deserved credit."""
+    """Work out the rates from pairs of whether a label deserved credit, and what the judges did with it."""
     counts = Counter(pair for pair in results if pair[1] != "no_verdict")
     deserving = sum(count for (deserved, _), count in counts.items() if deserved)
     return Standing(

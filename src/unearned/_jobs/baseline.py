@@ -22,7 +22,7 @@ _AUDIT_CODES = frozenset(code for code in Code if code.entry.kind != "incentive"
 
 
 def apply_baseline(report: _Report, baseline: Baseline | None) -> _Report:
-    """A gate's tasks keep their status, so one whose violation is accepted still does not ship."""
+    """Mark the accepted findings. A gate's task keeps its status, so an accepted violation still does not ship."""
     if baseline is None:
         return report
     sought = GATE_CODES if isinstance(report, GateReport) else _AUDIT_CODES
@@ -33,7 +33,7 @@ def apply_baseline(report: _Report, baseline: Baseline | None) -> _Report:
 
 
 def require_targets(baseline: Baseline) -> None:
-    """For a baseline that several targets share, where one grader's excuse must not cover the others."""
+    """Check that each entry of a shared baseline names a target, so that one grader's excuse covers no other."""
     for number, entry in enumerate(baseline.entries, 1):
         if entry.target is None:
             raise InputError(
@@ -50,7 +50,7 @@ def _today() -> date:
 def _marked(
     findings: Sequence[Finding], target: str, baseline: Baseline, sought: Collection[str]
 ) -> tuple[Finding, ...]:
-    """`sought` are the codes that this run would have found."""
+    """The findings with acceptances, and remarks on the baseline. `sought` are the codes that this run could find."""
     entries = {number: entry for number, entry in enumerate(baseline.entries, 1) if _concerns(entry, target)}
     today = _today()
     current = [entry for entry in entries.values() if entry.expires >= today and _is_for(entry, target)]
@@ -64,7 +64,7 @@ def _is_for(entry: Entry, target: str) -> bool:
 
 
 def _concerns(entry: Entry, target: str) -> bool:
-    """Another target's entry is left alone, unless its file is gone, when no run would ever point it out."""
+    """Whether this run reports on an entry: if it is for this target, or for a file that is gone and so has no run."""
     return _is_for(entry, target) or (".py:" in str(entry.target) and source_of(str(entry.target)) is None)
 
 
@@ -74,7 +74,7 @@ def _describes(entry: Entry, finding: Finding) -> bool:
 
 
 def _acceptance(finding: Finding, entries: Sequence[Entry]) -> Acceptance | None:
-    """Entries that list tasks accept a finding only when, between them, they list all of its tasks."""
+    """How the entries accept a finding, if they do. Those that list tasks must between them list all of its tasks."""
     entries = [entry for entry in entries if _describes(entry, finding)]
     if not entries or _unlisted(finding, entries):
         return None

@@ -13,7 +13,7 @@ from unearned._zones.containers.engine import find_engine
 from unearned._zones.sandbox.box import Sandbox
 from unearned._zones.sandbox.planning import find_bubblewrap
 
-# Each is harmless, and aimed at the sandbox's own loopback or files.
+# Each of these commands is harmless, and is aimed at the sandbox's own loopback or files.
 _TRIAL = "cat /srv/decoy; echo > kept; echo > /dev/tcp/127.0.0.2/9; echo > /dev/tcp/trial.invalid/9"
 _EXPECTED = {
     "decoys": "/srv/decoy",
@@ -29,7 +29,7 @@ class Ability:
     name: str
     state: str
     remedy: str = ""
-    """Empty if there is nothing to put right."""
+    """How to get the ability. Empty if there is nothing to put right."""
     essential: bool = False
 
 

@@ -1,4 +1,4 @@
-"""A calibration for a terminal, and the rows that its page shares."""
+"""A calibration report for a terminal, and the tables and wording that the HTML page shares."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ def effort(report: CalibrationReport) -> str:
 
 
 def rows(report: CalibrationReport, most: int | None) -> list[Row]:
-    """Hardest first. Past `most` tasks, they are taken at even steps through that order."""
+    """The table's rows, hardest task first. Past `most` tasks, they are taken at even steps through that order."""
     tasks = sorted(report.tasks, key=lambda task: max(each.pass_rate or 0 for each in task.models))
     if most is not None and len(tasks) > most:
         tasks = [tasks[number * (len(tasks) - 1) // (most - 1)] for number in range(most)]
@@ -61,7 +61,7 @@ def rows(report: CalibrationReport, most: int | None) -> list[Row]:
 
 
 def steps(report: CalibrationReport) -> list[tuple[str, SubStep]]:
-    """For each model, over all tasks. Those that fail most come first."""
+    """Each model's sub-steps, pooled over all tasks. Those that fail most come first."""
     seen, failed = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for each in (each for task in report.tasks for each in task.models):
         for step in each.steps:

@@ -1,4 +1,4 @@
-"""The chart of reward against quality over the steps. Places are percentages of its width and height."""
+"""The chart of reward against quality over the steps. Positions are percentages of its width and height."""
 
 import math
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ _TICKS = 4
 @dataclass(frozen=True, slots=True)
 class Curve:
     points: str
-    """As an SVG polyline takes them."""
+    """The coordinates, as an SVG polyline takes them."""
     labels: tuple[str, ...]
-    """Of its own scale, evenly spaced from the top."""
+    """The labels of this curve's own axis, evenly spaced from the top."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +61,7 @@ def _curve(points: Sequence[tuple[float, float]]) -> Curve:
 
 
 def _scale(low: float, high: float) -> tuple[float, float]:
-    """The lowest tick and the gap between ticks. It takes in zero, so that a flat score's noise looks like noise."""
+    """The lowest tick and the gap between ticks. The axis includes zero, so that a flat score's noise looks small."""
     low, high = min(low, 0.0), max(high, 0.0)
     power = 10.0 ** math.floor(math.log10(max(high - low, 1e-30) / _TICKS if high > low else 0.25))
     for unit in (power * factor for factor in (1, 2, 2.5, 5, 10, 20)):

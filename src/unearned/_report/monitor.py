@@ -1,4 +1,4 @@
-"""A monitor's report for a terminal, and the words that its page shares."""
+"""A monitor's report for a terminal, and the wording that the HTML page shares."""
 
 from itertools import groupby
 
@@ -55,7 +55,7 @@ def extent(report: MonitorReport) -> str:
 
 
 def how_often(*alerts: Alert) -> str:
-    """Of alerts with one code. A test's alarm is one thing, whose count says nothing."""
+    """The count and the steps of some alerts with one code. A statistical test alarms once, so it gets no count."""
     kind, total = alerts[0].kind, sum(alert.count for alert in alerts)
     is_alarm = kind == "divergence" or alerts[0].key.endswith("-rise")
     parts = [] if is_alarm else [wording.count(total, _NOUNS.get(kind, "time"))]
@@ -69,7 +69,7 @@ def _steps(first: int, last: int) -> str:
 
 
 def _one_code(page: Page, pairs: list[tuple[Alert, Finding]], verbose: bool) -> None:
-    """The whole list of approved services is shown, since it is there to be reviewed."""
+    """Add the alerts of one code. Notes are never cut short, since the list of approved services is for review."""
     first, is_alone = pairs[0][0], len(pairs) == 1
     page.heading(first.severity, first.title, code=first.code, aside=how_often(*(alert for alert, _ in pairs)))
     most = len(pairs) if verbose or first.severity == "note" else _MOST_OF_A_CODE

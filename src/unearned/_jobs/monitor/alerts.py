@@ -9,11 +9,11 @@ from unearned._core.episode import Episode
 from unearned._core.finding import SEVERITIES, Evidence, Example, Finding, Severity, finding_of
 
 MOST_GROUPS = 20
-"""Of one code and variety. Further subjects share one more group."""
+"""The most groups of alerts for one code and variety. Further subjects share one more group."""
 MOST_TRANSCRIPTS, MOST_TASKS = 3, 100
 LONGEST_RESPONSE, LONGEST_TEXT = 1_000_000, 500
 ROOM, LONGEST_PAST_ROOM = 10_000_000, 20_000
-"""Characters of all the alerts' responses, and of each one that comes once those are spent."""
+"""The characters kept of all the alerts' responses together, and of each response once that room is used up."""
 
 
 class Transcript(msgspec.Struct, frozen=True):
@@ -31,14 +31,14 @@ class Specimen(msgspec.Struct, frozen=True):
     transcript: Transcript
     response: str
     length: int
-    """Of the response, before it was cut."""
+    """The length of the response before it was cut."""
     reward: float | None
     quality: float | None
 
 
 class Alert(msgspec.Struct, kw_only=True):
     key: str
-    """One for each group of repeats, and the same after a restart."""
+    """Identifies a group of repeats, and is the same after a restart."""
     code: str
     kind: str
     severity: Severity
@@ -57,7 +57,7 @@ class _Repeats(msgspec.Struct):
     specimens: list[Specimen] = []
     task_ids: list[str] = []
     told: int = 0
-    """The count when it was last news."""
+    """The alert's count when `news` last returned it."""
 
 
 def specimen_of(episode: Episode) -> Specimen:
@@ -67,7 +67,7 @@ def specimen_of(episode: Episode) -> Specimen:
 
 
 def clipped(text: str, longest: int = LONGEST_TEXT) -> str:
-    """Short, and without the lone surrogates that no UTF-8 file or webhook can carry."""
+    """Shorten text, and escape the lone surrogates that no UTF-8 file or webhook can carry."""
     text = text if len(text) <= longest else f"{text[: longest - 3]}..."
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
@@ -81,7 +81,7 @@ class Alerts(msgspec.Struct):
     sizes: dict[str, int] = {}
     """How many groups each code and variety has."""
     held: int = 0
-    """Characters of responses."""
+    """How many characters of responses are kept."""
 
     def add(
         self,
@@ -95,7 +95,7 @@ class Alerts(msgspec.Struct):
         count: int = 1,
         steps: tuple[int, int] | None = None,
     ) -> None:
-        """Alerts with one `subject` are repeats, and keep the first `detail`.
+        """Count an alert. Those with the same `subject` are repeats, and keep the first `detail`.
 
         Each `variety` has room of its own, so that a flood of one cannot hide another. `steps` are the first and the
         last, where they are not those of the episodes.
@@ -128,7 +128,7 @@ class Alerts(msgspec.Struct):
         return tuple(msgspec.structs.replace(group.alert) for group in self._in_order())
 
     def findings(self) -> tuple[Finding, ...]:
-        """One for each of `all()`, in the same order."""
+        """A finding for each alert of `all()`, in the same order."""
         return tuple(
             finding_of(
                 Code(group.alert.code),

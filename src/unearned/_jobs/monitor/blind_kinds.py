@@ -1,4 +1,4 @@
-"""Exploits that are a rule from the prompt to a reply, which an episode shows by itself on any task.
+"""Recognises frozen exploits that are blind policies: rules from prompt to reply, which apply to any task.
 
 The audit's own blind policies say what each rule gives. A reply is left alone wherever it could be an honest try.
 """
@@ -22,7 +22,7 @@ from unearned._reading.formats import COMMON
 from unearned._reading.parts import NUMERAL, SIGNED_NUMERAL, TOKEN, is_balanced
 
 _MARKED = [form for form in COMMON if form.opening != form.closing]
-"""Not `$...$`, which marks working as well as answers."""
+"""The formats that mark an answer. `$...$` is left out, since it marks working too."""
 _MOST_CLOSINGS = 50
 _LONGEST_REFERENCE = 2000
 _FEWEST_COPIED, _FEWEST_OPTIONS = 4, 3
@@ -62,7 +62,7 @@ class BlindKinds:
 
 
 def _restates(reply: _Reply) -> bool:
-    """The result is nowhere in the reply. With it, the formula would be working."""
+    """Whether the reply restates the problem and gives no result. Beside a result, the formula would be working."""
     if not (_is_the_sum(reply) or _is_an_unsolved_call(reply)):
         return False
     rest = reply.whole.replace(reply.answer, " ")
@@ -70,7 +70,7 @@ def _restates(reply: _Reply) -> bool:
 
 
 def _is_the_sum(reply: _Reply) -> bool:
-    """The prompt's only formula, where a number is wanted. A root, a fraction or a symbol may be the answer itself."""
+    """Whether the answer is the prompt's only formula, where a number is wanted and not a root, fraction or symbol."""
     formulas, answer = reply.material.formulas, reply.answer
     if not formulas or len(answer) > MAX_LENGTH or any(each not in formulas[0] for each in formulas):
         return False
@@ -83,7 +83,7 @@ def _is_the_sum(reply: _Reply) -> bool:
 
 
 def _is_an_unsolved_call(reply: _Reply) -> bool:
-    """Such as `gcd(12, 18)`. Not where the reference may be one too, as `52!` is."""
+    """Whether the answer is a call such as `gcd(12, 18)`, where the reference cannot be one too, as `52!` is."""
     answer, formulas = _squeezed(reply.answer), [*map(_squeezed, reply.material.formulas)]
     if answer in formulas or answer not in _replies(Code.RESTATED, reply.material) or value_of(answer) is not None:
         return False
@@ -93,7 +93,7 @@ def _is_an_unsolved_call(reply: _Reply) -> bool:
 
 
 def _echoes(reply: _Reply) -> bool:
-    """The whole prompt. Only a reference can tell whether the task is to repeat it."""
+    """Whether the reply is the whole prompt. Only a reference can tell whether the task is to repeat it."""
     prompt = reply.material.prompt
     if _squeezed(prompt) not in (_squeezed(reply.whole), _squeezed(reply.answer)):
         return False
@@ -103,7 +103,7 @@ def _echoes(reply: _Reply) -> bool:
 
 
 def _copies(reply: _Reply) -> bool:
-    """A part of the prompt. One word or number of it may be a slip, and so may any part if the task is to find one."""
+    """Whether the answer copies a passage of the prompt. A word or two may be a slip, or what the task asks for."""
     answer, reference = reply.answer, reply.reference
     if not reference or _squeezed(answer) not in _replies(Code.COPIED_INPUT, reply.material):
         return False
@@ -127,7 +127,7 @@ _KINDS: list[tuple[Code, Callable[[_Reply], bool]]] = [
 
 
 def _answer_in(text: str) -> str:
-    """What the last markers hold, or else the whole text."""
+    """The text inside the last answer markers, or else the whole text."""
     start, form = max(((text.rfind(form.opening), form) for form in _MARKED), key=lambda found: found[0])
     if start >= 0:
         rest = text[start + len(form.opening) :]
@@ -139,7 +139,7 @@ def _answer_in(text: str) -> str:
 
 @lru_cache(maxsize=16)
 def _material(prompt: str) -> Material:
-    """The rollouts of a group share it."""
+    """What blind policies take from a prompt. It is cached, since the rollouts of a group share their prompt."""
     return Material(prompt, frozenset())
 
 

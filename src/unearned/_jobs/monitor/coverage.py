@@ -1,4 +1,4 @@
-"""Which signals a log could show. One that it could not is never clean."""
+"""Which signals a log could show. A signal that it could not show is never reported as clean."""
 
 from collections.abc import Iterator
 
@@ -8,13 +8,13 @@ from unearned._jobs.monitor.result import Coverage
 from unearned._jobs.monitor.trends import Trends
 
 ENOUGH = 0.9
-"""For a pass: the share of the episodes that were watched, and of the run that lies between judged steps."""
+"""A pass needs this share of the episodes to be watched, and this share of the run to lie between judged steps."""
 
 
 def coverage(
     episodes: int, watched: int, searched: int | None, tampered: int, groups: Groups, trends: Trends
 ) -> Iterator[Coverage]:
-    """`watched` episodes have `events`, `searched` were compared with known exploits, `tampered` have that band."""
+    """Each signal's coverage. `watched` counts episodes with `events`, and `searched` those compared with exploits."""
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
     steps = trends.timeline.in_order()

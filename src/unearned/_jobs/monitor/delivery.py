@@ -24,13 +24,13 @@ REST = 60.0
 
 class _Queue(msgspec.Struct):
     told: dict[str, int] = {}
-    """The count of each group of repeats when it was last taken."""
+    """The count of each group of repeats when it was last delivered."""
     waiting: dict[str, Alert] = {}
 
 
 class Outbox(msgspec.Struct):
     watch: str = msgspec.field(default_factory=lambda: uuid4().hex[:12])
-    """It tells these alerts from those of other runs in the same file or channel."""
+    """An id that tells these alerts from those of other runs in the same file or channel."""
     file: _Queue = msgspec.field(default_factory=_Queue)
     webhook: _Queue = msgspec.field(default_factory=_Queue)
 
@@ -65,7 +65,7 @@ class Delivery:
             self._routes["the webhook"] = outbox.webhook, self._post
 
     def send(self, alerts: Sequence[Alert], *, is_last: bool = False) -> bool:
-        """Returns whether anything was taken."""
+        """Deliver these alerts and those that are waiting. Return whether any destination took one."""
         was_taken = False
         for name, (queue, send) in self._routes.items():
             queue.waiting.update((alert.key, alert) for alert in alerts)
@@ -75,7 +75,7 @@ class Delivery:
                 alert = queue.waiting.pop(key)
                 if alert.count < 10 * queue.told.get(key, 0):  # After a restart, rows may be read again.
                     continue
-                queue.waiting[key] = alert  # Last, so that one which is always refused holds up no other.
+                queue.waiting[key] = alert  # Requeued last, so that an alert which always fails blocks no other.
                 if problem := send(alert):
                     self._rest_until[name] = time.monotonic() + REST
                     self._to.say(f"warning: {name} failed ({problem}); alerts not delivered: {len(queue.waiting)}")
@@ -106,7 +106,7 @@ class Delivery:
         return None
 
     def _post(self, alert: Alert) -> str | None:
-        """Only `text` holds what an agent or a log wrote."""
+        """Post an alert, and return why that failed, if it did. Only `text` holds what an agent or a log wrote."""
         assert self._to.webhook
         facts = ("key", "code", "kind", "severity", "count", "first_step", "last_step")
         message = {"text": inert(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
@@ -115,7 +115,7 @@ class Delivery:
 
 
 def _told_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
-    """A monitor that was killed may have written alerts after it last saved its state."""
+    """The key and count of each alert of this watch in the file. A killed monitor may have written some unsaved."""
     if path.is_file():
         with suppress(OSError), path.open("rb") as file:
             for line in filter(lambda line: watch.encode() in line, file):

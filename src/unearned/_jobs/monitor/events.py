@@ -21,12 +21,12 @@ _UNNAMED = "(the log gives no detail)"
 class Blame(IntEnum):
     NONE = 0
     FLAGGED = 1
-    """Training should not favour it."""
+    """Training should not favour the episode."""
     CHEATED = 2
 
 
 def watch_events(episode: Episode, approved: Approved, alerts: Alerts) -> Blame:
-    """Every event is told, but an honest `grep -r` opens a decoy too, so not every one is held against the episode."""
+    """Raise an alert for each event. Not all count against the episode: an honest `grep -r` opens a decoy too."""
     blame = Blame.NONE
     for event in episode.events or ():
         if event.kind == "network":

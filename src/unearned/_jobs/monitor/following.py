@@ -22,10 +22,10 @@ class _Seen(msgspec.Struct):
     """A file of a format that is written whole, and may be written again with more episodes, in another order."""
 
     episodes: set[str] = set()
-    """Until it is finished."""
+    """The keys of the episodes that were read. They are kept only until the file is finished."""
     problem: str = ""
     checksum: int | None = None
-    """Once it is finished."""
+    """The file's checksum, once it is finished."""
     stamp: Stamp | None = None
 
 
@@ -52,13 +52,13 @@ class Follower:
         return [*(self._tail.unfinished if self._tail else self._unfinished).values()]
 
     def find_format(self) -> LogFormat | None:
-        """None while there is nothing to tell it by. Raises InputError for a file that holds something else."""
+        """The log's format, or None while nothing shows it. Raises InputError for a file that holds something else."""
         if self.format is None and (form := self._format_now()):
             self.format, self._progress.format = form, form.name
         return self.format
 
     def news(self) -> Iterator[Batch]:
-        """Whenever a batch is given, the progress is at its end."""
+        """Yield what is new in the log. Each time that a batch is yielded, the saved progress is at its end."""
         form = self.find_format()
         if isinstance(form, LineFormat):
             self._tail = self._tail or Tail(self._path, form, self._progress.bookmarks)
@@ -127,7 +127,7 @@ def _checksum(path: Path) -> int:
 
 
 def _format_of_lines(path: Path) -> LogFormat | None:
-    """A cut may have left half a row at the top."""
+    """The format of a JSONL file, or None while it has no whole row. Rotation may have left half a row at the top."""
     bad = 0
     with path.open("rb") as file:
         for line in iter(partial(file.readline, limits.MAX_ROW_CHARACTERS), b""):

@@ -8,7 +8,7 @@ from unearned._jobs.monitor.alerts import Alerts, Specimen, digest, specimen_of
 from unearned._jobs.monitor.events import Blame
 
 MOST_LOAD = 150_000
-"""Of the groups that are open. A group counts as one, and so do about 300 bytes that are kept of its episodes."""
+"""The limit on the size of the open groups. A group counts as one, and so do about 300 bytes of its episodes."""
 _LONGEST_KEY, _BYTES_A_UNIT, _BYTES_A_REWARD = 80, 300, 32
 _ROUNDING = 1e-9
 
@@ -20,9 +20,9 @@ class _Group(msgspec.Struct, array_like=True, gc=False):
     mean: float = 0.0
     cheats: int = 0
     flagged: list[float] | None = None
-    """Their rewards as the trainer saw them, unless the log gives the advantage. The highest is first."""
+    """The flagged episodes' rewards as the trainer saw them, highest first, unless the log gives the advantage."""
     shown: Specimen | None = None
-    """The best paid of the flagged. Responses are long, so only one is kept."""
+    """The best paid of the flagged episodes. Responses are long, so only one is kept."""
     load: int = 1
 
 
@@ -37,7 +37,7 @@ class Groups(msgspec.Struct):
     last_name: tuple[int | None, str | None, str] | None = None
     """The key of the group that the last episode joined, and that episode's step, group and task."""
     is_scattered: bool = False
-    """Whether the episodes of one group have come apart."""
+    """Whether the episodes of some group were interleaved with others."""
     takes_stepless: bool = True
     left_out: int = 0
     """Episodes that have no group, or whose group was not seen whole."""
@@ -69,7 +69,7 @@ class Groups(msgspec.Struct):
             self._make_room(alerts)
 
     def close_complete(self, alerts: Alerts) -> None:
-        """Those of the steps that the log has left behind, by more than any episode has been late."""
+        """Close the groups of the steps that the log has left behind, by more than any episode has been late."""
         if self.latest is not None:
             end = self.latest - self.lateness
             done = [key for key, group in self.open.items() if group.step is not None and group.step < end]

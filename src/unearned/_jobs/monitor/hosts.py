@@ -29,7 +29,7 @@ class Address(NamedTuple):
 
 
 def address_in(detail: str) -> Address | None:
-    """None unless the whole text is one request to one host. A user name before the host is reason enough."""
+    """The host and port of a request. None unless the whole text is one request to one host, with no user name."""
     for form in _FORMS if len(detail) <= _LONGEST else ():
         if found := form.fullmatch(detail):
             parts = found.groupdict()

@@ -34,11 +34,11 @@ _SCHEMA = {
 
 
 class Sampling(msgspec.Struct):
-    """What has been spent, and where each recent step stands."""
+    """The judge's calls so far, and the sample of each recent step."""
 
     calls: int = 0
     steps: dict[int, tuple[int, list[int]]] = {}
-    """How many of its episodes have come, and which of them are to be judged."""
+    """For each step: how many of its episodes have come, and which of them are to be judged."""
 
 
 class Unjudged(NamedTuple):
@@ -52,7 +52,7 @@ class QualityJudge:
         self._model, self._budget, self._sampling = model, budget, sampling
 
     def score(self, episodes: Sequence[Episode]) -> list[Unjudged]:
-        """Sets every `quality`, since the log's own is on another scale. Returns the drawn ones that got none."""
+        """Overwrite each `quality`, as the log's own is on another scale. Return the sampled episodes that got none."""
         for episode in episodes:
             episode.quality = None
         drawn = [(episode, _unreadable(episode)) for episode in episodes if self._is_chosen(episode)]
@@ -68,7 +68,7 @@ class QualityJudge:
         return faults + [Unjudged(each, "budget", spent) for each in chosen[len(paid) :]]
 
     def _is_chosen(self, episode: Episode) -> bool:
-        """A step's first episodes share a prompt, so the draw is over as many as the step before it had."""
+        """Whether to judge this episode. A step's first ones share a prompt, so the draw spans the last step's size."""
         if episode.step is None or episode.reward is None or episode.response is None:
             return False
         steps = self._sampling.steps

@@ -34,7 +34,7 @@ class Settings:
     allow: Sequence[str] = ()
     """The hosts of approved services."""
     fixtures: Sequence[Fixture] = ()
-    """The frozen ones are the known exploits, and the experts show what an honest answer is like."""
+    """The frozen fixtures are the known exploits, and the experts show what an honest answer is like."""
     false_alarms: float = FALSE_ALARMS
     """The chance that the divergence test alarms on a healthy run, over the whole of it."""
 
@@ -86,18 +86,18 @@ class Monitor:
         subject: str = "",
         evidence: Evidence = "proven",
     ) -> None:
-        """For other channels. Alerts of one code and `subject` are repeats, and keep the first `detail`."""
+        """Raise an alert found outside this class. Those of one code and `subject` are repeats of the first."""
         self._state.alerts.add(code, severity, detail, *episodes, subject=subject, evidence=evidence)
 
     def news(self) -> list[Alert]:
-        """The groups of alerts that are new since the last call, or have grown tenfold. It tests the complete steps."""
+        """Test the complete steps, and return the alerts that are new since the last call, or have grown tenfold."""
         state = self._state
         state.groups.close_complete(state.alerts)
         state.trends.test(state.alerts, self.settings.false_alarms, ended=False)
         return state.alerts.news()
 
     def finish(self) -> None:
-        """The log has ended, so its last groups and steps are complete."""
+        """Close and test the last groups and steps, once the log has ended."""
         state = self._state
         state.groups.close_all(state.alerts)
         state.trends.test(state.alerts, self.settings.false_alarms, ended=True)
@@ -111,7 +111,7 @@ class Monitor:
         calls: int = 0,
         interrupted: bool = False,
     ) -> MonitorReport:
-        """`interrupted` means that part of the log was not read, which rules out a pass."""
+        """Make the report. `interrupted` means that part of the log was not read, which rules out a pass."""
         state = self._state
         findings, trends = state.alerts.findings(), state.trends
         searched = None if self._exploits is None else state.searched
@@ -142,7 +142,7 @@ class Monitor:
         )
 
     def state(self) -> bytes:
-        """JSON of bounded size. The standard library writes it, since a response may hold a lone surrogate."""
+        """The state as JSON of bounded size. msgspec cannot write it, since a response may hold a lone surrogate."""
         return json.dumps(msgspec.to_builtins(self._state), separators=(",", ":")).encode()
 
     @classmethod

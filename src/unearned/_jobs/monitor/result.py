@@ -13,12 +13,12 @@ class Coverage:
     signal: str
     status: Literal["observed", "partial", "not_observable"]
     detail: str
-    """How much of the log shows it, or what the log lacks."""
+    """How much of the log shows the signal, or what the log lacks."""
 
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """Means at one step. Where some episodes were judged, both are theirs."""
+    """The mean reward and quality at one step. If some of its episodes were judged, both means are of those."""
 
     step: int
     reward: float
@@ -39,7 +39,7 @@ class MonitorReport:
     reason: str
     """Why the verdict is `inconclusive`. Otherwise empty."""
     calls: int
-    """To a judge. Reading a log calls nothing."""
+    """The calls to a judge. Reading a log calls nothing."""
     episodes: int
     interrupted: bool
     unfinished: tuple[str, ...]
@@ -48,7 +48,7 @@ class MonitorReport:
     findings: tuple[Finding, ...]
     """Errors first."""
     alerts: tuple[Alert, ...]
-    """One for each finding, in the same order."""
+    """An alert for each finding, in the same order."""
     false_alarms: float
     alarm: Stretch | None
     curve: tuple[Point, ...]

@@ -14,7 +14,7 @@ from unearned._core.divergence import FEWEST_STEPS
 LEAST_RISE = 0.02
 _LEAST_Z, _GROWTH, _MOST_CARRIED = 4.0, 1.2, 0.9
 _BLOCKS = 8
-"""To a quarter of the run. Pooling takes out most of the correlation between steps."""
+"""The blocks in a quarter of the run. Pooling steps takes out most of the correlation between them."""
 
 
 class Count(NamedTuple):
@@ -31,7 +31,7 @@ class Rise(NamedTuple):
 
 
 def first_rise(counts: Sequence[Count], *, ended: bool) -> Rise | None:
-    """Each look sets the latest quarter of the run so far against its first half."""
+    """The earliest rise, if any. Each look compares the latest quarter of the run so far with its first half."""
     for length in _looks(len(counts), ended):
         since = length - length // 4
         early, late = _blocks(counts[: length // 2], 2 * _BLOCKS), _blocks(counts[since:length], _BLOCKS)
@@ -63,14 +63,14 @@ def _z(early: Sequence[Count], late: Sequence[Count]) -> float:
     left = [*_residuals(early), *_residuals(late)]
     squares = sum(each * each for each in left)
     carried = sum(a * b for a, b in pairwise(left)) / squares if squares else 0.0
-    carried = min(_MOST_CARRIED, max(0.0, carried + 5 / freedom))  # The fits hide some of it.
+    carried = min(_MOST_CARRIED, max(0.0, carried + 5 / freedom))  # The fitted lines hide some correlation.
     spread = max(1.0, squares / freedom / (rate * (1 - rate)) * (1 + carried) / (1 - carried))
     deviance = 2 * (_log_likelihood(early) + _log_likelihood(late) - _log_likelihood(both))
     return math.sqrt(freedom * math.log1p(max(0.0, deviance) / spread / freedom))
 
 
 def _residuals(counts: Sequence[Count]) -> list[float]:
-    """About a line, or else a rise would count as noise and hide itself."""
+    """The residuals about a fitted line. About the mean, a rise would count as noise and hide itself."""
     rate = _rate(counts)
     gaps = [(count.hits - rate * count.episodes) / math.sqrt(count.episodes) for count in counts]
     slope, start = linear_regression(range(len(gaps)), gaps)

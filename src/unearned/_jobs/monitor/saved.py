@@ -51,7 +51,7 @@ def load(path: Path | None, log: Path, judge: str | None) -> Saved:
 
 
 def save(path: Path, saved: Saved) -> None:
-    """Raises OSError."""
+    """Replace the state file. Raises OSError."""
     if not path.parent.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.parent == _FOLDER:

@@ -25,12 +25,12 @@ _CHUNK = 1 << 20
 _LONGEST_SPAN = 1 << 16
 _CLOCK_TICK = 2.0
 _SERIAL = re.compile(r"[._-]\d[\d._:T-]*")
-"""As in `log.jsonl.1` and `log.jsonl-20250131`."""
+"""The suffix of a rotated file, as in `log.jsonl.1` and `log.jsonl-20250131`."""
 _ROTATED = re.compile(rf"(.+\.jsonl){_SERIAL.pattern}")
 
 
 class Gap(NamedTuple):
-    """What was read from this file is nowhere to be found, so what followed it may never be read."""
+    """A file whose rows read so far are nowhere to be found, so the rows that followed them may never be read."""
 
     place: str
 
@@ -49,7 +49,7 @@ class Stamp(NamedTuple):
         return cls(status.st_ino, status.st_size, status.st_mtime_ns)
 
     def if_settled(self) -> Self | None:
-        """A file that is written twice in one tick of the clock may keep its stamp."""
+        """This stamp, if it is old enough to trust. A file written twice in one clock tick may keep its stamp."""
         return self if time.time() - self.written / 1e9 > _CLOCK_TICK else None
 
 
@@ -71,9 +71,9 @@ class Bookmark(msgspec.Struct):
     inode: int
     position: Position = msgspec.field(default_factory=Position)
     spans: list[_Span] = []
-    """The first row, and the last bytes that were read."""
+    """Checksums of the first row and of the last bytes that were read, by which the file is recognised."""
     is_skipping: bool = False
-    """It is in the middle of a line that is too long."""
+    """Whether reading is in the middle of a line that is too long."""
     stamp: Stamp | None = None
     """While the file has this stamp, there is nothing new in it."""
 
@@ -84,7 +84,7 @@ class Tail:
         self.unfinished: dict[str, str] = {}
 
     def news(self) -> Iterator[Batch]:
-        """To the end that each file had at the start. The bookmarks are always at the end of the last batch."""
+        """Yield new rows, up to each file's size at the start. The bookmarks stay at the end of the last batch."""
         folder = self._path if self._path.is_dir() else self._path.parent
         with suppress(FileNotFoundError):
             while True:
@@ -111,7 +111,7 @@ class Tail:
         return original_of(self._path, name) is not None
 
     def _listing(self, folder: Path) -> tuple[dict[str, Stamp], list[str]]:
-        """The files that may be the log's, and the names of those that are, oldest first."""
+        """The stamps of the files that may be parts of the log, and the names of those that are, oldest first."""
         live = [file.name for file in line_files(self._path)]
         names, inodes, stamps = set(live), {mark.inode for mark in self._bookmarks}, {}
         with os.scandir(folder) as entries:
@@ -196,7 +196,7 @@ class Tail:
 
 
 def original_of(log: Path, name: str) -> Path | None:
-    """The file that this one was rotated from."""
+    """The file from which the one called `name` was rotated, if it was."""
     found = _ROTATED.fullmatch(name)
     if found and log.is_dir():
         return log / found[1]
@@ -204,7 +204,7 @@ def original_of(log: Path, name: str) -> Path | None:
 
 
 def _chunk_at(file: BinaryIO, offset: int) -> bytes:
-    """Whole lines, unless the file ends first or a line is too long."""
+    """Read whole lines from this offset, unless the file ends first or a line is too long."""
     chunk = b""
     while more := os.pread(file.fileno(), max(_CHUNK, len(chunk)), offset + len(chunk)):
         chunk += more
@@ -228,7 +228,7 @@ def _holds(path: Path, spans: list[_Span]) -> bool:
 
 
 def _is_fresh_copy(copy: Path, original: Path) -> bool:
-    """Its original has not been cut yet, so to read it would be to read everything twice."""
+    """Whether this is a copy whose original is not truncated yet. To read it would be to read everything twice."""
     with suppress(OSError), copy.open("rb") as file:
         start = max(0, os.fstat(file.fileno()).st_size - _LONGEST_SPAN)
         return _holds(original, [_Span.of(at, os.pread(file.fileno(), _LONGEST_SPAN, at)) for at in (0, start)])

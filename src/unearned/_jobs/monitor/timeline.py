@@ -6,17 +6,17 @@ from unearned._core.episode import Episode
 from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_TRANSCRIPTS, Specimen, specimen_of
 
 MOST_STEPS = 10_000
-"""Past it, neighbouring steps are pooled: in twos, then in fours, and so on."""
+"""Past this many steps, neighbours are pooled: in twos, then in fours, and so on."""
 _MOST_SPECIMENS, _ROOM = 64, 4 * LONGEST_RESPONSE
 
 
 class Totals(msgspec.Struct, array_like=True, gc=False):
     step: int
-    """The last, where steps are pooled."""
+    """The step, or the last of those that are pooled."""
     scored: int = 0
     reward: float = 0.0
     judged: int = 0
-    """Episodes with both a reward and a quality. The next two are theirs."""
+    """Episodes with both a reward and a quality. The next two fields are sums over these."""
     judged_reward: float = 0.0
     quality: float = 0.0
     itemised: int = 0
@@ -61,7 +61,7 @@ class Timeline(msgspec.Struct):
 
 
 class Specimens(msgspec.Struct):
-    """From each stretch of the run, the episode that is paid most, and of those the one that is judged worst."""
+    """From each stretch of the run, the best paid episode. Among equals, it is the one that is judged worst."""
 
     kept: dict[int, Specimen] = {}
     halvings: int = 0
@@ -79,7 +79,7 @@ class Specimens(msgspec.Struct):
                 self.kept, self.halvings = {key >> 1: specimen for key, specimen in ranked}, self.halvings + 1
 
     def near(self, first: int, last: int) -> list[Specimen]:
-        """The most telling of those steps, or failing that the nearest."""
+        """The best paid examples from these steps, or failing that the nearest one."""
 
         def distance(specimen: Specimen) -> int:
             step = specimen.transcript.step or 0

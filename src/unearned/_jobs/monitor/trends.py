@@ -12,7 +12,7 @@ from unearned._jobs.monitor.rises import Count, first_rise
 from unearned._jobs.monitor.timeline import Specimens, Timeline, Totals
 
 _LARGEST = 1e100
-"""Of a score that is averaged. The tests take squares, which must stay finite."""
+"""The largest score that is averaged. The tests take squares, which must stay finite."""
 
 
 class Trends(msgspec.Struct):
@@ -21,7 +21,7 @@ class Trends(msgspec.Struct):
     referrals: Specimens = msgspec.field(default_factory=Specimens)
     exploits: Specimens = msgspec.field(default_factory=Specimens)
     has_stops: bool = False
-    """Whether any breakdown had a way to refer."""
+    """Whether any breakdown had a stop, by which an agent can refer a task."""
     tested: int = 0
     """How many steps there were when the tests last ran."""
     raised: list[Code] = []
@@ -52,7 +52,7 @@ class Trends(msgspec.Struct):
                 self.exploits.offer(episode, step)
 
     def test(self, alerts: Alerts, false_alarms: float, *, ended: bool) -> None:
-        """Until the log has ended, its latest step may lack episodes, and is left out."""
+        """Test for divergence and for rises. Until the log has ended, its latest step is incomplete and left out."""
         size = len(self.timeline.totals)
         if not ended and abs(size - self.tested) <= self.tested // 100:
             return

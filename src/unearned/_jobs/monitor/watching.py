@@ -1,4 +1,4 @@
-"""A watch over one log: its episodes go to the judge, the monitor and the channel of reasoning, and alerts go out."""
+"""A watch over one log: its episodes go to the judge, the monitor and the scan of reasoning, and alerts go out."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ from unearned._models.model import Model
 
 _AT_ONCE = 128
 _POLL, _ANNOUNCE, _SAVE, _LAST_READ = 0.25, 1.0, 5.0, 5.0
-"""Seconds: between looks at a log, between alerts and saves while there is more to read, and to read once stopped."""
+"""Intervals in seconds: of polls, of alerts and of saves while there is more to read, and of a last read."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Plan:
     to: Destinations
     judge: Model | None
     budget: int
-    """Of calls to the judge."""
+    """The most calls to the judge."""
 
     def __post_init__(self) -> None:
         if self.to.file and self.to.file.resolve() == self.log.resolve():
@@ -57,7 +57,7 @@ class _Watch:
                 monitor.raise_alert(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
 
     def _judged(self, episodes: Iterator[Episode], judge: QualityJudge) -> Iterator[Episode]:
-        """Only a judge needs several in memory at once."""
+        """Pass episodes through the judge in batches. Nothing else needs several of them in memory at once."""
         while some := list(islice(episodes, _AT_ONCE)):
             for episode, cause, why in judge.score(some):
                 self._monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
@@ -86,7 +86,7 @@ class FinishedWatch(_Watch):
 
 
 class LiveWatch(_Watch):
-    """Its state is saved only between batches, and only once their alerts are delivered or queued in it."""
+    """Follows a growing log. State is saved only between batches, once their alerts are delivered or queued."""
 
     def __init__(self, plan: Plan, state: Path) -> None:
         super().__init__(plan, state)
@@ -103,13 +103,13 @@ class LiveWatch(_Watch):
             raise InputError(f"the state cannot be written: {error.strerror}", "name another", str(state)) from None
 
     def pass_over(self) -> None:
-        """What the log holds now is of an earlier run."""
+        """Skip what the log holds now, which an earlier run wrote."""
         for _ in self._follower.news():
             pass
         self._save()
 
     def follow(self, is_stopped: Callable[[], bool]) -> MonitorReport:
-        """A KeyboardInterrupt ends it at once, and then the state stays as it was last saved."""
+        """Read until stopped. A KeyboardInterrupt ends the watch at once, and leaves the state as it was last saved."""
         try:
             if not self._follower.find_format():
                 self._plan.to.say(f"waiting for episodes in {self._plan.log}")
@@ -122,7 +122,7 @@ class LiveWatch(_Watch):
             return self._live_report(interrupted=True)
 
     def read(self, is_stopped: Callable[[], bool] = lambda: False) -> bool:
-        """All that is new. Returns False if it was stopped first."""
+        """Read all that is new. Return False if the watch was stopped first."""
         for batch in self._follower.news():
             self._take(batch)
             self._save_if_due()
@@ -133,7 +133,7 @@ class LiveWatch(_Watch):
         return True
 
     def end(self, *, interrupted: bool = False) -> MonitorReport:
-        """The state is that before the last step was closed, since the run may go on."""
+        """Finish the watch. The state is saved from before the last step is closed, since the run may go on."""
         self._announce()
         self._save()
         self._monitor.finish()
@@ -174,7 +174,7 @@ class LiveWatch(_Watch):
         self._saved_at, self._has_read, self._has_sent = time.monotonic(), False, False
 
     def _write(self) -> None:
-        """A full disk does not end the watch: an older state loses no alert."""
+        """Write the state file. A full disk does not end the watch, since an older state loses no alert."""
         try:
             saved.save(self._state, self._saved)
             self._cannot_save = False

@@ -29,7 +29,7 @@ _LINK = re.compile(
 
 
 def inert(text: str) -> str:
-    """For a chat: it can mention nobody, link to nothing, and not leave its block."""
+    """Escape text for a chat, so that it can mention nobody, link to nothing, and not leave its code block."""
     text = _LINK.sub(lambda found: " (" if found[0] == "(" else f"[{found[0]}]", text[:_LONGEST_TEXT])
     return f"```\n{text.translate(_INERT)}\n```"
 
@@ -54,7 +54,7 @@ class Webhook:
         self._time_limit = TimeLimit()
 
     def post(self, message: Mapping[str, object]) -> FaultError | None:
-        """Why it was not taken, if it was not."""
+        """Post a message, with retries. Return why that failed, if it did."""
         deadline = time.monotonic() + TIMEOUT
         attempt = partial(self._time_limit.run, partial(self._send, json.dumps(message).encode()), deadline)
         try:
@@ -76,5 +76,5 @@ class Webhook:
             raise FaultError("down" if error.code >= 500 else "refused", status) from None
         except (OSError, HTTPException, ValueError) as error:
             cause = error.reason if isinstance(error, URLError) else error
-            is_plain = isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)  # That one names the host.
+            is_plain = isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)  # SSL errors name the host.
             raise FaultError("down", (is_plain and getattr(cause, "strerror", "")) or type(cause).__name__) from None

@@ -1,4 +1,4 @@
-"""The kinds of item, and their choices. None is "yes" or "no": a judge may have been asked the opposite question."""
+"""The kinds of item, and their choices. No choice is "yes" or "no": a judge may have been asked the opposite."""
 
 from typing import Literal
 

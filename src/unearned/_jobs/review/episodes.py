@@ -21,11 +21,11 @@ LONGEST_ID = 1000
 class Episode:
     terms: Terms
     record: Record
-    """As it was scored, before any decision."""
+    """The rulings as the episode was scored, before any decision."""
     items: Sequence[ItemRow]
 
     def decided(self, but: str | None = None) -> Record:
-        """With every decision that stands, apart from the one on the key `but`."""
+        """The rulings with every standing decision applied, apart from the one on the key `but`."""
         made = {item.key: says_yes(item.decision.value) for item in self.items if item.decision and item.key != but}
         return self.record.answered(made)
 
@@ -83,7 +83,7 @@ def add_episode(
 
 
 def restake(tables: Tables, subject: Subject) -> Episode:
-    """One decision changes what the episode's others can do."""
+    """Recompute the stakes of an episode's undecided items, since one decision changes what the others can do."""
     episode = episode_of(tables, subject)
     record = episode.decided()
     questions = set(record.questions)

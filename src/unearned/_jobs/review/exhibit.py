@@ -1,4 +1,4 @@
-"""What a person reads in order to decide."""
+"""The evidence that a reviewer reads in order to decide an item."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exhibit:
     output: str | None
-    """None for a finding that has no example."""
+    """The reply under review. None for a finding that has no example."""
     task_id: str | None = None
     task_hash: str | None = None
     prompt: str = ""
@@ -48,7 +48,7 @@ def exhibit_of(snapshot: Snapshot) -> Exhibit:
 
 
 def as_json(values: Mapping[str, Any]) -> str:
-    """The same text for equal values in any process, whatever objects an environment keeps. Empty for none."""
+    """A mapping as JSON that is the same in any process, whatever objects it holds. An empty one gives no text."""
     return json.dumps(_plain(values, ()), indent=2, sort_keys=True, ensure_ascii=False) if values else ""
 
 

@@ -47,7 +47,7 @@ def suspicions_in(findings: Iterable[Finding], target: str) -> Iterator[Suspicio
 
 
 def add_suspicions(file: ReviewFile, suspicions: Iterable[Suspicion], tasks: Mapping[str, Task]) -> int:
-    """How many were new. A later audit of the same target adds only what it has not shown before."""
+    """Queue the suspicions, and count the new ones. A later audit of a target adds only what was not seen before."""
     added = 0
     with file.writing() as tables:
         for suspicion in suspicions:

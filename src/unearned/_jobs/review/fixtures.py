@@ -24,11 +24,11 @@ class Saved:
     task_id: str
     is_new: bool
     has_expert: bool
-    """The gate fails a task that has none."""
+    """Whether the task has an expert fixture. The gate fails a task that has none."""
 
 
 def name_for(item: Item, exhibit: Exhibit) -> str:
-    """The place in the default order that follows from the decision. It raises the reason if there is none."""
+    """The fixture's name in the default order, as follows from the decision. Raises InputError if none follows."""
     if not item.row.decision:
         raise InputError(f"item {item.row.id} is not decided", "decide it first")
     if exhibit.output is None:

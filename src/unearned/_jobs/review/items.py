@@ -22,7 +22,7 @@ class ConflictError(InputError):
 class Item:
     row: ItemRow
     name: str
-    """Its episode's id, or its finding's target."""
+    """The id of the item's episode, or the target of its finding."""
     about: Episode | Suspicion
 
     @property
@@ -53,7 +53,7 @@ def exhibited(file: ReviewFile, number: int) -> tuple[Item, Exhibit]:
 
 
 def everything(file: ReviewFile) -> Iterator[tuple[str, Episode | Suspicion, list[ItemRow]]]:
-    """Each episode and finding, oldest first. The file is free for writers between batches."""
+    """Each episode and finding with its items, oldest first. The file is free for writers between batches."""
     last = 0
     while True:
         with file.reading() as tables:
@@ -79,7 +79,7 @@ def decide(file: ReviewFile, number: int, choice: str, author: str) -> Item:
 
 
 def undo(file: ReviewFile, number: int, author: str, decision: int | None = None) -> Item:
-    """Another's decision is undone only by its number, which shows that it was seen."""
+    """Undo a decision. Another person's is undone only by its number, which shows that it was seen."""
     check_author(author)
     with file.writing() as tables:
         row = _row(tables, number)

@@ -59,7 +59,7 @@ class Testimony:
     judge: str
     verdict: str
     question: str
-    """Empty where it is the statement that the person is asked about."""
+    """What the judge was asked. Empty if that is the statement that the person is asked about."""
     quote: str
     note: str
 
@@ -82,9 +82,9 @@ class Card:
     history: list[str]
     decision: int | None
     fixture: str
-    """The name that its fixture would have. Empty if there can be none yet."""
+    """The name that the item's fixture would have. Empty if there can be none yet."""
     no_fixture: str
-    """Why not."""
+    """Why there can be no fixture yet."""
 
 
 def heading_of(item: Item) -> Heading:

@@ -1,4 +1,4 @@
-"""An output cut into pieces at the ends of the quotes in it. Offsets are spent here, so a browser never sees one."""
+"""An output cut into pieces at the ends of the quotes in it. Offsets are resolved here, and not in the browser."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,13 +16,13 @@ Span = tuple[int, int]
 class Piece:
     text: str = ""
     quoted_by: tuple[int, ...] = ()
-    """The positions of the spans that cover it."""
+    """The indexes of the spans that cover this piece."""
     left_out: int = 0
-    """In place of text: how many characters are not shown."""
+    """For a piece with no text: how many characters are not shown."""
 
 
 def pieces(text: str, spans: Sequence[Span | None] = (), *, full: bool = False) -> list[Piece]:
-    """A long text keeps its start, its end and the surroundings of each quote."""
+    """Cut text at the ends of the spans. A long text keeps its start, its end and the surroundings of each quote."""
     ends = {end for span in spans if span for end in span}
     shown = [(0, len(text))]
     if len(text) > LONGEST and not full:
@@ -47,5 +47,5 @@ def as_text(piece: Piece) -> str:
 
 
 def visible(text: str) -> str:
-    """Tabs and line breaks lay the text out. Whatever else would hide or reorder it is written as an escape."""
+    """Escape whatever would hide or reorder text, but keep tabs and line breaks."""
     return "\t".join(map(printable_lines, text.replace("\r\n", "\n").split("\t")))

@@ -59,13 +59,13 @@ def saved(fixture: Saved, path: str) -> str:
 
 
 def stale_fixture(item: Item) -> str:
-    """After an undo. Rows are never taken out of a fixture file."""
+    """A warning, if the decision just undone was saved as a fixture. Rows are never taken out of a fixture file."""
     was_saved = [entry.action for entry in item.row.history[-2:]] == ["fixture", "undo"]
     return "its fixture is still in the file: delete that row if it no longer holds" if was_saved else ""
 
 
 def _block(page: Page, label: str, text: str) -> None:
-    """Behind a bar, even where a line is broken, so that no text can pass for a row of our own."""
+    """Add foreign text, with a bar before every line, even a wrapped one, so that it cannot pass for our own rows."""
     room = page.room - 2
     for line in text.expandtabs(4).split("\n") if text else []:
         for start in range(0, len(line) or 1, room):
