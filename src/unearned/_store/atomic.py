@@ -1,4 +1,4 @@
-"""Replacing a file so that a reader, a crash or a full disk finds the old contents or the new, and never a part."""
+"""Writing files so that a reader, a crash or a full disk never mixes new contents with old."""
 
 import fcntl
 import os
@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def replace_file(path: Path, contents: bytes) -> None:
@@ -21,6 +22,15 @@ def replace_file(path: Path, contents: bytes) -> None:
         if path.exists():
             shutil.copymode(path, draft)
         draft.replace(path)
+
+
+def append_line(file: BinaryIO, line: bytes) -> None:
+    """Add a line to a file opened as "a+b", and sync it. A last line that a crash left unfinished is ended first."""
+    size = file.seek(0, os.SEEK_END)
+    is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+    file.write(b"\n" * is_torn + line)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 @contextmanager

@@ -16,6 +16,7 @@ import msgspec
 from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.outcome import OutcomeName
+from unearned._store.atomic import append_line
 from unearned._store.fixtures import json_line
 
 FORMAT = 1
@@ -153,11 +154,7 @@ class TraceWriter:
         try:
             with self._path.open("a+b") as file:
                 fcntl.flock(file, fcntl.LOCK_EX)
-                size = file.seek(0, os.SEEK_END)
-                is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-                file.write(b"\n" * is_torn + line)
-                file.flush()
-                os.fsync(file.fileno())
+                append_line(file, line)
         except OSError as error:
             remedy = "the steps before this one are in it; make room, or name another file with --traces"
             raise InputError(f"cannot write it: {error.strerror}", remedy, str(self._path)) from None

@@ -15,7 +15,7 @@ import msgspec
 from unearned._core.errors import InputError
 from unearned._jobs.monitor.alerts import Alert
 from unearned._jobs.monitor.webhook import VARIABLE, Webhook, inert
-from unearned._store.atomic import is_stream, why_unwritable
+from unearned._store.atomic import append_line, is_stream, why_unwritable
 
 FORMAT = 1
 REST = 60.0
@@ -94,13 +94,9 @@ class Delivery:
         try:
             if is_stream(path):
                 path.write_bytes(line)
-                return None
-            with path.open("a+b") as file:
-                size = file.seek(0, os.SEEK_END)
-                is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-                file.write(b"\n" * is_torn + line)
-                file.flush()
-                os.fsync(file.fileno())
+            else:
+                with path.open("a+b") as file:
+                    append_line(file, line)
         except OSError as error:
             return error.strerror or type(error).__name__
         return None
