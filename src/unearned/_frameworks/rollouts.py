@@ -22,6 +22,7 @@ from unearned._store.logs import (
     parse_line,
     read_lines,
 )
+from unearned._store.text_file import unreadable
 
 _FOLDERS = ("verifiers", "inspect_ai", "trl", "verl", "nemo_gym", "harbor")
 """Each of these folders has a module `log` with a tuple `FORMATS`. No such module imports its framework."""
@@ -132,7 +133,3 @@ def _first_row(file: Path) -> tuple[Mapping[str, Any], str]:
     if not isinstance(row, dict):
         raise InputError("this row is not a JSON object", "write one object a line", place)
     return row, place
-
-
-def unreadable(file: Path, error: OSError) -> InputError:
-    return InputError(f"the file cannot be read ({error.strerror})", "check its rights", str(file))

@@ -13,6 +13,7 @@ from unearned._core.errors import InputError
 from unearned._store.atomic import is_stream
 from unearned._store.episodes import EPISODES, FORMAT, EpisodeWriter
 from unearned._store.logs import LineFormat, Position, UnfinishedError, read_lines
+from unearned._store.text_file import unreadable
 
 _OPENING = b'{"format": %d, ' % FORMAT
 
@@ -72,7 +73,7 @@ def read_attempts(path: Path, position: Position | None = None) -> Iterator[Reco
         with suppress(UnfinishedError, FileNotFoundError):
             yield from (row for row in read_lines(ATTEMPTS, path, position or Position()) if isinstance(row, Recorded))
     except OSError as error:
-        raise InputError(f"the file cannot be read ({error.strerror})", "check --attempts", str(path)) from None
+        raise unreadable(path, error, "check --attempts") from None
 
 
 def _refuse_a_stream(path: Path) -> None:

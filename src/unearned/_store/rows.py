@@ -10,6 +10,7 @@ from unearned._core.errors import InputError
 from unearned._store.csv_rows import read_csv
 from unearned._store.json_rows import read_json, read_jsonl
 from unearned._store.parquet_rows import read_parquet
+from unearned._store.text_file import unreadable
 
 Row = dict[str, Any]
 
@@ -32,9 +33,7 @@ def read_rows(path: str | os.PathLike[str]) -> Iterator[tuple[str, Row]]:
                 raise _not_a_row(row, place)
             yield place, row
     except OSError as error:
-        raise InputError(
-            f"the file cannot be read ({error.strerror})", "check its path and its permissions", str(file)
-        ) from None
+        raise unreadable(file, error, "check its path and its permissions") from None
 
 
 def rows_in_memory(source: Any, name: str) -> Iterator[tuple[str, Row]]:

@@ -23,12 +23,16 @@ def open_text(path: Path) -> Iterator[TextIO]:
         ) from None
 
 
+def unreadable(path: Path, error: OSError, remedy: str = "check its rights") -> InputError:
+    return InputError(f"the file cannot be read ({error.strerror})", remedy, str(path))
+
+
 def read_text(path: Path, most: int = -1) -> str:
     try:
         with open_text(path) as file:
             return file.read(most)
     except OSError as error:
-        raise InputError(f"the file cannot be read ({error.strerror})", "check its path", str(path)) from None
+        raise unreadable(path, error, "check its path") from None
 
 
 def parse_text(text: str, path: Path, parse: Callable[[str], Any], language: str, remedy: str) -> Any:

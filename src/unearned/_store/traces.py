@@ -18,6 +18,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import OutcomeName
 from unearned._store.atomic import append_line
 from unearned._store.fixtures import json_line
+from unearned._store.text_file import unreadable
 
 FORMAT = 1
 
@@ -203,7 +204,7 @@ def _events(path: Path) -> Iterator[tuple[str, str, Event]]:
                 if parsed := _parse(line.strip(), place := f"{path}:{number}"):
                     yield place, *parsed
     except OSError as error:
-        raise InputError(f"the file cannot be read ({error.strerror})", "check --traces", str(path)) from None
+        raise unreadable(path, error, "check --traces") from None
 
 
 def _is_cut_short(line: str, error: Exception) -> bool:

@@ -9,10 +9,11 @@ from pathlib import Path
 import msgspec
 
 from unearned._core.errors import InputError
-from unearned._frameworks.rollouts import Log, known_formats, line_files, unreadable
+from unearned._frameworks.rollouts import Log, known_formats, line_files
 from unearned._jobs.monitor.tailing import Batch, Bookmark, Stamp, Tail, original_of
 from unearned._store import limits
 from unearned._store.logs import FileFormat, LineFormat, LogFormat, UnfinishedError, is_blank, parse_line
+from unearned._store.text_file import unreadable
 
 _BATCH = 1000
 _MOST_BAD_FIRST_LINES = 10

@@ -17,9 +17,10 @@ import msgspec
 
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
-from unearned._frameworks.rollouts import line_files, may_hold, unreadable
+from unearned._frameworks.rollouts import line_files, may_hold
 from unearned._store import limits
 from unearned._store.logs import LineFormat, Position, UnfinishedError, read_stream
+from unearned._store.text_file import unreadable
 
 _CHUNK = 1 << 20
 _LONGEST_SPAN = 1 << 16
