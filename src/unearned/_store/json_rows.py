@@ -47,7 +47,7 @@ def read_json(path: Path) -> Iterator[tuple[str, Any]]:
                 if position == wrapped:
                     yield from cursor.items()
                     return
-                _skip_value(cursor)
+                skip_value(cursor)
         while start := cursor.peek():
             if start == "[":
                 yield from cursor.items()
@@ -62,7 +62,7 @@ def _wrapped_array_position(path: Path) -> int | None:
         if cursor.peek() != "{":
             return None
         place = cursor.place
-        arrays = {position: key for position, key in enumerate(cursor.keys()) if _skip_value(cursor)}
+        arrays = {position: key for position, key in enumerate(cursor.keys()) if skip_value(cursor)}
         if cursor.peek():
             return None
     if len(arrays) > 1:
@@ -74,8 +74,8 @@ def _wrapped_array_position(path: Path) -> int | None:
     return next(iter(arrays), None)
 
 
-def _skip_value(cursor: JsonCursor) -> bool:
-    """Pass over a value, and say whether it was an array of rows. Chat messages are a part of one row."""
+def skip_value(cursor: JsonCursor) -> bool:
+    """Pass over a value, an item at a time. Return whether it is an array of rows, which chat messages are not."""
     if cursor.peek() != "[":
         cursor.value()
         return False

@@ -16,6 +16,7 @@ from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._frameworks.inspect_ai.samples import Message, Run, Sample, episode_of
 from unearned._store import limits
+from unearned._store.json_rows import skip_value
 from unearned._store.json_values import JsonCursor
 from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
 
@@ -61,7 +62,7 @@ def _from_json(file: Path) -> Iterator[Episode]:
             if key == "samples" and cursor.peek() == "[":
                 yield from (episode_of(_typed(row, Sample, place), header.eval, place) for place, row in cursor.items())
             else:
-                _skip(cursor)
+                skip_value(cursor)
     if header.status == "started":
         raise UnfinishedError(str(file))
 
@@ -72,7 +73,7 @@ def _header_fields(file: Path) -> dict[str, Any]:
     with _cursor(file) as cursor:
         for key in takewhile(_JSON_KEYS.__contains__, cursor.keys()):
             if key not in _Header.__struct_fields__:
-                _skip(cursor)
+                skip_value(cursor)
                 continue
             fields[key] = cursor.value()[1]
             if len(fields) == len(_Header.__struct_fields__):
@@ -90,13 +91,6 @@ def _cursor(file: Path) -> Iterator[JsonCursor]:
             if error.problem.startswith("malformed") and not _is_closed(file):
                 raise UnfinishedError(cursor.place) from None
             raise
-
-
-def _skip(cursor: JsonCursor) -> None:
-    if cursor.peek() == "[":  # `reductions` grows with the samples
-        sum(1 for _ in cursor.items())
-    else:
-        cursor.value()
 
 
 def _is_closed(file: Path) -> bool:
