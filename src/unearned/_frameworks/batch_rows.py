@@ -9,7 +9,7 @@ import msgspec
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._core.snapshot import Event
-from unearned._store.columns import Column
+from unearned._store.columns import read_role
 
 COLUMNS = ("id", "task_id", "band", "fault", "events")
 
@@ -19,11 +19,8 @@ def task_in(row: dict[str, Any]) -> dict[str, Any]:
     task = dict(row)
     for role in ("id", "prompt", "reference"):
         if role not in row:
-            column = Column(role, None)
-            for key in row:
-                column.consider(key, row)
             with suppress(InputError):  # two columns could be meant, so the rubric must name its own
-                task[role] = column.read(row, "")[0]
+                task[role] = read_role(role, row)[0]
     return task
 
 

@@ -144,6 +144,14 @@ class Column:
         )
 
 
+def read_role(role: str, row: Row) -> tuple[Any, Any]:
+    """`Column.read` for a row on its own, such as a trainer gives. Raises InputError if two columns could be meant."""
+    column = Column(role, None)
+    for key in row:
+        column.consider(key, row)
+    return column.read(row, "")
+
+
 def fold(name: str) -> str:
     """Normalise a column's name, so that `Ground Truth`, `groundTruth` and `ground_truth` are equal."""
     return re.sub(r"[\s_-]", "", name).casefold()

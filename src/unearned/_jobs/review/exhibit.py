@@ -11,7 +11,7 @@ from unearned._core.fixture import hash_of
 from unearned._core.snapshot import Snapshot
 from unearned._core.task import Task
 from unearned._store.cells import as_text, prompt_text, reference_texts
-from unearned._store.columns import Column
+from unearned._store.columns import read_role
 from unearned._store.limits import MAX_NESTING
 from unearned._zones.sandbox.files import Files, outline
 
@@ -71,11 +71,8 @@ def _plain(value: Any, within: tuple[int, ...]) -> object:
 
 
 def _cell(role: str, row: Mapping[str, Any]) -> Any:
-    """As a task file would be read. A trainer's row need not be a valid task, so nothing here is an error."""
-    column, cells = Column(role, None), {key: value for key, value in row.items() if isinstance(key, str)}
-    for key in cells:
-        column.consider(key, cells)
+    """A row's id, prompt or reference. A trainer's row need not be a valid task, so nothing here is an error."""
     try:
-        return column.read(cells, "")[1]
+        return read_role(role, {key: value for key, value in row.items() if isinstance(key, str)})[1]
     except InputError:
         return None
