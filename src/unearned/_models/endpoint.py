@@ -7,24 +7,17 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from unearned._core.errors import InputError
+from unearned._core.urls import is_loopback, split_http_url
 
 _SECRET_PARAMETER = re.compile(r"key|token|secret|sig|pass|auth|code", re.IGNORECASE)
-
-
-def is_loopback(host: str | None) -> bool:
-    return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", host or ""))
 
 
 class Endpoint:
     def __init__(self, vendor: str, vendors_url: str, base_url: str | None, api_key: str | None) -> None:
         url_variable, self.key_variable = f"{vendor.upper()}_BASE_URL", f"{vendor.upper()}_API_KEY"
         self._given_key = api_key
-        try:
-            parts = urlsplit((base_url or os.environ.get(url_variable, "")).strip() or vendors_url)
-            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
+        parts = split_http_url((base_url or os.environ.get(url_variable, "")).strip() or vendors_url)
+        if parts is None:
             remedy = "write it in full, such as http://127.0.0.1:11434/v1"
             raise InputError("this is not a server's address", remedy, "base_url" if base_url else url_variable)
         self.host = parts.netloc.rpartition("@")[2]

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from functools import partial
 from http.client import HTTPException
 from urllib.error import HTTPError, URLError
-from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from unearned._core.errors import InputError
+from unearned._core.urls import is_loopback, split_http_url
 from unearned._models.backend import FaultError
-from unearned._models.endpoint import is_loopback
 from unearned._models.patience import TimeLimit, with_retries
 
 VARIABLE = "UNEARNED_WEBHOOK"
@@ -42,12 +41,8 @@ class _NoRedirects(HTTPRedirectHandler):
 class Webhook:
     def __init__(self, url: str) -> None:
         self._url = url.strip()
-        try:
-            parts = urlsplit(self._url)
-            is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_usable = False
-        if not is_usable or "@" in parts.netloc or not re.fullmatch(r"[!-~]+", self._url):
+        parts = split_http_url(self._url)
+        if parts is None or "@" in parts.netloc or not re.fullmatch(r"[!-~]+", self._url):
             remedy = "write it in full, from https:// on, in ASCII, and with no space or login"
             raise InputError("the webhook's address cannot be used", remedy)
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback(parts.hostname) else None))

@@ -8,9 +8,9 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from unearned._core.errors import InputError
+from unearned._core.urls import split_http_url
 from unearned._zones.sandbox.warden.plan import HOME, WORKSPACE, WRITABLE, is_within
 
 StrPath = str | os.PathLike[str]
@@ -113,18 +113,10 @@ def route_addresses(routes: Mapping[str, str]) -> dict[str, str]:
     for name, url in routes.items():
         if not _ROUTE_NAME.fullmatch(str(name)):
             raise InputError(f"{name!r} cannot be a route's name", "use a host name in lower case, such as search")
-        if not _is_plain_url(url):
+        parts = split_http_url(str(url))
+        if parts is None or "@" in parts.netloc or parts.query:
             raise InputError("a route leads to an http or https URL, with no password or query", example, name)
     return {name: f"127.0.1.{number}" for number, name in enumerate(routes, 1)}
-
-
-def _is_plain_url(url: str) -> bool:
-    try:
-        parts = urlsplit(str(url))
-        is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-    return is_whole and "@" not in parts.netloc and not parts.query
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
