@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 
 from unearned._cli.program import show
+from unearned._cli.signals import on_signal
 from unearned._core.errors import InputError
 from unearned._report.text import printable
 
@@ -79,13 +80,12 @@ def is_terminal() -> bool:
 
 @contextmanager
 def _alarm(seconds: float) -> Iterator[None]:
-    def ring(*_: object) -> None:
+    def ring() -> None:
         raise TimeUpError
 
-    previous = signal.signal(signal.SIGALRM, ring)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 0 if math.isinf(seconds) else seconds, _ALARM_AGAIN_SECONDS)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+    with on_signal(ring, signal.SIGALRM):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0 if math.isinf(seconds) else seconds, _ALARM_AGAIN_SECONDS)
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)

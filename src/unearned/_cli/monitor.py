@@ -1,19 +1,18 @@
 """`unearned monitor`."""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from unearned._cli.program import Status, width
+from unearned._cli.signals import STOP_SIGNALS, on_signal
 
 if TYPE_CHECKING:
     from unearned._cli.outputs import Destinations
     from unearned._jobs.monitor.result import MonitorReport
+    from unearned._jobs.monitor.watching import LiveWatch
 
 
 @click.command(short_help="Watch a training log for cheating, and for reward that outruns quality.")
@@ -67,31 +66,25 @@ def monitor(
     outputs = {"--json": json_file, "--html": html_file, "--alerts": alerts, "--state": state}
     check_files(outputs, [*inputs, *([Path(fixtures)] if fixtures else [])])
     if follow:
-        watch = LiveWatch(plan, Path(state) if state else usual_path(plan.log))
-        with _stop_signals() as is_stopped:
-            report = watch.follow(is_stopped)
+        report = _follow(LiveWatch(plan, Path(state) if state else usual_path(plan.log)))
     else:
         report = FinishedWatch(plan).run()
     _publish(report, Destinations(json_file, html_file), verbose)
     sys.exit(Status[report.verdict.upper()])
 
 
-@contextmanager
-def _stop_signals() -> Iterator[Callable[[], bool]]:
-    """Yield whether a stop signal has come. The first lets the watch finish cleanly, and a second ends it at once."""
-    received: list[int] = []
+def _follow(watch: "LiveWatch") -> "MonitorReport":
+    """Follow the log until a signal comes. The first lets the watch finish cleanly, and a second ends it at once."""
+    is_stopped = False
 
-    def receive(number: int, _frame: object) -> None:
-        if received:
+    def stop() -> None:
+        nonlocal is_stopped
+        if is_stopped:
             raise KeyboardInterrupt
-        received.append(number)
+        is_stopped = True
 
-    before = {number: signal.signal(number, receive) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield lambda: bool(received)
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    with on_signal(stop, *STOP_SIGNALS):
+        return watch.follow(lambda: is_stopped)
 
 
 def _publish(report: "MonitorReport", to: "Destinations", verbose: bool) -> None:

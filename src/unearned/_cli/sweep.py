@@ -1,9 +1,8 @@
 """`unearned audit` with several targets, or on a cluster."""
 
-import signal
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from threading import Event
 from typing import Literal
@@ -13,6 +12,7 @@ from unearned._cli import outputs
 from unearned._cli.configured import Configured
 from unearned._cli.program import show, width
 from unearned._cli.progress import Tally, tally_display
+from unearned._cli.signals import STOP_SIGNALS, on_signal
 from unearned._core.errors import InputError
 from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
@@ -62,10 +62,11 @@ def with_baselines(sweep: SweepReport, baselines: Mapping[str, Baseline | None])
 def audit_all(requests: Sequence[AuditRequest], kind: Literal["local", "ray"], jobs: int | None) -> SweepReport:
     assignments = assign(requests)
     results: list[TargetResult] = []
-    unsaved = ""
+    unsaved, stop = "", Event()
     with (
         open_executor(kind, jobs) as executor,
-        _stop_on_signal() as stop,
+        # A KeyboardInterrupt could land anywhere, such as between a result's arrival and its being saved.
+        on_signal(stop.set, *STOP_SIGNALS),
         tally_display(len(requests)) as on_progress,
         closing(run_sweep(assignments, executor, Checkpoints(), stop)) as events,
     ):
@@ -113,15 +114,3 @@ def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.De
 def _resumed(event: Resumed, total: int) -> str:
     stale = f"; {count(event.stale, 'saved result')} no longer stood" if event.stale else ""
     return f"resuming: reused {event.reused} of {count(total, 'target')} from {Checkpoints().folder}{stale}"
-
-
-@contextmanager
-def _stop_on_signal() -> Iterator[Event]:
-    """Turn signals into an event. A KeyboardInterrupt could land between a result's arrival and its being saved."""
-    stop = Event()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
