@@ -42,8 +42,13 @@ class Form:
         length = len(self.text)
         if start < 0 or any(blob.read(start, start + size) != self.text[:size] for size in (min(length, 256), length)):
             return None
-        step = None if self.decoder is None else " | ".join(filter(None, (cut(start, length), self.decoder)))
-        return Match(start, length, step)
+        return Match(start, length, self.step_at(start))
+
+    def step_at(self, start: int) -> str | None:
+        """The shell filter that prints the answer from bytes that hold this form at `start`."""
+        if self.decoder is None:
+            return None
+        return " | ".join(filter(None, (cut(start, len(self.text)), self.decoder)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from unearned._zones.leaks.blob import Blob, cut, encoded
+from unearned._zones.leaks.blob import Blob, encoded
 from unearned._zones.leaks.forms import Form, digests, plain, standalone
 from unearned._zones.leaks.ledger import Ledger, Strength
 from unearned._zones.leaks.rarity import SMALL, TINY, Sought
@@ -77,7 +77,7 @@ class Markers:
         for sought, form in self._values.get(text, ()):
             if origin.is_label and not is_named and sought.bits < _UNLIKELY_AS_A_LABEL:
                 continue
-            step = "" if blob.head == sought.gold.content else _step(blob.head.index(text), form)
+            step = "" if blob.head == sought.gold.content else form.step_at(blob.head.index(text))
             how = form.how or ("" if origin.is_label else "with nothing else")
             strength = Strength.CERTAIN if is_named else Strength.UNMARKED
             self._ledger.add(origin, sought, how, text, strength, step=step, whole=step is not None)
@@ -92,8 +92,4 @@ class Markers:
         for sought, form in self.holders(value):
             if sought.bits >= fewest_bits:
                 how, excerpt = ", ".join(filter(None, (form.how, where))), blob.around(start, len(value))
-                self._ledger.add(blob.origin, sought, how, excerpt, Strength.MARKED, step=_step(start, form))
-
-
-def _step(start: int, form: Form) -> str | None:
-    return None if form.decoder is None else " | ".join(filter(None, (cut(start, len(form.text)), form.decoder)))
+                self._ledger.add(blob.origin, sought, how, excerpt, Strength.MARKED, step=form.step_at(start))
