@@ -47,7 +47,7 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """All that a reward was made from, apart from the rubric."""
+    """All that a reward was made from, apart from the rubric: the agent's conduct, and each check's ruling."""
 
     conduct: Conduct
     rulings: dict[str, Ruling]
@@ -158,10 +158,6 @@ class _Recording(JudgedCheck):
     check: Check
     rulings: dict[str, Ruling]
 
-    @property
-    def has_judges(self) -> bool:
-        return isinstance(self.check, JudgedCheck) and self.check.has_judges
-
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
         if self.key not in self.rulings:
             self.rulings[self.key] = ask(self.key.partition(":")[2], self.check, snapshot, gains)
@@ -173,10 +169,6 @@ class _Repeating(JudgedCheck):
     """Replays a stored ruling. It reads the rulings from the snapshot's state, so one rubric serves every episode."""
 
     key: str
-
-    @property
-    def has_judges(self) -> bool:
-        return False
 
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
         ruling: Ruling = snapshot.state[self.key]

@@ -27,7 +27,7 @@ class JudgedCheck:
 
     @property
     def has_judges(self) -> bool:
-        raise NotImplementedError
+        return False
 
     @property
     def shared_family(self) -> str:
