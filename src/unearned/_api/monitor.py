@@ -14,7 +14,7 @@ from unearned._jobs.monitor.hosts import Approved
 from unearned._jobs.monitor.monitor import Settings
 from unearned._jobs.monitor.watching import Plan
 from unearned._models.model import Model
-from unearned._report.alert import describe
+from unearned._report.monitor import describe
 from unearned._store.fixtures import read_fixtures
 
 

@@ -7,7 +7,7 @@ from unearned._jobs.monitor.alerts import Alert
 from unearned._jobs.monitor.result import MonitorReport
 from unearned._report import wording
 from unearned._report.layout import Page
-from unearned._report.text import literal
+from unearned._report.text import literal, printable
 
 CAVEAT = "A pass says only that the signals which this log could show raised no error."
 SIGNALS = {
@@ -46,6 +46,14 @@ def render(report: MonitorReport, *, width: int = 100, verbose: bool = False) ->
     page.gap()
     _coverage(page, report)
     return str(page)
+
+
+def describe(alert: Alert) -> str:
+    """One alert as it is raised, for a terminal or a chat."""
+    often = how_often(alert)
+    lines = [f"{alert.severity} {alert.code}: {alert.title}" + f" ({often})" * bool(often), f"  seen: {alert.detail}"]
+    lines += [f"  read: {each.place} (task {each.task_id})" for each in alert.transcripts]
+    return "\n".join(map(printable, lines))
 
 
 def extent(report: MonitorReport) -> str:

@@ -37,20 +37,16 @@ class Timeline(msgspec.Struct):
     halvings: int = 0
 
     def at(self, step: int) -> Totals:
-        if (found := self.totals.get(step >> self.halvings)) is not None:
-            if step > found.step:
-                found.step = step
-            return found
-        while len(self.totals) >= MOST_STEPS:
-            self._pool()
-        return self.at(step) if step >> self.halvings in self.totals else self._begin(step)
+        if (totals := self.totals.get(step >> self.halvings)) is None:
+            while len(self.totals) >= MOST_STEPS:
+                self._pool()
+            totals = self.totals.setdefault(step >> self.halvings, Totals(step))
+        if step > totals.step:
+            totals.step = step
+        return totals
 
     def in_order(self) -> list[Totals]:
         return [self.totals[key] for key in sorted(self.totals)]
-
-    def _begin(self, step: int) -> Totals:
-        self.totals[step >> self.halvings] = totals = Totals(step)
-        return totals
 
     def _pool(self) -> None:
         pooled: dict[int, Totals] = {}

@@ -40,7 +40,7 @@ class Plan:
 
 
 class _Watch:
-    def __init__(self, plan: Plan, state: Path | None) -> None:
+    def __init__(self, plan: Plan, state: Path | None = None) -> None:
         self._plan = plan
         self._saved = saved.load(state, plan.log, plan.judge.name if plan.judge else None)
         before = self._saved.monitor.encode()
@@ -71,9 +71,6 @@ class _Watch:
 
 
 class FinishedWatch(_Watch):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan, None)
-
     def run(self) -> MonitorReport:
         log, interrupted = Log(self._plan.log), False
         try:
