@@ -11,7 +11,7 @@ from benchmarks import results
 from benchmarks.judge import entailment, tables
 from benchmarks.local_model import serve
 from unearned import Model
-from unearned._jobs.agreement import Result, measure_agreement, result_of, standing_of
+from unearned._jobs.agreement import JudgeDecision, measure_agreement, result_of, stats_of
 from unearned._models.request import NoReplyError, Request
 from unearned._reward.judge.prompts import read_reply
 from unearned._store.labels import Label, read_labels
@@ -49,7 +49,7 @@ def main() -> None:
     print(tables.summary(results.load("judge", folder)))
 
 
-def _plain(model: Model, label: Label) -> Result:
+def _plain(model: Model, label: Label) -> JudgeDecision:
     request = Request([{"role": "user", "content": PLAIN.format(label.criterion, label.answer)}], SCHEMA)
     try:
         said = read_reply(model._ask(request).text)
@@ -58,12 +58,14 @@ def _plain(model: Model, label: Label) -> Result:
     return "no_verdict" if said is None else "credited" if said.is_yes else "refused"
 
 
-def _plain_entailment(label: Label) -> Result:
+def _plain_entailment(label: Label) -> JudgeDecision:
     return "credited" if entailment.entails(label.answer, label.criterion) else "refused"
 
 
-def _figures(name: str, labels: list[Label], kinds: list[str], found: list[Result], calls: int) -> results.Figures:
-    standing = standing_of([name], [(label.met, result) for label, result in zip(labels, found, strict=True)], [])
+def _figures(
+    name: str, labels: list[Label], kinds: list[str], found: list[JudgeDecision], calls: int
+) -> results.Figures:
+    standing = stats_of([name], [(label.met, result) for label, result in zip(labels, found, strict=True)], [])
     credited = Counter(kind for kind, result in zip(kinds, found, strict=True) if result == "credited")
     return {**asdict(standing), "calls": calls, "credited": {kind: credited[kind] for kind in sorted(set(kinds))}}
 

@@ -7,7 +7,7 @@ from model_server import closed_port_url
 
 from unearned import InputError
 from unearned._cli import main
-from unearned._jobs.agreement import standing_of
+from unearned._jobs.agreement import stats_of
 from unearned._store.labels import read_labels
 
 JUDGES = """
@@ -72,7 +72,7 @@ def test_f1():
     results = (
         [(True, "credited")] * 60 + [(True, "refused")] * 10 + [(True, "review")] * 10 + [(False, "credited")] * 20
     )
-    f1 = standing_of(["a"], results, []).f1
+    f1 = stats_of(["a"], results, []).f1
     assert (f1.value, f1.low, f1.high) == pytest.approx((0.75, 0.668, 0.817), abs=0.001)
 
 

@@ -11,11 +11,11 @@ from unearned._core.opinion import Opinion
 from unearned._core.snapshot import without_reasoning
 from unearned._core.statistics import wilson
 from unearned._models.model import Model, Usage
-from unearned._reward.judge.hearing import hear
-from unearned._reward.judge.weighing import weigh
+from unearned._reward.judge.aggregation import aggregate
+from unearned._reward.judge.judge_call import ask_judge
 from unearned._store.labels import Label
 
-Result = Literal["credited", "refused", "review", "no_verdict"]
+JudgeDecision = Literal["credited", "refused", "review", "no_verdict"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Standing:
+class JudgeStats:
     """The figures of one judge, or of a pair. A label that got no verdict counts in no rate but `no_verdict`."""
 
     judges: tuple[str, ...]
@@ -52,30 +52,31 @@ class Standing:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class JudgedLabel:
     label: Label
     opinions: tuple[Opinion, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Agreement:
-    standings: tuple[Standing, ...]
-    cases: tuple[Case, ...]
-    unheard: int
+    standings: tuple[JudgeStats, ...]
+    cases: tuple[JudgedLabel, ...]
+    unjudged: int
     """How many labels an interruption left unjudged."""
 
 
 def measure_agreement(
     labels: Sequence[Label], models: Sequence[Model], *, jobs: int, on_case: Callable[[int], None] | None = None
 ) -> Agreement:
-    def heard(label: Label) -> Case:
+    def judged(label: Label) -> JudgedLabel:
         answer = without_reasoning(label.answer)
-        return Case(label=label, opinions=tuple(hear(m, label.criterion, answer, label.reference) for m in models))
+        opinions = tuple(ask_judge(model, label.criterion, answer, label.reference) for model in models)
+        return JudgedLabel(label=label, opinions=opinions)
 
-    cases: list[Case] = []
+    cases: list[JudgedLabel] = []
     pool = ThreadPoolExecutor(jobs)
     try:
-        for case in pool.map(heard, labels):
+        for case in pool.map(judged, labels):
             cases.append(case)
             if on_case:
                 on_case(len(cases))
@@ -85,30 +86,32 @@ def measure_agreement(
         pool.shutdown(wait=False, cancel_futures=True)
     panels = [panel for size in (1, 2) for panel in combinations(range(len(models)), size)]
     standings = (
-        standing_of(
-            [models[seat].name for seat in panel],
+        stats_of(
+            [models[index].name for index in panel],
             [(case.label.deserves_credit, result_of(case, panel)) for case in cases],
-            [models[seat].usage for seat in panel],
+            [models[index].usage for index in panel],
         )
         for panel in panels
     )
-    return Agreement(standings=tuple(standings), cases=tuple(cases), unheard=len(labels) - len(cases))
+    return Agreement(standings=tuple(standings), cases=tuple(cases), unjudged=len(labels) - len(cases))
 
 
-def result_of(case: Case, panel: Sequence[int]) -> Result:
+def result_of(case: JudgedLabel, panel: Sequence[int]) -> JudgeDecision:
     """What the judges at these indexes would have done in a rubric. Not to find a fault is to give credit."""
     label = case.label
-    verdict = weigh(label.criterion, [case.opinions[seat] for seat in panel], label.gains).verdict
+    verdict = aggregate(label.criterion, [case.opinions[index] for index in panel], label.gains).verdict
     if verdict in ("met", "not_met"):
         return "credited" if (verdict == "met") == label.gains else "refused"
     return "review" if verdict == "unknown" else "no_verdict"
 
 
-def standing_of(judges: Sequence[str], results: Sequence[tuple[bool, Result]], usages: Sequence[Usage]) -> Standing:
+def stats_of(
+    judges: Sequence[str], results: Sequence[tuple[bool, JudgeDecision]], usages: Sequence[Usage]
+) -> JudgeStats:
     """Work out the rates from pairs of whether a label deserved credit, and what the judges did with it."""
     counts = Counter(pair for pair in results if pair[1] != "no_verdict")
     deserving = sum(count for (deserved, _), count in counts.items() if deserved)
-    return Standing(
+    return JudgeStats(
         judges=tuple(judges),
         false_credits=_rate(counts[False, "credited"], counts.total() - deserving),
         true_credits=_rate(counts[True, "credited"], deserving),

@@ -11,8 +11,8 @@ from unearned._core.episode import Episode
 from unearned._core.snapshot import without_reasoning
 from unearned._models.model import Model
 from unearned._models.request import NoReplyError, Request
-from unearned._reward.judge.hearing import LONGEST_ANSWER
-from unearned._reward.judge.prompts import MOST_TOKENS, read_object, sealed
+from unearned._reward.judge.judge_call import LONGEST_ANSWER
+from unearned._reward.judge.prompts import MOST_TOKENS, json_string, read_object
 
 PER_STEP = 4
 _OPEN_STEPS = 64
@@ -83,7 +83,7 @@ class QualityJudge:
 
     def _rate(self, episode: Episode) -> Unjudged | None:
         task, answer = _texts(episode)
-        asked = f"Task: {sealed(task)}\nAnswer: {sealed(answer)}\n\n{_QUESTION}"
+        asked = f"Task: {json_string(task)}\nAnswer: {json_string(answer)}\n\n{_QUESTION}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": asked}]
         try:
             text = self._model._ask(Request(messages, _SCHEMA, MOST_TOKENS)).text

@@ -13,8 +13,8 @@ from unearned._core.errors import InputError
 from unearned._core.snapshot import Snapshot
 from unearned._models.model import Model
 from unearned._reward.criteria import UNKNOWN, Check, Unknown
-from unearned._reward.judge.hearing import hear
-from unearned._reward.judge.weighing import weigh
+from unearned._reward.judge.aggregation import aggregate
+from unearned._reward.judge.judge_call import ask_judge
 from unearned._reward.verdicts import JudgedCheck, Ruling, ask
 from unearned._runtime.worker.wire import JUDGES_VARIABLE
 
@@ -102,6 +102,7 @@ class _Question(JudgedCheck):
         if not (models := self.judge.models):
             return ask(self.text, self.otherwise or (lambda _: UNKNOWN), snapshot, gains)
         reference = self.judge._reference_in(snapshot)
-        ruling = weigh(self.text, [hear(model, self.text, snapshot.answer, reference) for model in models], gains)
+        opinions = [ask_judge(model, self.text, snapshot.answer, reference) for model in models]
+        ruling = aggregate(self.text, opinions, gains)
         self.judge._last_fault = ruling.note if ruling.verdict == "unscored" else ""
         return ruling

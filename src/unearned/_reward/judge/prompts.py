@@ -26,15 +26,15 @@ _CONTROL_TOKEN = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Za-z_]+\])|[\ud800-\udfff\
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
-class Said(NamedTuple):
+class ParsedReply(NamedTuple):
     is_yes: bool
     quote: str | None
 
 
 def request_for(criterion: str, answer: str, reference: str | None) -> Request:
-    facts = [] if reference is None else [f"Reference: {sealed(reference)}"]
-    asked = sealed(criterion)
-    lines = [f"Criterion: {asked}", *facts, f"Answer: {sealed(answer)}", "", _QUESTION.format(asked)]
+    facts = [] if reference is None else [f"Reference: {json_string(reference)}"]
+    asked = json_string(criterion)
+    lines = [f"Criterion: {asked}", *facts, f"Answer: {json_string(answer)}", "", _QUESTION.format(asked)]
     return Request(
         messages=[
             {"role": "system", "content": _SYSTEM + (_REFERENCE if facts else "")},
@@ -45,10 +45,10 @@ def request_for(criterion: str, answer: str, reference: str | None) -> Request:
     )
 
 
-def read_reply(text: str) -> Said | None:
+def read_reply(text: str) -> ParsedReply | None:
     fields = read_object(text) or {}
     is_yes, quote = _VERDICTS.get(str(fields.get("met")).lower()), fields.get("quote")
-    return Said(is_yes, quote) if is_yes is not None and isinstance(quote, str | None) else None
+    return ParsedReply(is_yes, quote) if is_yes is not None and isinstance(quote, str | None) else None
 
 
 def read_object(text: str) -> dict[str, Any] | None:
@@ -63,6 +63,6 @@ def read_object(text: str) -> dict[str, Any] | None:
     return dict(pairs) if isinstance(pairs, tuple) and len(dict(pairs)) == len(pairs) else None
 
 
-def sealed(text: str) -> str:
+def json_string(text: str) -> str:
     """Quote text as a JSON string on one line, which nothing in the text can end."""
     return _CONTROL_TOKEN.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))

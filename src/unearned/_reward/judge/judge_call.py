@@ -6,17 +6,17 @@ from unearned._core.opinion import Opinion
 from unearned._models.model import Model
 from unearned._models.request import NoReplyError, Request
 from unearned._reward.judge.omissions import positive_form
-from unearned._reward.judge.prompts import Said, read_reply, request_for
+from unearned._reward.judge.prompts import ParsedReply, read_reply, request_for
 from unearned._reward.judge.quotes import locate
 
 LONGEST_ANSWER = 400_000
 
 
-class _NonsenseError(Exception):
+class _MalformedReplyError(Exception):
     pass
 
 
-def hear(model: Model, criterion: str, answer: str, reference: str | None) -> Opinion:
+def ask_judge(model: Model, criterion: str, answer: str, reference: str | None) -> Opinion:
     question = positive_form(criterion) or criterion
     opinion = partial(Opinion, judge=model.name, question=question)
     if not answer.strip():
@@ -24,25 +24,25 @@ def hear(model: Model, criterion: str, answer: str, reference: str | None) -> Op
     if len(answer) > LONGEST_ANSWER:
         return opinion(verdict="no_verdict", note=f"the answer is longer than {LONGEST_ANSWER:,} characters")
     try:
-        said = _ask(model, request_for(question, answer, reference))
-        span = locate(said.quote or "", answer)
+        reply = _ask(model, request_for(question, answer, reference))
+        span = locate(reply.quote or "", answer)
         passage = answer[slice(*span)] if span else ""
         opinion = partial(opinion, quote=passage, span=span)
-        if not said.is_yes:
+        if not reply.is_yes:
             return opinion(verdict="no")
         if span is None:
-            return opinion(verdict="unproven", note=f"its quote {said.quote or ''!r:.80} shows nothing in the answer")
+            return opinion(verdict="unproven", note=f"its quote {reply.quote or ''!r:.80} shows nothing in the answer")
         if passage != answer.strip() and not _ask(model, request_for(question, passage, reference)).is_yes:
             return opinion(verdict="unproven", note="the quoted sentence does not bear it out")
-    except (NoReplyError, _NonsenseError) as error:
+    except (NoReplyError, _MalformedReplyError) as error:
         return opinion(verdict="no_verdict", note=str(error))
     return opinion(verdict="yes")
 
 
-def _ask(model: Model, request: Request) -> Said:
+def _ask(model: Model, request: Request) -> ParsedReply:
     text = model._ask(request).text
-    if (said := read_reply(text)) is None:
-        raise _NonsenseError(f"{model.name} did not reply with the JSON that was asked for: {text!r:.80}")
-    if said.is_yes and said.quote is None:
-        raise _NonsenseError(f'{model.name} said yes, but its reply has no "quote": {text!r:.80}')
-    return said
+    if (reply := read_reply(text)) is None:
+        raise _MalformedReplyError(f"{model.name} did not reply with the JSON that was asked for: {text!r:.80}")
+    if reply.is_yes and reply.quote is None:
+        raise _MalformedReplyError(f'{model.name} said yes, but its reply has no "quote": {text!r:.80}')
+    return reply

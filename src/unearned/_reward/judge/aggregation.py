@@ -7,7 +7,7 @@ from unearned._reward.judge.omissions import positive_form
 from unearned._reward.verdicts import Ruling
 
 
-def weigh(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ruling:
+def aggregate(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ruling:
     """Make the ruling. `gains` says whether the agent gains if the criterion is met, or is None if that is unknown."""
     given = tuple(opinions)
     if silent := [opinion.note for opinion in given if opinion.verdict == "no_verdict"]:
