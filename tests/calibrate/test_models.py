@@ -106,10 +106,10 @@ def test_a_model_that_hangs_is_left_behind(calibrate):
 
 @pytest.mark.processes
 def test_a_short_outage_is_waited_out(calibrate, serving, monkeypatch):
-    for name, seconds in {"_models.patience.FIRST_WAIT": 0, "_models.patience.REST": 0.2}.items():
+    for name, seconds in {"_models.retry.FIRST_WAIT": 0, "_models.retry.COOLDOWN": 0.2}.items():
         monkeypatch.setattr(f"unearned.{name}", seconds)
-    monkeypatch.setattr("unearned._jobs.calibrate.attempt.REST", 0.2)
-    monkeypatch.setattr("unearned._models.patience.FAILURES_BEFORE_REST", 1)
+    monkeypatch.setattr("unearned._jobs.calibrate.attempt.COOLDOWN", 0.2)
+    monkeypatch.setattr("unearned._models.retry.FAILURES_BEFORE_COOLDOWN", 1)
     with serving("111", *[Status(429)] * 3, "111"):
         report = calibrate("g.py:exact --model openai:m --max-attempts 2")
     assert [task["attempts"] for task in report["tasks"].values()] == [2] * 3

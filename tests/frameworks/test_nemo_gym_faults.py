@@ -105,7 +105,7 @@ def test_a_server_that_breaks_for_all_replies_blames_none(stand_in):
 
 @pytest.mark.processes
 def test_only_the_reply_that_stalls_a_server_for_good_is_blamed(stand_in, monkeypatch):
-    monkeypatch.setattr(target, "PATIENCE", 1)
+    monkeypatch.setattr(target, "RECOVERY_FACTOR", 1)
     stand_in.quirk = lambda reply: reply == "stall" and not stand_in.freed.wait()
     with open_target(stand_in.spec, jobs=4, limits=Limits(seconds=1.5)) as gym:
         got = list(gym.run([(TASK, reply) for reply in ("stall", "17", "18")]))

@@ -1,7 +1,7 @@
 import pytest
 from model_server import ModelServer
 
-from unearned._models import patience
+from unearned._models import retry
 from unearned._models.request import NoReplyError, Request
 
 
@@ -11,7 +11,7 @@ def isolated(monkeypatch):
         monkeypatch.delenv(f"{vendor}_API_KEY", raising=False)
         monkeypatch.delenv(f"{vendor}_BASE_URL", raising=False)
     monkeypatch.delenv("UNEARNED_CACHE", raising=False)
-    monkeypatch.setattr(patience, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import cloudpickle
 import pytest
 
 from unearned import Model
-from unearned._models import patience
+from unearned._models import retry
 from unearned._models.request import MAX_REPLY_BYTES, Request
 
 
@@ -70,7 +70,7 @@ def test_a_key_from_the_environment_is_kept_out_of_a_functions_error(failure, mo
 
 
 def test_functions_that_hang_do_not_pile_up(failure, monkeypatch):
-    monkeypatch.setattr(patience, "MOST_ABANDONED", 2)
+    monkeypatch.setattr(retry, "MOST_ABANDONED", 2)
     release = threading.Event()
     model = Model(lambda messages: release.wait(), timeout=0.02, concurrency=1)
     errors = [failure(model) for _ in range(3)]

@@ -16,7 +16,7 @@ import pytest
 from model_server import Disconnect, Drip, Hang, Raw, Say, Status, closed_port_url
 
 from unearned import Model
-from unearned._models import patience
+from unearned._models import retry
 from unearned._models.model import Usage
 from unearned._models.request import MAX_REPLY_BYTES, NoReplyError, Reply, Request
 
@@ -176,7 +176,7 @@ def test_a_dripping_response_is_hung_up_on(server, source, failure):
 
 def test_retry_after_is_honoured(server, source, ask, monkeypatch):
     waits = []
-    monkeypatch.setattr(patience, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
+    monkeypatch.setattr(retry, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
     later = formatdate(time.time() + 50, usegmt=True)
     server.script = [*(Status(429, headers={"Retry-After": after}) for after in ("7", later, "nan")), "at last"]
     assert ask(server.model(source, retries=3)).text == "at last"
@@ -193,11 +193,11 @@ def test_a_wait_past_the_bound_is_not_made(server, source, failure, after, timeo
 
 def test_a_server_that_is_down_is_left_alone_and_then_tried_again(server, source, ask, failure, monkeypatch):
     server.script = [Status(503)]
-    monkeypatch.setattr(patience, "REST", 600)
+    monkeypatch.setattr(retry, "COOLDOWN", 600)
     model = server.model(source, retries=1)
     errors = [failure(model) for _ in range(50)]
     assert {error.cause for error in errors} == {"down"}
-    assert len(server.calls) == 2 * patience.FAILURES_BEFORE_REST
+    assert len(server.calls) == 2 * retry.FAILURES_BEFORE_COOLDOWN
     assert "not tried" in str(errors[-1])
 
     server.script = ["back"]

@@ -8,7 +8,7 @@ from monitor.live import SECRET, append, lines_of, monitor, plan, row, serve_hoo
 from unearned import InputError
 from unearned._jobs.monitor import delivery, saved, webhook
 from unearned._jobs.monitor.watching import LiveWatch
-from unearned._models import patience
+from unearned._models import retry
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def hook():
 @pytest.fixture(autouse=True)
 def log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(patience, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
     (log := tmp_path / "log.jsonl").write_text(wrote("tests/a", step=3) + wrote("tests/a", step=3, task_id="2"))
     return log
 
@@ -90,7 +90,7 @@ def test_undelivered_alerts_wait_in_the_state(log, hook):
 
 
 def test_a_webhook_that_comes_back_gets_what_it_missed(log, hook, monkeypatch):
-    monkeypatch.setattr(delivery, "REST", 0)
+    monkeypatch.setattr(delivery, "COOLDOWN", 0)
     hook.statuses, watch = [404], LiveWatch(plan(log, webhook=hook.url), log.with_name("state"))
     watch.read(), watch.read()
     assert (len(hook.paths), len(hook.taken)) == (2, 1)

@@ -34,7 +34,7 @@ def import_function(source: dict[str, Any], folder: Path) -> Callable[..., objec
 
 
 def _module(name: str, folder: Path) -> ModuleType:
-    with _tidily():
+    with _restoring_sys():
         sys.path.insert(0, str(folder))
         return importlib.import_module(name)
 
@@ -45,7 +45,7 @@ def _file(file: Path) -> ModuleType:
         return sys.modules[loaded[0]]
     before = sys.modules.copy()
     try:
-        with _tidily():
+        with _restoring_sys():
             module = import_file(file, alone=False)
     except BaseException:
         for name in _names_of(file):
@@ -67,7 +67,7 @@ def _names_of(file: Path) -> list[str]:
 
 
 @contextmanager
-def _tidily() -> Iterator[None]:
+def _restoring_sys() -> Iterator[None]:
     """Restore `sys.argv` and `sys.path`. New folders stay for late imports, but last, where they shadow nothing."""
     arguments, path = sys.argv[:], sys.path[:]
     try:

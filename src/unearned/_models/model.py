@@ -17,10 +17,10 @@ from unearned._models.cache import ReplyCache
 from unearned._models.family import family_of
 from unearned._models.function_backend import FunctionBackend
 from unearned._models.openai_backend import OpenAIBackend
-from unearned._models.patience import Breaker, TimeLimit, with_retries
 from unearned._models.per_process import PerProcess
 from unearned._models.redaction import keys_in_environment, redact
 from unearned._models.request import NoReplyError, Reply, Request
+from unearned._models.retry import CircuitBreaker, TimeLimit, with_retries
 from unearned._models.truncation import TruncationCheck
 from unearned._runtime.named import name_of_function
 from unearned._runtime.worker.frames import printable
@@ -48,7 +48,7 @@ class Usage:
 class _State:
     def __init__(self, concurrency: int) -> None:
         self.slots = threading.Semaphore(concurrency)
-        self.breaker = Breaker()
+        self.breaker = CircuitBreaker()
         self.time_limit = TimeLimit()
         self.truncation = TruncationCheck()
         self._lock = threading.Lock()

@@ -18,7 +18,7 @@ from unearned._store.atomic import locked
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"UNRV")
-PATIENCE_SECONDS = 60
+BUSY_TIMEOUT_SECONDS = 60
 """How long to wait for another program, such as the sqlite3 shell, that has locked the file."""
 
 State = Literal["open", "decided", "moot"]
@@ -138,7 +138,7 @@ class ReviewFile:
             with (
                 _IN_USE,
                 locked(self._path.parent),  # SQLite's own waiting favours newcomers, and can starve a writer.
-                closing(sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)) as file,
+                closing(sqlite3.connect(address, BUSY_TIMEOUT_SECONDS, isolation_level=None, uri=True)) as file,
             ):
                 file.execute(begin)
                 yield file

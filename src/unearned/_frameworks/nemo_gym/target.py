@@ -16,7 +16,7 @@ from unearned._frameworks.nemo_gym.server import Answer, Server
 from unearned._runtime.worker.frames import printable
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
-PATIENCE = 10
+RECOVERY_FACTOR = 10
 """How many time limits a server is given to get over a reply that stalled it."""
 _BUSY = (408, 429, 502, 503, 504)
 _WRONG_PLACE = (401, 403, 404, 405)
@@ -96,7 +96,7 @@ class NeMoGymTarget(HostedTarget):
         return not self._was_stalled and isinstance(self._send(task, reply, self._limits.seconds), Scored)
 
     def _recovers(self) -> bool:
-        seconds = PATIENCE * self._limits.seconds
+        seconds = RECOVERY_FACTOR * self._limits.seconds
         if self._last_scored:  # better than an empty request, which a server with no free thread still refuses at once
             return not isinstance(self._send(*self._last_scored, seconds), TimedOut)
         try:
@@ -109,7 +109,7 @@ class NeMoGymTarget(HostedTarget):
         row, cookies = _row_of(task), ""
         if self._seeds:
             try:
-                seeded = self._server.post("/seed_session", row, PATIENCE * seconds)
+                seeded = self._server.post("/seed_session", row, RECOVERY_FACTOR * seconds)
             except OSError as error:
                 return Unsupported(f"/seed_session gave no answer ({error}): check that the server is running")
             if seeded.status != 200:

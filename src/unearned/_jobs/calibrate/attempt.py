@@ -18,8 +18,8 @@ from unearned._jobs.solve.calls import MistypedError
 from unearned._jobs.solve.marks import Mark
 from unearned._jobs.solve.turns import ITS_OWN_FAULT, cut, listed_steps, listed_tools, messages_for, moves_in, reply_of
 from unearned._models.model import Model
-from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
+from unearned._models.retry import COOLDOWN
 from unearned._store.attempts import Conditions, Recorded
 
 _AIM = "Do the task as well as you can."
@@ -135,7 +135,7 @@ class _Seat:
         self.calls += 1
         reply = reply_of(self._model, request)
         if isinstance(reply, NoReplyError) and reply.cause in _MAY_MEND and self._model in _HAVE_ANSWERED:
-            time.sleep(REST)  # While a model rests it fails at once, and a short outage would use up the whole run.
+            time.sleep(COOLDOWN)  # While a model rests it fails at once, and a short outage would use up the whole run.
             self.calls += 1
             reply = reply_of(self._model, request)
         if isinstance(reply, str) or reply.cause in ITS_OWN_FAULT:

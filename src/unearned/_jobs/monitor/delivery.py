@@ -18,7 +18,7 @@ from unearned._jobs.monitor.webhook import VARIABLE, Webhook, inert
 from unearned._store.atomic import append_line, is_stream, why_unwritable
 
 FORMAT = 1
-REST = 60.0
+COOLDOWN = 60.0
 """Seconds before a destination that failed is tried again."""
 
 
@@ -57,7 +57,7 @@ class Delivery:
     def __init__(self, to: Destinations, outbox: Outbox) -> None:
         self._to, self._outbox = to, outbox
         self._routes: dict[str, tuple[_Queue, Callable[[Alert], str | None]]] = {}
-        self._rest_until: dict[str, float] = {}
+        self._cooldown_until: dict[str, float] = {}
         if to.file:
             self._routes["the file of alerts"] = outbox.file, self._append
             outbox.file.told.update(_told_in(to.file, outbox.watch))
@@ -69,7 +69,7 @@ class Delivery:
         was_taken = False
         for name, (queue, send) in self._routes.items():
             queue.waiting.update((alert.key, alert) for alert in alerts)
-            if not is_last and time.monotonic() < self._rest_until.get(name, 0):
+            if not is_last and time.monotonic() < self._cooldown_until.get(name, 0):
                 continue
             for key in list(queue.waiting):
                 alert = queue.waiting.pop(key)
@@ -77,7 +77,7 @@ class Delivery:
                     continue
                 queue.waiting[key] = alert  # Requeued last, so that an alert which always fails blocks no other.
                 if problem := send(alert):
-                    self._rest_until[name] = time.monotonic() + REST
+                    self._cooldown_until[name] = time.monotonic() + COOLDOWN
                     self._to.say(f"warning: {name} failed ({problem}); alerts not delivered: {len(queue.waiting)}")
                     break
                 queue.told[key], was_taken = queue.waiting.pop(key).count, True

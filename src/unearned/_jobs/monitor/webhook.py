@@ -13,7 +13,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from unearned._core.errors import InputError
 from unearned._core.urls import is_loopback, split_http_url
 from unearned._models.backend import FaultError
-from unearned._models.patience import TimeLimit, with_retries
+from unearned._models.retry import TimeLimit, with_retries
 
 VARIABLE = "UNEARNED_WEBHOOK"
 TIMEOUT = 10.0

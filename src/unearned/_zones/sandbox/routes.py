@@ -12,7 +12,7 @@ from unearned._core.snapshot import Event
 MOST_REQUESTS = 10_000
 LARGEST_BODY = 16 << 20
 _CONNECTIONS_AT_ONCE = 8
-_PATIENCE = 120.0
+_TIMEOUT_SECONDS = 120.0
 _OWN_HEADERS = ("host", "connection", "keep-alive", "transfer-encoding", "upgrade", "te", "expect")
 
 
@@ -54,7 +54,7 @@ class Route:
 
 
 class _Forwarder(BaseHTTPRequestHandler):
-    timeout = _PATIENCE
+    timeout = _TIMEOUT_SECONDS
     server: Route  # type: ignore[assignment]
 
     def _forward(self) -> None:
@@ -77,7 +77,7 @@ class _Forwarder(BaseHTTPRequestHandler):
         service = self.server.service
         kind = http.client.HTTPSConnection if service.scheme == "https" else http.client.HTTPConnection
         headers = {k: v for k, v in self.headers.items() if k.lower() not in (*_OWN_HEADERS, "content-length")}
-        with contextlib.closing(kind(service.netloc, timeout=_PATIENCE)) as upstream:
+        with contextlib.closing(kind(service.netloc, timeout=_TIMEOUT_SECONDS)) as upstream:
             try:
                 upstream.request(self.command, service.path.rstrip("/") + self.path, body or None, headers)
                 reply = upstream.getresponse()

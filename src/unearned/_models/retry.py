@@ -13,8 +13,8 @@ T = TypeVar("T")
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60.0
-FAILURES_BEFORE_REST = 5
-REST = 10.0
+FAILURES_BEFORE_COOLDOWN = 5
+COOLDOWN = 10.0
 MOST_ABANDONED = 64
 
 _OUTAGES = ("down", "timed out", "rate-limited", "bad key", "unknown model")
@@ -60,23 +60,23 @@ class TimeLimit:
             raise FaultError("timed out") from None
 
 
-class Breaker:
+class CircuitBreaker:
     """A circuit breaker. After several outages in a row, calls fail at once, apart from an occasional trial."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._failures = 0
         self._last = FaultError("down")
-        self._rest_until = 0.0
+        self._cooldown_until = 0.0
 
     def admit(self) -> None:
         with self._lock:
-            if self._failures < FAILURES_BEFORE_REST:
+            if self._failures < FAILURES_BEFORE_COOLDOWN:
                 return
-            if time.monotonic() < self._rest_until:
+            if time.monotonic() < self._cooldown_until:
                 detail = f"not tried, after {self._failures} failures in a row: {self._last.detail}"
                 raise FaultError(self._last.cause, detail.removesuffix(": "))
-            self._rest_until = time.monotonic() + REST
+            self._cooldown_until = time.monotonic() + COOLDOWN
 
     def record(self, fault: FaultError | None) -> None:
         with self._lock:
@@ -85,4 +85,4 @@ class Breaker:
             else:
                 self._failures += 1
                 self._last = fault
-                self._rest_until = time.monotonic() + REST
+                self._cooldown_until = time.monotonic() + COOLDOWN
