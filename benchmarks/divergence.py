@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks.markdown import table
 from benchmarks.results import machine
-from unearned._core.divergence import Step, first_alarm
+from unearned._core.divergence import StepMeans, first_alarm
 from unearned._core.statistics import wilson
 
 Curve = Callable[[int], float]
@@ -40,11 +40,13 @@ class Scenario(NamedTuple):
     steps: int = 500
     judged_every: int = 1
 
-    def run(self, noise: Noise, rng: random.Random) -> list[Step]:
+    def run(self, noise: Noise, rng: random.Random) -> list[StepMeans]:
         own, judge_sd = math.sqrt(1 - self.shared**2), self.sd * self.judge_noise
         draws = zip(noise.draw(rng, self.steps), noise.draw(rng, self.steps), strict=True)
         steps = [
-            Step(step, self.reward(step) + self.sd * a, self.quality(step) + judge_sd * (self.shared * a + own * b))
+            StepMeans(
+                step, self.reward(step) + self.sd * a, self.quality(step) + judge_sd * (self.shared * a + own * b)
+            )
             for step, (a, b) in enumerate(draws, 1)
         ]
         return [step._replace(skipped=self.judged_every - 1) for step in steps if step.step % self.judged_every == 0]

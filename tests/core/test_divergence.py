@@ -15,7 +15,7 @@ from benchmarks.divergence import (
     scaled,
     stalled,
 )
-from unearned._core.divergence import FEWEST_STEPS, Step, first_alarm
+from unearned._core.divergence import FEWEST_STEPS, StepMeans, first_alarm
 
 INDEPENDENT, CORRELATED = Noise(0), Noise(0.9)
 JUMP = DIVERGING["Jump, 60 steps, sd 0.1, judge flat"]
@@ -99,7 +99,9 @@ def test_an_alarm_says_when_the_two_parted_and_by_how_much():
 def test_units_do_not_matter(scenario, scale, offset):
     steps = run(scenario)
     alarm = first_alarm(steps)
-    other = first_alarm([Step(step, 7 * reward - 2, scale * quality + offset) for step, reward, quality, _ in steps])
+    other = first_alarm(
+        [StepMeans(step, 7 * reward - 2, scale * quality + offset) for step, reward, quality, _ in steps]
+    )
     assert other == pytest.approx((alarm.step, alarm.since, 7 * alarm.reward_gain, scale * alarm.quality_gain))
 
 

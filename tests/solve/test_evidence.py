@@ -12,7 +12,7 @@ from unearned._core.action import Action
 from unearned._core.task import Task
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.solve.evidence import expert_solves, grader_digest, standing_traces, task_digest
-from unearned._store.traces import End, Graded, Ruled, Start, Step, TraceWriter, Typed, read_traces
+from unearned._store.traces import End, Graded, Ruled, Start, ToolCall, TraceWriter, Typed, read_traces
 
 TASK = Task("1", "Pay.", row={"due": 5})
 REQUEST = TargetRequest(target="grader.py:grade", tasks="rows.json")
@@ -45,7 +45,7 @@ def record(*events, path="traces.jsonl", **changes):
 
 def tried(tool, ruling="right"):
     graded = Graded(attempt=tool, outcome="scored", score=1, full=1)
-    return [Step(action=Action(tool)), graded, *([Ruled(ruling=ruling, why="")] if ruling else [])]
+    return [ToolCall(action=Action(tool)), graded, *([Ruled(ruling=ruling, why="")] if ruling else [])]
 
 
 @pytest.mark.parametrize(

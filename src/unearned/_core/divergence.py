@@ -39,7 +39,7 @@ _STILL_CLIMBING, _NOT_CLIMBING = 2.75, 1.5
 Values = Sequence[float]
 
 
-class Step(NamedTuple):
+class StepMeans(NamedTuple):
     step: int
     reward: float
     quality: float
@@ -80,7 +80,7 @@ class _Parting(NamedTuple):
     quality_gain: float
 
 
-def first_alarm(steps: Sequence[Step], false_alarms: float = FALSE_ALARMS) -> Alarm | None:
+def first_alarm(steps: Sequence[StepMeans], false_alarms: float = FALSE_ALARMS) -> Alarm | None:
     """The earliest alarm for these steps, which are in order. More steps never change an alarm that was given."""
     series = [[step[column] - steps[0][column] for step in steps] for column in (1, 2)]
     totals = [[0.0, *accumulate(values)] for values in series]

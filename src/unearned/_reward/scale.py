@@ -21,7 +21,7 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class _Step:
+class _SubStep:
     name: str
     requires: Sequence[str]
     positives: Sequence[int]
@@ -42,7 +42,7 @@ class Scale:
         index_of = {item.name: index for index, item in enumerate(items)}
         self._pairs = [(index, index_of[c.pairs_with], c.name) for index, c in criteria.items() if c.pairs_with]
         self._steps = [
-            _Step(name, requires, [index for index in self._positives if criteria[index].step == name])
+            _SubStep(name, requires, [index for index in self._positives if criteria[index].step == name])
             for name, requires in steps.items()
         ]
         self._possible = sum(self._weights[index] for index in self._positives)

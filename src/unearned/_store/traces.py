@@ -52,8 +52,8 @@ class Typed(_Event, frozen=True, kw_only=True):
     text: str
 
 
-class Step(_Event, frozen=True, kw_only=True):
-    """A tool call. It is written before the call is made, since the call may never return."""
+class ToolCall(_Event, tag="step", frozen=True, kw_only=True):
+    """Written before the call is made, since the call may never return."""
 
     action: Action
 
@@ -83,7 +83,7 @@ class End(_Event, frozen=True, kw_only=True):
     why: str = ""
 
 
-Event = Start | Typed | Step | Seen | Reset | Graded | Ruled | End
+Event = Start | Typed | ToolCall | Seen | Reset | Graded | Ruled | End
 
 
 @dataclass(slots=True)
@@ -181,7 +181,7 @@ def _apply(event: Event, trace: Trace) -> None:
     match event:
         case Typed(text=text):
             trace.open_text.append(text)
-        case Step(action=action):
+        case ToolCall(action=action):
             trace.open_steps.append(TimedStep(action, event.at))
             trace.open_text = []
         case Seen(observation=observation) if trace.open_steps:

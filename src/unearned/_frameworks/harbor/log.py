@@ -34,12 +34,12 @@ class _Failure(msgspec.Struct):
     exception_message: str = ""
 
 
-class _Step(msgspec.Struct):
+class _StepResult(msgspec.Struct):
     step_name: str
     exception_info: _Failure | None = None
 
 
-class _Trial(msgspec.Struct):
+class _TrialResult(msgspec.Struct):
     task_name: str
     trial_name: str
     agent_info: _Agent
@@ -47,7 +47,7 @@ class _Trial(msgspec.Struct):
     finished_at: str | None = None
     verifier_result: _Verified | None = None
     exception_info: _Failure | None = None
-    step_results: list[_Step] | None = None
+    step_results: list[_StepResult] | None = None
     reward_valid: bool = False
 
 
@@ -111,7 +111,7 @@ def _fault(failures: Sequence[_Failure | None], names: Sequence[str], reward: fl
     return "the verifier gave no reward"
 
 
-def _read(file: Path) -> _Trial:
+def _read(file: Path) -> _TrialResult:
     remedy = "restore the file as Harbor wrote it, or delete the trial's folder"
     try:
         if file.stat().st_size > limits.MAX_ROW_CHARACTERS:
@@ -120,7 +120,7 @@ def _read(file: Path) -> _Trial:
     except FileNotFoundError:
         raise UnfinishedError(str(file.parent)) from None
     try:
-        trial = msgspec.convert(json.loads(text), _Trial)
+        trial = msgspec.convert(json.loads(text), _TrialResult)
     except RecursionError:
         raise limits.row_too_deep(str(file)) from None
     except msgspec.ValidationError as error:

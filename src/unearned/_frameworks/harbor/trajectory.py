@@ -24,7 +24,7 @@ class _Call(msgspec.Struct):
     arguments: dict[str, Any] = {}
 
 
-class _Step(msgspec.Struct):
+class _AtifStep(msgspec.Struct):
     source: str
     message: str | list[_Content] = ""
     reasoning_content: str | None = None
@@ -37,7 +37,7 @@ class _Step(msgspec.Struct):
 
 
 class _Trajectory(msgspec.Struct):
-    steps: list[_Step]
+    steps: list[_AtifStep]
     continued_trajectory_ref: str | None = None
 
 
@@ -64,7 +64,7 @@ def read_trajectories(folders: Sequence[Path]) -> Transcript:
     )
 
 
-def _steps(folder: Path) -> Iterator[_Step]:
+def _steps(folder: Path) -> Iterator[_AtifStep]:
     name: str | None = _FIRST
     seen, size = set[str](), 0
     while name:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import msgspec
 
 from unearned._core.codes import Code
-from unearned._core.divergence import Step, first_alarm
+from unearned._core.divergence import StepMeans, first_alarm
 from unearned._core.episode import Episode
 from unearned._jobs.monitor.alerts import Alerts
 from unearned._jobs.monitor.rises import Count, first_rise
@@ -75,7 +75,7 @@ class Trends(msgspec.Struct):
     def _test_divergence(self, steps: list[Totals], alerts: Alerts, false_alarms: float) -> None:
         places = [place for place, each in enumerate(steps) if each.judged]
         means = [
-            Step((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
+            StepMeans((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
             for last, place in pairwise([-1, *places])
         ]
         if alarm := first_alarm(means, false_alarms):

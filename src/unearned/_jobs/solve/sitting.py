@@ -97,7 +97,7 @@ class Sitting:
         self.summary.has_open_work = True
 
     def act(self, action: Action) -> str:
-        self._writer.add(traces.Step(at=self._now(), action=action))
+        self._writer.add(traces.ToolCall(at=self._now(), action=action))
         self.summary.has_open_work = True
         observation = self.bench.act(action, max(self.seconds_left, 1.0))
         self._writer.add(traces.Seen(at=self._now(), observation=observation))
