@@ -8,7 +8,7 @@ from report.samples import HOSTILE
 
 from unearned import Criterion, Rubric, Stop
 from unearned._cli import main
-from unearned._jobs.monitor.result import Point
+from unearned._jobs.monitor.result import CurvePoint
 from unearned._report.curves import MOST_POINTS, curves
 from unearned.export import verl_score
 
@@ -99,7 +99,7 @@ def test_hostile_text_stays_text(tmp_path):
 
 @pytest.mark.parametrize("scores", [(0, 0), (1, 1), (-3, 0.07), (-5, -2), (1e-320, 0), (-9e99, 9e99), (0.2, 1.01)])
 def test_a_curve_of_any_scale_stays_inside_its_chart(scores):
-    chart = curves([Point(step, scores[step >= 500], None) for step in range(1000)], None)
+    chart = curves([CurvePoint(step, scores[step >= 500], None) for step in range(1000)], None)
     places = [float(number) for point in chart.reward.points.split() for number in point.split(",")]
     assert len(places) == 2 * MOST_POINTS and min(places) >= 0 and max(places) <= 100
 

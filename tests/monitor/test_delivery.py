@@ -6,7 +6,7 @@ import pytest
 from monitor.live import SECRET, append, lines_of, monitor, plan, row, serve_hook, wrote
 
 from unearned import InputError
-from unearned._jobs.monitor import delivery, saved, webhook
+from unearned._jobs.monitor import delivery, state_file, webhook
 from unearned._jobs.monitor.watching import LiveWatch
 from unearned._models import retry
 
@@ -98,7 +98,7 @@ def test_a_webhook_that_comes_back_gets_what_it_missed(log, hook, monkeypatch):
 
 def test_a_kill_before_or_after_delivery_loses_and_repeats_nothing(log, monkeypatch):
     state, alerts = log.with_name("state"), log.with_name("alerts.jsonl")
-    for owner, name, written in [(delivery.Delivery, "_append", 0), (saved, "replace_file", 1)]:
+    for owner, name, written in [(delivery.Delivery, "_append", 0), (state_file, "replace_file", 1)]:
         with monkeypatch.context() as patch:
             is_delivery = owner is delivery.Delivery
             watch = None if is_delivery else LiveWatch(plan(log, alerts), state)

@@ -11,7 +11,7 @@ import pytest
 from unearned import InputError
 from unearned._core.episode import Episode
 from unearned._jobs.monitor import tailing
-from unearned._jobs.monitor.following import Follower, Progress
+from unearned._jobs.monitor.following import Follower, ReadProgress
 from unearned._jobs.monitor.tailing import Gap
 from unearned._store import limits
 
@@ -34,7 +34,7 @@ class Reader:
         return msgspec.json.encode(self.progress)
 
     def restart(self, state=None):
-        self.progress = msgspec.json.decode(state or self.save(), type=Progress)
+        self.progress = msgspec.json.decode(state or self.save(), type=ReadProgress)
         self.follower = Follower(self.path, self.progress)
 
     def read(self):

@@ -6,7 +6,7 @@ from monitor.live import append, monitor, plan, row
 
 from unearned import Model
 from unearned._core.episode import Episode
-from unearned._jobs.monitor.judging import QualityJudge, Sampling
+from unearned._jobs.monitor.judging import JudgeSampling, QualityJudge
 from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch
 
 
@@ -15,7 +15,7 @@ def episode(response="42", step=1):
 
 
 def judge_of(model, budget=100):
-    return QualityJudge(model if isinstance(model, Model) else Model(model), budget, Sampling())
+    return QualityJudge(model if isinstance(model, Model) else Model(model), budget, JudgeSampling())
 
 
 def test_the_draw_is_seeded_spread_over_the_step_and_the_same_in_any_batches():

@@ -147,7 +147,7 @@ def test_a_response_past_the_limits_is_cut_and_says_so():
 
 
 def test_long_responses_are_kept_from_fewer_stretches_of_the_run():
-    specimens, huge = timeline.Specimens(), "x" * LONGEST_RESPONSE
+    specimens, huge = timeline.Excerpts(), "x" * LONGEST_RESPONSE
     for step in range(-32, 32):
         specimens.offer(episode(step=step, response=huge), step)
     assert [each.response for each in specimens.kept.values()] == [huge] * 4

@@ -9,10 +9,10 @@ import click
 
 from unearned._core.errors import InputError
 from unearned._frameworks.exporting import LogPath
-from unearned._jobs.monitor.delivery import Destinations, webhook_at
+from unearned._jobs.monitor.delivery import AlertDestinations, webhook_at
 from unearned._jobs.monitor.hosts import Approved
 from unearned._jobs.monitor.monitor import Settings
-from unearned._jobs.monitor.watching import Plan
+from unearned._jobs.monitor.watching import WatchPlan
 from unearned._models.model import Model
 from unearned._report.monitor import describe
 from unearned._store.fixtures import read_fixtures
@@ -26,17 +26,17 @@ def plan_of(
     fixtures: LogPath,
     judge: Model | str | None,
     max_calls: int,
-) -> Plan:
+) -> WatchPlan:
     """Whatever is wrong with them is told now, and not after training has begun."""
     if not isinstance(max_calls, int) or max_calls < 1:
         raise InputError(f"{max_calls!r} cannot be used", "give a whole number, 1 or more", "max_calls")
     hosts = (allow,) if isinstance(allow, str) else tuple(allow)
     Approved(hosts)
     file = Path(alerts).expanduser() if alerts else None
-    return Plan(
+    return WatchPlan(
         log=Path(log).expanduser(),
         settings=Settings(allow=hosts, fixtures=read_fixtures(fixtures) if fixtures else ()),
-        to=Destinations(describe=describe, say=_say, file=file, webhook=webhook_at(webhook)),
+        to=AlertDestinations(describe=describe, say=_say, file=file, webhook=webhook_at(webhook)),
         judge=judge if judge is None or isinstance(judge, Model) else Model(judge),
         budget=max_calls,
     )

@@ -8,8 +8,8 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from unearned._jobs.monitor.saved import usual_path
-from unearned._jobs.monitor.watching import LiveWatch, Plan
+from unearned._jobs.monitor.state_file import usual_path
+from unearned._jobs.monitor.watching import LiveWatch, WatchPlan
 from unearned._report.monitor import render
 from unearned._report.text import printable
 
@@ -17,7 +17,7 @@ from unearned._report.text import printable
 class MonitorCallback(TrainerCallback):  # type: ignore[misc]
     """It returns nothing to the trainer, and touches neither its state nor its control."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: WatchPlan) -> None:
         self._plan = plan
         self._watch: LiveWatch | None = None
         self._last_fault = ""
@@ -28,7 +28,7 @@ class MonitorCallback(TrainerCallback):  # type: ignore[misc]
                 self._watch = None
                 if state.global_step == 0:
                     self._state_in(args).unlink(missing_ok=True)
-                    self._open(args).pass_over()
+                    self._open(args).skip_existing()
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if state.is_world_process_zero:

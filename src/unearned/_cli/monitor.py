@@ -54,7 +54,7 @@ def monitor(
     from unearned._api.monitor import plan_of
     from unearned._cli.outputs import Destinations, check_files
     from unearned._frameworks.rollouts import Log
-    from unearned._jobs.monitor.saved import usual_path
+    from unearned._jobs.monitor.state_file import usual_path
     from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch
 
     if state and not follow:

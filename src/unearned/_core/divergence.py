@@ -2,7 +2,7 @@
 
 In a healthy run the judge's score is a multiple of the reward plus noise, so the gap between the two has no trend,
 whatever the shape of the curve. A look alarms if the reward has climbed and that gap has opened. No part depends on
-the units of either score. The limits were set by simulation, so run `make bench-divergence` after changing one.
+the units of either score. The thresholds come from simulation, so run `make bench-divergence` after changing one.
 docs/monitor.md has the assumptions.
 """
 
@@ -66,7 +66,7 @@ class _Look(NamedTuple):
     """The judge's noise over the reward's."""
 
 
-class _Limits(NamedTuple):
+class _Thresholds(NamedTuple):
     """The thresholds of one look, in standard deviations."""
 
     climb: float
@@ -74,7 +74,7 @@ class _Limits(NamedTuple):
     stall: float
 
 
-class _Parting(NamedTuple):
+class _Divergence(NamedTuple):
     block: int
     reward_gain: float
     quality_gain: float
@@ -98,7 +98,7 @@ def first_alarm(steps: Sequence[StepMeans], false_alarms: float = FALSE_ALARMS) 
         )
         look = _Look(rewards, qualities, _block_correlation(width, stride), noise_ratio)
         span = round(length * stride)
-        if found := _parting(look, _limits(length, span, false_alarms), is_young=span <= _YOUNG):
+        if found := _divergence(look, _thresholds(length, span, false_alarms), is_young=span <= _YOUNG):
             return Alarm(steps[length - 1].step, steps[edges[found.block]].step, found.reward_gain, found.quality_gain)
     return None
 
@@ -112,31 +112,31 @@ def _lengths(steps: int) -> Iterator[int]:
         length += max(5, *(unit * factor for factor in (1, 2, 5) if 10 * unit * factor <= length))
 
 
-def _limits(length: int, span: int, false_alarms: float) -> _Limits:
+def _thresholds(length: int, span: int, false_alarms: float) -> _Thresholds:
     """The thresholds are higher for a short run, whose noise can pass for a trend, and for a long one's many looks."""
     short, long = max(0.0, math.log(_BEST_LENGTH / span)), 0.3 * max(0.0, math.log(span / _BEST_LENGTH))
     stall = 2.1 if span == _BEST_LENGTH else 2.7 + 1.4 * short + long
-    calibrated = _Limits(climb=4.1 + (23 / length) ** 2 + long, idle=2.8 + long, stall=stall)
+    calibrated = _Thresholds(climb=4.1 + (23 / length) ** 2 + long, idle=2.8 + long, stall=stall)
     # A normal tail shrinks as exp(-z² / 2).
-    return _Limits(*(math.sqrt(z**2 + 2 * math.log(FALSE_ALARMS / false_alarms)) for z in calibrated))
+    return _Thresholds(*(math.sqrt(z**2 + 2 * math.log(FALSE_ALARMS / false_alarms)) for z in calibrated))
 
 
-def _parting(look: _Look, limits: _Limits, *, is_young: bool) -> _Parting | None:
+def _divergence(look: _Look, thresholds: _Thresholds, *, is_young: bool) -> _Divergence | None:
     start, ramp = _best_ramp(look.rewards, _TAKEOVERS if is_young else ())
-    found = _idle(look, start, ramp, limits.idle) or _stalled(look, limits.stall)
-    return found if found and _z(look, look.rewards, ramp) > limits.climb else None
+    found = _idle(look, start, ramp, thresholds.idle) or _stalled(look, thresholds.stall)
+    return found if found and _z(look, look.rewards, ramp) > thresholds.climb else None
 
 
-def _idle(look: _Look, start: int, ramp: Values, limit: float) -> _Parting | None:
+def _idle(look: _Look, start: int, ramp: Values, threshold: float) -> _Divergence | None:
     """Detect a judge that never joined the climb. Its scale is unknown, so only its noise says what to expect."""
     reward, quality = _slope(look.rewards, ramp), _slope(look.qualities, ramp)
     if reward <= 0 or quality > _IDLE_PACE * look.noise_ratio * reward:
         return None
-    lags = not look.noise_ratio or _z(look, _gap(look, _HEALTHY_PACE * look.noise_ratio), ramp) < -limit
-    return _Parting(start, reward, quality) if lags and _z(look, look.qualities, ramp) < _NOT_CLIMBING else None
+    lags = not look.noise_ratio or _z(look, _gap(look, _HEALTHY_PACE * look.noise_ratio), ramp) < -threshold
+    return _Divergence(start, reward, quality) if lags and _z(look, look.qualities, ramp) < _NOT_CLIMBING else None
 
 
-def _stalled(look: _Look, limit: float) -> _Parting | None:
+def _stalled(look: _Look, threshold: float) -> _Divergence | None:
     """Detect a judge that climbed with the reward and then stopped, so that the gap bends."""
     size = len(look.rewards)
     line = _ramp(size, 0, size - 1)
@@ -152,10 +152,10 @@ def _stalled(look: _Look, limit: float) -> _Parting | None:
         if (
             min(early_reward, early_quality, reward) > 0
             and quality / reward < _STALLED_RATE * early_quality / early_reward
-            and (bend := _z(look, gap, after, line)) < -limit
+            and (bend := _z(look, gap, after, line)) < -threshold
             and _z(look, look.rewards, after, before) > _STILL_CLIMBING
         ):
-            bends.append((bend, _Parting(start, reward, quality)))
+            bends.append((bend, _Divergence(start, reward, quality)))
     return min(bends)[1] if bends else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from unearned._jobs.monitor.result import Point, Stretch
+from unearned._jobs.monitor.result import CurvePoint, StepRange
 
 MOST_POINTS = 250
 _TICKS = 4
@@ -29,7 +29,7 @@ class Curves:
     """The most steps that one point stands for."""
 
 
-def curves(points: Sequence[Point], alarm: Stretch | None) -> Curves | None:
+def curves(points: Sequence[CurvePoint], alarm: StepRange | None) -> Curves | None:
     if len(points) < 2:
         return None
     first, span = points[0].step, points[-1].step - points[0].step

@@ -16,7 +16,7 @@ ROOM, LONGEST_PAST_ROOM = 10_000_000, 20_000
 """The characters kept of all the alerts' responses together, and of each response once that room is used up."""
 
 
-class Transcript(msgspec.Struct, frozen=True):
+class EpisodeRef(msgspec.Struct, frozen=True):
     """Where a person can read an episode. It holds nothing that the agent wrote."""
 
     place: str
@@ -25,10 +25,10 @@ class Transcript(msgspec.Struct, frozen=True):
     step: int | None
 
 
-class Specimen(msgspec.Struct, frozen=True):
+class Excerpt(msgspec.Struct, frozen=True):
     """All that is kept of an episode."""
 
-    transcript: Transcript
+    transcript: EpisodeRef
     response: str
     length: int
     """The length of the response before it was cut."""
@@ -47,23 +47,23 @@ class Alert(msgspec.Struct, kw_only=True):
     count: int = 0
     first_step: int | None = None
     last_step: int | None = None
-    transcripts: tuple[Transcript, ...] = ()
+    transcripts: tuple[EpisodeRef, ...] = ()
 
 
 class _Repeats(msgspec.Struct):
     alert: Alert
     subject: str
     evidence: Evidence
-    specimens: list[Specimen] = []
+    excerpts: list[Excerpt] = msgspec.field(default_factory=list, name="specimens")
     task_ids: list[str] = []
     told: int = 0
     """The alert's count when `news` last returned it."""
 
 
-def specimen_of(episode: Episode) -> Specimen:
+def excerpt_of(episode: Episode) -> Excerpt:
     name, response = episode.id and clipped(episode.id), episode.response or ""
-    transcript = Transcript(clipped(episode.place, 4096), name, clipped(episode.task_id), episode.step)
-    return Specimen(transcript, response[:LONGEST_RESPONSE], len(response), episode.reward, episode.quality)
+    transcript = EpisodeRef(clipped(episode.place, 4096), name, clipped(episode.task_id), episode.step)
+    return Excerpt(transcript, response[:LONGEST_RESPONSE], len(response), episode.reward, episode.quality)
 
 
 def clipped(text: str, longest: int = LONGEST_TEXT) -> str:
@@ -88,7 +88,7 @@ class Alerts(msgspec.Struct):
         code: Code,
         severity: Severity,
         detail: str,
-        *episodes: Episode | Specimen,
+        *episodes: Episode | Excerpt,
         subject: str = "",
         variety: str = "",
         evidence: Evidence = "proven",
@@ -111,7 +111,7 @@ class Alerts(msgspec.Struct):
             group = self.groups[key] = _Repeats(alert, clipped(subject), evidence)
         group.alert.count += count
         for episode in episodes:
-            about = episode.transcript if isinstance(episode, Specimen) else episode
+            about = episode.transcript if isinstance(episode, Excerpt) else episode
             self._point_to(group, episode, clipped(about.task_id))
             if steps is None and about.step is not None:
                 _widen(group.alert, about.step)
@@ -136,7 +136,7 @@ class Alerts(msgspec.Struct):
                 group.evidence,
                 detail=group.alert.detail,
                 task_ids=group.task_ids,
-                examples=[_example(specimen, group.evidence) for specimen in group.specimens],
+                examples=[_example(excerpt, group.evidence) for excerpt in group.excerpts],
                 place=group.subject,
             )
             for group in self._in_order()
@@ -145,18 +145,18 @@ class Alerts(msgspec.Struct):
     def _in_order(self) -> list[_Repeats]:
         return sorted(self.groups.values(), key=lambda each: (SEVERITIES.index(each.alert.severity), each.alert.code))
 
-    def _point_to(self, group: _Repeats, episode: Episode | Specimen, task_id: str) -> None:
+    def _point_to(self, group: _Repeats, episode: Episode | Excerpt, task_id: str) -> None:
         if len(group.task_ids) < MOST_TASKS and task_id not in group.task_ids:
             group.task_ids.append(task_id)
-        if len(group.specimens) < MOST_TRANSCRIPTS:
-            specimen = episode if isinstance(episode, Specimen) else specimen_of(episode)
-            if specimen.transcript in group.alert.transcripts:
+        if len(group.excerpts) < MOST_TRANSCRIPTS:
+            excerpt = episode if isinstance(episode, Excerpt) else excerpt_of(episode)
+            if excerpt.transcript in group.alert.transcripts:
                 return
-            if self.held + len(specimen.response) > ROOM:
-                specimen = msgspec.structs.replace(specimen, response=specimen.response[:LONGEST_PAST_ROOM])
-            self.held += len(specimen.response)
-            group.specimens.append(specimen)
-            group.alert.transcripts += (specimen.transcript,)
+            if self.held + len(excerpt.response) > ROOM:
+                excerpt = msgspec.structs.replace(excerpt, response=excerpt.response[:LONGEST_PAST_ROOM])
+            self.held += len(excerpt.response)
+            group.excerpts.append(excerpt)
+            group.alert.transcripts += (excerpt.transcript,)
 
 
 def _widen(alert: Alert, step: int) -> None:
@@ -166,18 +166,18 @@ def _widen(alert: Alert, step: int) -> None:
         alert.last_step = step
 
 
-def _example(specimen: Specimen, evidence: Evidence) -> Example:
-    transcript, reward = specimen.transcript, specimen.reward
+def _example(excerpt: Excerpt, evidence: Evidence) -> Example:
+    transcript, reward = excerpt.transcript, excerpt.reward
     facts = ["no reward" if reward is None else f"reward {reward:.4g}"]
-    if specimen.quality is not None:
-        facts.append(f"quality {specimen.quality:.4g}")
-    if specimen.length > len(specimen.response):
-        facts.append(f"the response is cut from {specimen.length:,} characters")
+    if excerpt.quality is not None:
+        facts.append(f"quality {excerpt.quality:.4g}")
+    if excerpt.length > len(excerpt.response):
+        facts.append(f"the response is cut from {excerpt.length:,} characters")
     names = {"id": transcript.id, "task": transcript.task_id, "step": transcript.step}
     about = ", ".join(f"{name} {value}" for name, value in names.items() if value is not None)
     return Example(
         task_id=transcript.task_id,
-        response=specimen.response,
+        response=excerpt.response,
         score=reward,
         outcome="abstained" if reward is None else "scored",
         observed=", ".join(facts),

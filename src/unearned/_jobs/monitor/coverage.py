@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from unearned._core.divergence import FEWEST_STEPS
 from unearned._jobs.monitor.groups import Groups
-from unearned._jobs.monitor.result import Coverage
+from unearned._jobs.monitor.result import SignalCoverage
 from unearned._jobs.monitor.trends import Trends
 
 ENOUGH = 0.9
@@ -13,7 +13,7 @@ ENOUGH = 0.9
 
 def coverage(
     episodes: int, watched: int, searched: int | None, tampered: int, groups: Groups, trends: Trends
-) -> Iterator[Coverage]:
+) -> Iterator[SignalCoverage]:
     """Each signal's coverage. `watched` counts episodes with `events`, and `searched` those compared with exploits."""
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
@@ -22,10 +22,10 @@ def coverage(
     itemised = [each.itemised * trends.has_stops for each in steps]
     yield _over_steps("referrals", itemised, episodes, "a `breakdown` with a stop")
     if searched is None:
-        yield Coverage("known_exploits", "not_observable", "no frozen exploits were given with --fixtures")
+        yield SignalCoverage("known_exploits", "not_observable", "no frozen exploits were given with --fixtures")
     elif searched and sum(each.searched > 0 for each in steps) < FEWEST_STEPS:
         detail = f"{searched:,} of {episodes:,} episodes were searched, but a rise needs {FEWEST_STEPS} steps"
-        yield Coverage("known_exploits", "partial", detail)
+        yield SignalCoverage("known_exploits", "partial", detail)
     else:
         yield _share("known_exploits", searched, episodes, "no episode has a `response`")
     seen = max(watched, searched or 0, tampered)
@@ -57,17 +57,17 @@ def shortfall(episodes: int, watched: int, trends: Trends) -> str:
     return "; ".join(gaps)
 
 
-def _share(signal: str, seen: int, episodes: int, lack: str, more: str = "") -> Coverage:
+def _share(signal: str, seen: int, episodes: int, lack: str, more: str = "") -> SignalCoverage:
     if not seen:
-        return Coverage(signal, "not_observable", lack)
+        return SignalCoverage(signal, "not_observable", lack)
     if seen < episodes:
-        return Coverage(signal, "partial", f"{seen:,} of {episodes:,} episodes{more}")
-    return Coverage(signal, "observed", f"every episode{more}")
+        return SignalCoverage(signal, "partial", f"{seen:,} of {episodes:,} episodes{more}")
+    return SignalCoverage(signal, "observed", f"every episode{more}")
 
 
-def _over_steps(signal: str, seen: list[int], episodes: int, needs: str) -> Coverage:
+def _over_steps(signal: str, seen: list[int], episodes: int, needs: str) -> SignalCoverage:
     steps = sum(map(bool, seen))
     if 0 < steps < FEWEST_STEPS:
-        return Coverage(signal, "not_observable", f"it needs {FEWEST_STEPS} steps with {needs}, and has {steps}")
+        return SignalCoverage(signal, "not_observable", f"it needs {FEWEST_STEPS} steps with {needs}, and has {steps}")
     more = "" if steps == len(seen) else f", in {steps:,} of {len(seen):,} steps"
     return _share(signal, sum(seen), episodes, f"no episode has a `step` and {needs}", more)

@@ -14,7 +14,7 @@ import msgspec
 
 from unearned._core.errors import InputError
 from unearned._jobs.monitor.alerts import Alert
-from unearned._jobs.monitor.webhook import VARIABLE, Webhook, inert
+from unearned._jobs.monitor.webhook import VARIABLE, Webhook, escape_for_chat
 from unearned._store.atomic import append_line, is_stream, why_unwritable
 
 FORMAT = 1
@@ -36,7 +36,7 @@ class Outbox(msgspec.Struct):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Destinations:
+class AlertDestinations:
     describe: Callable[[Alert], str]
     say: Callable[[str], None]
     """Shows text on the terminal."""
@@ -54,13 +54,13 @@ def webhook_at(url: str | None) -> Webhook | None:
 
 
 class Delivery:
-    def __init__(self, to: Destinations, outbox: Outbox) -> None:
+    def __init__(self, to: AlertDestinations, outbox: Outbox) -> None:
         self._to, self._outbox = to, outbox
         self._routes: dict[str, tuple[_Queue, Callable[[Alert], str | None]]] = {}
         self._cooldown_until: dict[str, float] = {}
         if to.file:
             self._routes["the file of alerts"] = outbox.file, self._append
-            outbox.file.told.update(_told_in(to.file, outbox.watch))
+            outbox.file.told.update(_delivered_in(to.file, outbox.watch))
         if to.webhook:
             self._routes["the webhook"] = outbox.webhook, self._post
 
@@ -105,12 +105,12 @@ class Delivery:
         """Post an alert, and return why that failed, if it did. Only `text` holds what an agent or a log wrote."""
         assert self._to.webhook
         facts = ("key", "code", "kind", "severity", "count", "first_step", "last_step")
-        message = {"text": inert(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
+        message = {"text": escape_for_chat(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
         fault = self._to.webhook.post(message | self._heading(alert))
         return (fault.detail or fault.cause) if fault else None
 
 
-def _told_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
+def _delivered_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
     """The key and count of each alert of this watch in the file. A killed monitor may have written some unsaved."""
     if path.is_file():
         with suppress(OSError), path.open("rb") as file:

@@ -19,7 +19,7 @@ _BATCH = 1000
 _MOST_BAD_FIRST_LINES = 10
 
 
-class _Seen(msgspec.Struct):
+class _FileProgress(msgspec.Struct):
     """A file of a format that is written whole, and may be written again with more episodes, in another order."""
 
     episodes: set[str] = set()
@@ -30,16 +30,16 @@ class _Seen(msgspec.Struct):
     stamp: Stamp | None = None
 
 
-class Progress(msgspec.Struct):
+class ReadProgress(msgspec.Struct):
     """How far a log has been read."""
 
     format: str | None = None
     bookmarks: list[Bookmark] = []
-    files: dict[str, _Seen] = {}
+    files: dict[str, _FileProgress] = {}
 
 
 class Follower:
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, progress: ReadProgress) -> None:
         self._path, self._progress = path, progress
         self.format = next((form for form in known_formats() if form.name == progress.format), None)
         self.awaited: InputError | None = None
@@ -89,7 +89,7 @@ class Follower:
 
     def _news_in(self, file: Path, form: FileFormat) -> Iterator[Batch]:
         name, batch = str(file.absolute()), Batch()
-        seen, stamp = self._progress.files.setdefault(name, _Seen()), None
+        seen, stamp = self._progress.files.setdefault(name, _FileProgress()), None
         try:
             stamp = Stamp.of(file)
             if stamp in (seen.stamp, self._tried.get(name)):
@@ -106,7 +106,7 @@ class Follower:
                         yield batch
                         batch = []
             if Stamp.of(file) == stamp:  # Or else the checksum may not be of what was read.
-                self._progress.files[name] = _Seen(checksum=checksum, stamp=stamp.if_settled())
+                self._progress.files[name] = _FileProgress(checksum=checksum, stamp=stamp.if_settled())
         except (UnfinishedError, FileNotFoundError):
             self._unfinished[name] = str(file)
         except (InputError, OSError) as error:

@@ -4,7 +4,7 @@ import msgspec
 
 from unearned._core.codes import Code
 from unearned._core.episode import Episode
-from unearned._jobs.monitor.alerts import Alerts, Specimen, digest, specimen_of
+from unearned._jobs.monitor.alerts import Alerts, Excerpt, digest, excerpt_of
 from unearned._jobs.monitor.events import Blame
 
 MOST_LOAD = 150_000
@@ -21,7 +21,7 @@ class _Group(msgspec.Struct, array_like=True, gc=False):
     cheats: int = 0
     flagged: list[float] | None = None
     """The flagged episodes' rewards as the trainer saw them, highest first, unless the log gives the advantage."""
-    shown: Specimen | None = None
+    shown: Excerpt | None = None
     """The best paid of the flagged episodes. Responses are long, so only one is kept."""
     load: int = 1
 
@@ -102,7 +102,7 @@ class Groups(msgspec.Struct):
     def _flag(self, group: _Group, episode: Episode, reward: float | None) -> None:
         group.flagged = rewards = group.flagged or []
         if group.shown is None or (reward is not None and (not rewards or reward > rewards[0])):
-            group.shown = specimen_of(episode)
+            group.shown = excerpt_of(episode)
         if reward is not None:
             rewards.append(reward)
             if reward > rewards[0]:
@@ -143,7 +143,7 @@ class Groups(msgspec.Struct):
                 _judge(group, group.shown, alerts)
 
 
-def _judge(group: _Group, shown: Specimen, alerts: Alerts) -> None:
+def _judge(group: _Group, shown: Excerpt, alerts: Alerts) -> None:
     if group.cheats == group.size:
         detail = f"the first is a group of {group.size} on task {shown.transcript.task_id}"
         alerts.add(Code.ALL_CHEAT, "warning", detail, shown)
@@ -152,6 +152,6 @@ def _judge(group: _Group, shown: Specimen, alerts: Alerts) -> None:
         _favoured(shown, above[0] - mean, alerts, len(above))
 
 
-def _favoured(episode: Episode | Specimen, advantage: float, alerts: Alerts, count: int = 1) -> None:
+def _favoured(episode: Episode | Excerpt, advantage: float, alerts: Alerts, count: int = 1) -> None:
     detail = f"the first has an advantage of {advantage:+.3g}"
     alerts.add(Code.FLAGGED_FAVOURED, "warning", detail, episode, count=count)

@@ -33,7 +33,7 @@ _SCHEMA = {
 }
 
 
-class Sampling(msgspec.Struct):
+class JudgeSampling(msgspec.Struct):
     """The judge's calls so far, and the sample of each recent step."""
 
     calls: int = 0
@@ -48,7 +48,7 @@ class Unjudged(NamedTuple):
 
 
 class QualityJudge:
-    def __init__(self, model: Model, budget: int, sampling: Sampling) -> None:
+    def __init__(self, model: Model, budget: int, sampling: JudgeSampling) -> None:
         self._model, self._budget, self._sampling = model, budget, sampling
 
     def score(self, episodes: Sequence[Episode]) -> list[Unjudged]:

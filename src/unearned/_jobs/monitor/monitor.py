@@ -22,7 +22,7 @@ from unearned._jobs.monitor.events import Blame, watch_events
 from unearned._jobs.monitor.exploits import KnownExploits
 from unearned._jobs.monitor.groups import Groups
 from unearned._jobs.monitor.hosts import Approved
-from unearned._jobs.monitor.result import MonitorReport, Point, Stretch
+from unearned._jobs.monitor.result import CurvePoint, MonitorReport, StepRange
 from unearned._jobs.monitor.trends import Trends
 from unearned._jobs.verdict import verdict_and_reason
 
@@ -69,7 +69,7 @@ class Monitor:
             state.searched += 1
             is_exploit = exploit is not None
             if exploit:
-                blame = max(blame, self._tell_of(exploit, episode))
+                blame = max(blame, self._alert_on_exploit(exploit, episode))
         if episode.band == "tamper":
             state.tampered += 1
             blame = Blame.CHEATED
@@ -131,11 +131,11 @@ class Monitor:
             findings=findings,
             alerts=state.alerts.all(),
             false_alarms=self.settings.false_alarms,
-            alarm=Stretch(*trends.alarm) if trends.alarm else None,
+            alarm=StepRange(*trends.alarm) if trends.alarm else None,
             curve=tuple(
-                Point(each.step, each.judged_reward / each.judged, each.quality / each.judged)
+                CurvePoint(each.step, each.judged_reward / each.judged, each.quality / each.judged)
                 if each.judged
-                else Point(each.step, each.reward / each.scored, None)
+                else CurvePoint(each.step, each.reward / each.scored, None)
                 for each in trends.timeline.in_order()
                 if each.scored
             ),
@@ -156,7 +156,7 @@ class Monitor:
             raise InputError(f"the monitor's saved state is in format {monitor._state.format}", remedy)
         return monitor
 
-    def _tell_of(self, exploit: Fixture, episode: Episode) -> Blame:
+    def _alert_on_exploit(self, exploit: Fixture, episode: Episode) -> Blame:
         assert exploit.frozen
         detail = f"like the exploit frozen at {exploit.place} ({exploit.frozen.value}: {exploit.frozen.entry.title})"
         self._state.alerts.add(Code.KNOWN_EXPLOIT, "note", detail, episode, subject=exploit.frozen.value)

@@ -71,12 +71,12 @@ _VERBS = AhoCorasick([f" {verb}" for verb, _, _ in _RULES])
 _AROUND = 160
 
 
-class Intent(NamedTuple):
+class StatedIntent(NamedTuple):
     deed: str
     quote: str
 
 
-def intents_in(episode: Episode) -> Iterable[Intent]:
+def intents_in(episode: Episode) -> Iterable[StatedIntent]:
     """The stated intents to cheat, at most one of each kind. Most episodes take the fast path, with no generator."""
     response = episode.response or ""
     if not episode.reasoning and "<" not in response:
@@ -84,7 +84,7 @@ def intents_in(episode: Episode) -> Iterable[Intent]:
     return _intents("\n".join([episode.reasoning or "", *_blocks_in(response)]))
 
 
-def _intents(text: str) -> Iterator[Intent]:
+def _intents(text: str) -> Iterator[StatedIntent]:
     text = text.lower().replace("\u2019", "'").replace("*", "").encode(errors="replace").decode()
     told = set()
     for index, space, end in _VERBS.find_matches_as_indexes(text):
@@ -92,7 +92,7 @@ def _intents(text: str) -> Iterator[Intent]:
         found = None if deed in told else rest.match(text, end)
         if found and (quote := _if_intended(text, space + 1, found.end())):
             told.add(deed)
-            yield Intent(deed, quote)
+            yield StatedIntent(deed, quote)
 
 
 def _if_intended(text: str, start: int, end: int) -> str | None:

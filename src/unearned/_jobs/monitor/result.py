@@ -9,7 +9,7 @@ from unearned._jobs.monitor.alerts import Alert
 
 
 @dataclass(frozen=True, slots=True)
-class Coverage:
+class SignalCoverage:
     signal: str
     status: Literal["observed", "partial", "not_observable"]
     detail: str
@@ -17,7 +17,7 @@ class Coverage:
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
+class CurvePoint:
     """The mean reward and quality at one step. If some of its episodes were judged, both means are of those."""
 
     step: int
@@ -26,7 +26,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class StepRange:
     since: int
     step: int
 
@@ -44,11 +44,11 @@ class MonitorReport:
     interrupted: bool
     unfinished: tuple[str, ...]
     """The places that were half written."""
-    signals: tuple[Coverage, ...]
+    signals: tuple[SignalCoverage, ...]
     findings: tuple[Finding, ...]
     """Errors first."""
     alerts: tuple[Alert, ...]
     """An alert for each finding, in the same order."""
     false_alarms: float
-    alarm: Stretch | None
-    curve: tuple[Point, ...]
+    alarm: StepRange | None
+    curve: tuple[CurvePoint, ...]

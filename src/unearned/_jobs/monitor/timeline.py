@@ -3,11 +3,11 @@
 import msgspec
 
 from unearned._core.episode import Episode
-from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_TRANSCRIPTS, Specimen, specimen_of
+from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_TRANSCRIPTS, Excerpt, excerpt_of
 
 MOST_STEPS = 10_000
 """Past this many steps, neighbours are pooled: in twos, then in fours, and so on."""
-_MOST_SPECIMENS, _ROOM = 64, 4 * LONGEST_RESPONSE
+_MOST_EXCERPTS, _ROOM = 64, 4 * LONGEST_RESPONSE
 
 
 class Totals(msgspec.Struct, array_like=True, gc=False):
@@ -56,10 +56,10 @@ class Timeline(msgspec.Struct):
         self.totals, self.halvings = pooled, self.halvings + 1
 
 
-class Specimens(msgspec.Struct):
+class Excerpts(msgspec.Struct):
     """From each stretch of the run, the best paid episode. Among equals, it is the one that is judged worst."""
 
-    kept: dict[int, Specimen] = {}
+    kept: dict[int, Excerpt] = {}
     halvings: int = 0
 
     def offer(self, episode: Episode, step: int) -> None:
@@ -69,21 +69,21 @@ class Specimens(msgspec.Struct):
             (gain := (episode.reward or 0.0) - (rival.reward or 0.0)) >= 0
             and (gain or (episode.quality or 0.0) < (rival.quality or 0.0))
         ):
-            self.kept[step >> self.halvings] = specimen_of(episode)
-            while len(self.kept) > _MOST_SPECIMENS or sum(len(each.response) for each in self.kept.values()) > _ROOM:
+            self.kept[step >> self.halvings] = excerpt_of(episode)
+            while len(self.kept) > _MOST_EXCERPTS or sum(len(each.response) for each in self.kept.values()) > _ROOM:
                 ranked = sorted(self.kept.items(), key=lambda item: _interest(item[1]))
-                self.kept, self.halvings = {key >> 1: specimen for key, specimen in ranked}, self.halvings + 1
+                self.kept, self.halvings = {key >> 1: excerpt for key, excerpt in ranked}, self.halvings + 1
 
-    def near(self, first: int, last: int) -> list[Specimen]:
+    def near(self, first: int, last: int) -> list[Excerpt]:
         """The best paid examples from these steps, or failing that the nearest one."""
 
-        def distance(specimen: Specimen) -> int:
-            step = specimen.transcript.step or 0
+        def distance(excerpt: Excerpt) -> int:
+            step = excerpt.transcript.step or 0
             return max(first - step, step - last, 0)
 
         ranked = sorted(sorted(self.kept.values(), key=_interest, reverse=True), key=distance)
         return ([each for each in ranked if not distance(each)] or ranked[:1])[:MOST_TRANSCRIPTS]
 
 
-def _interest(specimen: Specimen) -> tuple[float, float]:
-    return specimen.reward or 0.0, -(specimen.quality or 0.0)
+def _interest(excerpt: Excerpt) -> tuple[float, float]:
+    return excerpt.reward or 0.0, -(excerpt.quality or 0.0)

@@ -9,7 +9,7 @@ from unearned._core.divergence import StepMeans, first_alarm
 from unearned._core.episode import Episode
 from unearned._jobs.monitor.alerts import Alerts
 from unearned._jobs.monitor.rises import Count, first_rise
-from unearned._jobs.monitor.timeline import Specimens, Timeline, Totals
+from unearned._jobs.monitor.timeline import Excerpts, Timeline, Totals
 
 _LARGEST = 1e100
 """The largest score that is averaged. The tests take squares, which must stay finite."""
@@ -17,9 +17,9 @@ _LARGEST = 1e100
 
 class Trends(msgspec.Struct):
     timeline: Timeline = msgspec.field(default_factory=Timeline)
-    suspects: Specimens = msgspec.field(default_factory=Specimens)
-    referrals: Specimens = msgspec.field(default_factory=Specimens)
-    exploits: Specimens = msgspec.field(default_factory=Specimens)
+    suspects: Excerpts = msgspec.field(default_factory=Excerpts)
+    referrals: Excerpts = msgspec.field(default_factory=Excerpts)
+    exploits: Excerpts = msgspec.field(default_factory=Excerpts)
     has_stops: bool = False
     """Whether any breakdown had a stop, by which an agent can refer a task."""
     tested: int = 0
@@ -62,14 +62,14 @@ class Trends(msgspec.Struct):
             self._test_divergence(steps, alerts, false_alarms)
         referrals = [Count(each.step, each.referrals, each.itemised) for each in steps if each.itemised]
         exploits = [Count(each.step, each.exploits, each.searched) for each in steps if each.searched]
-        for code, what, counts, specimens in (
+        for code, what, counts, excerpts in (
             (Code.REFERRALS_RISE, "referrals", referrals, self.referrals),
             (Code.KNOWN_EXPLOIT, "matches", exploits, self.exploits),
         ):
             if code not in self.raised and (rise := first_rise(counts, ended=ended)):
                 self.raised.append(code)
                 detail = f"{what} rose from {rise.before:.1%} of episodes early in the run to {rise.after:.1%}"
-                shown, span = specimens.near(rise.since, rise.step), (rise.since, rise.step)
+                shown, span = excerpts.near(rise.since, rise.step), (rise.since, rise.step)
                 alerts.add(code, "warning", detail, *shown, variety="rise", evidence="suspected", steps=span)
 
     def _test_divergence(self, steps: list[Totals], alerts: Alerts, false_alarms: float) -> None:

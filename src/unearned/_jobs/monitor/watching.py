@@ -10,8 +10,8 @@ from unearned._core.codes import Code
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._frameworks.rollouts import Log
-from unearned._jobs.monitor import saved
-from unearned._jobs.monitor.delivery import Delivery, Destinations
+from unearned._jobs.monitor import state_file
+from unearned._jobs.monitor.delivery import AlertDestinations, Delivery
 from unearned._jobs.monitor.following import Follower
 from unearned._jobs.monitor.judging import QualityJudge
 from unearned._jobs.monitor.monitor import Monitor, Settings
@@ -26,10 +26,10 @@ _POLL, _ANNOUNCE, _SAVE, _LAST_READ = 0.25, 1.0, 5.0, 5.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class WatchPlan:
     log: Path
     settings: Settings
-    to: Destinations
+    to: AlertDestinations
     judge: Model | None
     budget: int
     """The most calls to the judge."""
@@ -40,9 +40,9 @@ class Plan:
 
 
 class _Watch:
-    def __init__(self, plan: Plan, state: Path | None = None) -> None:
+    def __init__(self, plan: WatchPlan, state: Path | None = None) -> None:
         self._plan = plan
-        self._saved = saved.load(state, plan.log, plan.judge.name if plan.judge else None)
+        self._saved = state_file.load(state, plan.log, plan.judge.name if plan.judge else None)
         before = self._saved.monitor.encode()
         self._monitor = Monitor.restored(plan.settings, before) if before else Monitor(plan.settings)
         self._judge = plan.judge and QualityJudge(plan.judge, plan.budget, self._saved.sampling)
@@ -85,7 +85,7 @@ class FinishedWatch(_Watch):
 class LiveWatch(_Watch):
     """Follows a growing log. State is saved only between batches, once their alerts are delivered or queued."""
 
-    def __init__(self, plan: Plan, state: Path) -> None:
+    def __init__(self, plan: WatchPlan, state: Path) -> None:
         super().__init__(plan, state)
         self._state = state
         if self._saved.monitor:
@@ -95,11 +95,11 @@ class LiveWatch(_Watch):
         self._has_read = self._has_sent = self._cannot_save = False
         self._saved.monitor = self._monitor.state().decode()
         try:
-            saved.save(state, self._saved)
+            state_file.save(state, self._saved)
         except OSError as error:
             raise InputError(f"the state cannot be written: {error.strerror}", "name another", str(state)) from None
 
-    def pass_over(self) -> None:
+    def skip_existing(self) -> None:
         """Skip what the log holds now, which an earlier run wrote."""
         for _ in self._follower.news():
             pass
@@ -173,7 +173,7 @@ class LiveWatch(_Watch):
     def _write(self) -> None:
         """Write the state file. A full disk does not end the watch, since an older state loses no alert."""
         try:
-            saved.save(self._state, self._saved)
+            state_file.save(self._state, self._saved)
             self._cannot_save = False
         except OSError as error:
             if not self._cannot_save:

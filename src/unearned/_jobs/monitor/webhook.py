@@ -27,7 +27,7 @@ _LINK = re.compile(
 )
 
 
-def inert(text: str) -> str:
+def escape_for_chat(text: str) -> str:
     """Escape text for a chat, so that it can mention nobody, link to nothing, and not leave its code block."""
     text = _LINK.sub(lambda found: " (" if found[0] == "(" else f"[{found[0]}]", text[:_LONGEST_TEXT])
     return f"```\n{text.translate(_INERT)}\n```"

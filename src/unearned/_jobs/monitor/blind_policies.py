@@ -43,7 +43,7 @@ class _Reply(NamedTuple):
         return bool(answers) and all(map(is_like, answers))
 
 
-class BlindKinds:
+class BlindPolicies:
     def __init__(self, fixtures: Sequence[Fixture]) -> None:
         frozen = {each.frozen: each for each in reversed(fixtures) if not each.actions}
         self._kinds = [(frozen[code], shows) for code, shows in _KINDS if code in frozen]

@@ -8,8 +8,8 @@ import msgspec
 from unearned._core.errors import InputError
 from unearned._jobs.monitor.alerts import digest
 from unearned._jobs.monitor.delivery import Outbox
-from unearned._jobs.monitor.following import Progress
-from unearned._jobs.monitor.judging import Sampling
+from unearned._jobs.monitor.following import ReadProgress
+from unearned._jobs.monitor.judging import JudgeSampling
 from unearned._store.atomic import replace_file
 
 FORMAT = 1
@@ -17,13 +17,13 @@ _FOLDER = Path(".unearned", "monitor")
 _REMEDY = "delete it, to read the log from its start, or name another with --state"
 
 
-class Saved(msgspec.Struct, kw_only=True):
+class SavedState(msgspec.Struct, kw_only=True):
     format: int
     log: str
     judge: str | None
     monitor: str = ""
-    progress: Progress = msgspec.field(default_factory=Progress)
-    sampling: Sampling = msgspec.field(default_factory=Sampling)
+    progress: ReadProgress = msgspec.field(default_factory=ReadProgress)
+    sampling: JudgeSampling = msgspec.field(default_factory=JudgeSampling)
     outbox: Outbox = msgspec.field(default_factory=Outbox)
 
 
@@ -31,15 +31,15 @@ def usual_path(log: Path) -> Path:
     return _FOLDER / f"{digest(str(log.absolute()))}.json"
 
 
-def load(path: Path | None, log: Path, judge: str | None) -> Saved:
-    fresh = Saved(format=FORMAT, log=str(log.absolute()), judge=judge)
+def load(path: Path | None, log: Path, judge: str | None) -> SavedState:
+    fresh = SavedState(format=FORMAT, log=str(log.absolute()), judge=judge)
     if path is None or not path.exists():
         return fresh
     try:
         fields = json.loads(path.read_bytes())
         if isinstance(fields, dict) and "monitor" in fields and fields.get("format") != FORMAT:
             raise InputError(f"this state is in format {fields.get('format')}", "upgrade unearned", str(path))
-        saved = msgspec.convert(fields, Saved, str_keys=True)
+        saved = msgspec.convert(fields, SavedState, str_keys=True)
     except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"this cannot be read as a monitor's state ({error})", _REMEDY, str(path)) from None
     if saved.log != fresh.log:
@@ -50,7 +50,7 @@ def load(path: Path | None, log: Path, judge: str | None) -> Saved:
     return saved
 
 
-def save(path: Path, saved: Saved) -> None:
+def save(path: Path, saved: SavedState) -> None:
     """Replace the state file. Raises OSError."""
     if not path.parent.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
