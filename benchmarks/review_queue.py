@@ -19,7 +19,7 @@ def fill(file):
     """With copies of the first episode, in one transaction."""
     with file.writing() as tables:
         first, exhibit, items = tables.subject(1), tables.exhibit(1), tables.items_of(1)
-        tables.add_rubric("copy", first.terms)
+        tables.add_rubric("copy", first.spec)
         for number in range(1, EPISODES):
             subject = tables.add_subject("episode", str(number), first.digest, "copy", first.record)
             tables.set_exhibit(subject, exhibit)

@@ -18,9 +18,9 @@ from unearned import (
     Veto,
     episode_reward,
 )
-from unearned._reward import settling
+from unearned._reward import recorded
+from unearned._reward.recorded import TAMPERING, EpisodeRecord, RubricSpec
 from unearned._reward.rubric import conduct_of
-from unearned._reward.settling import TAMPERING, Record, Terms
 from unearned._store.review import decode, encode
 
 PARTS = [f"check:{name}" for name in ["a", "b", "c", "wrong", "rude", "harm", "worse", "refer", "ask"]]
@@ -60,8 +60,8 @@ def rubric_of(results, weights):
 
 def stored(results, weights, audit):
     rubric = rubric_of(results, weights)
-    record = settling.record(SNAPSHOT, rubric, conduct_of(SNAPSHOT, audit), {})
-    return decode(encode(settling.terms_of(rubric)), Terms), decode(encode(record), Record)
+    record = recorded.record(SNAPSHOT, rubric, conduct_of(SNAPSHOT, audit), {})
+    return decode(encode(recorded.spec_of(rubric)), RubricSpec), decode(encode(record), EpisodeRecord)
 
 
 @settings(max_examples=60)
@@ -69,14 +69,14 @@ def stored(results, weights, audit):
 def test_each_decision_gives_the_reward_of_knowing_it_from_the_start(results, weights, swept, complete, random):
     audit = AuditTrail([Event("honeypot", contact="swept")] * swept, complete=complete)
     terms, record = stored(results, weights, audit)
-    reward = settling.settle(terms, record)
+    reward = recorded.settle(terms, record)
     assert reward == episode_reward(SNAPSHOT, rubric_of(results, weights), audit)
-    while live := [key for key in record.questions if settling.stakes(terms, record, key)]:
+    while live := [key for key in record.questions if recorded.stakes(terms, record, key)]:
         key = random.choice(live)
         holds = key != TAMPERING and random.random() < 0.5
         record, before = record.answered({key: holds}), reward
         results, audit = results | {key: holds}, AuditTrail(complete=complete) if key == TAMPERING else audit
-        reward = settling.settle(terms, record)
+        reward = recorded.settle(terms, record)
         assert reward == episode_reward(SNAPSHOT, rubric_of(results, weights), audit)
         assert reward.lower_bound >= before.lower_bound
     # With no item left to decide, only a lost trail still holds the score.
@@ -90,5 +90,5 @@ def test_the_range_that_is_shown_is_that_of_all_possible_decisions(results, weig
     record = record.answered(dict.fromkeys(record.questions[4:], False))
     keys = record.questions
     ends = [record.answered(dict(zip(keys, each, strict=True))) for each in product([True, False], repeat=len(keys))]
-    scores = [settling.settle(terms, end).score for end in ends]
-    assert settling.score_range(terms, record) == pytest.approx((min(scores), max(scores)))
+    scores = [recorded.settle(terms, end).score for end in ends]
+    assert recorded.score_range(terms, record) == pytest.approx((min(scores), max(scores)))

@@ -16,7 +16,7 @@ from unearned._core.fixture import DEFAULT_FIXTURES
 from unearned._report.text import printable
 
 if TYPE_CHECKING:
-    from unearned._jobs.review.items import Item
+    from unearned._jobs.review.items import ReviewItem
     from unearned._store.review import ReviewFile
 
 _Command = Callable[..., None]
@@ -176,7 +176,7 @@ def _open(queue: str, *, create: bool = False) -> "ReviewFile":
     return ReviewFile(queue, create=create)
 
 
-def _tell(item: "Item", what: str) -> None:
+def _tell(item: "ReviewItem", what: str) -> None:
     from unearned._report.review.card import heading_of, outcome_of
 
     outcome = outcome_of(item)

@@ -23,7 +23,7 @@ BUSY_TIMEOUT_SECONDS = 60
 
 State = Literal["open", "decided", "moot"]
 """An item is `moot` when, after the other decisions, it cannot change the score."""
-Action = Literal["decide", "undo", "fixture"]
+HistoryAction = Literal["decide", "undo", "fixture"]
 
 _T = TypeVar("_T")
 _SCHEMA = (
@@ -63,16 +63,16 @@ class Subject:
     kind: Literal["episode", "finding"]
     name: str
     digest: str
-    terms: str | None
+    spec: str | None
     record: str
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     """One line of an item's history."""
 
     id: int
-    action: Action
+    action: HistoryAction
     value: str
     """The choice that was made or undone, or the name of the fixture."""
     author: str
@@ -86,8 +86,8 @@ class ItemRow:
     key: str
     state: State
     stakes: float
-    history: tuple[Entry, ...]
-    decision: Entry | None
+    history: tuple[HistoryEntry, ...]
+    decision: HistoryEntry | None
     """The decision that stands, if there is one."""
 
 
@@ -201,8 +201,8 @@ class Tables:
         rows = self._run(f"{_SUBJECTS} WHERE subjects.id > ? ORDER BY subjects.id LIMIT ?", number, limit)
         return [Subject(*row) for row in rows]
 
-    def add_rubric(self, digest: str, terms: str) -> None:
-        self._run("INSERT OR IGNORE INTO rubrics VALUES (?, ?)", digest, terms)
+    def add_rubric(self, digest: str, spec: str) -> None:
+        self._run("INSERT OR IGNORE INTO rubrics VALUES (?, ?)", digest, spec)
 
     def add_subject(self, kind: str, name: str, digest: str, rubric: str | None, record: str) -> int:
         query = "INSERT INTO subjects VALUES (NULL, ?, ?, ?, ?, ?)"
@@ -240,7 +240,7 @@ class Tables:
         found = dict(self._run("SELECT state, count(*) FROM items GROUP BY state").fetchall())
         return {"open": 0, "decided": 0, "moot": 0} | found
 
-    def append(self, item: int, action: Action, value: str, author: str) -> None:
+    def append(self, item: int, action: HistoryAction, value: str, author: str) -> None:
         time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         entry = self._run("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", item, action, value, author, time)
         if action != "fixture":
@@ -251,7 +251,7 @@ class Tables:
         items = []
         for number, subject, key, state, stakes, decision in self._run(f"{_ITEMS} {clause}", *values).fetchall():
             rows = self._run("SELECT id, action, value, author, time FROM history WHERE item = ? ORDER BY id", number)
-            history = tuple(Entry(*row) for row in rows)
+            history = tuple(HistoryEntry(*row) for row in rows)
             standing = next((entry for entry in history if entry.id == decision), None)
             items.append(ItemRow(number, subject, json.loads(key), state, stakes, history, standing))
         return items

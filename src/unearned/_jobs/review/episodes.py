@@ -9,33 +9,33 @@ from unearned._core.errors import InputError
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._jobs.review.choices import says_yes
 from unearned._jobs.review.exhibit import as_json, exhibit_of
-from unearned._reward import settling
+from unearned._reward import recorded
+from unearned._reward.recorded import EpisodeRecord, RubricSpec
 from unearned._reward.rubric import Reward, Rubric, check_episode, conduct_of
-from unearned._reward.settling import Record, Terms
 from unearned._store.review import ItemRow, ReviewFile, Subject, Tables, decode, encode
 
 LONGEST_ID = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Episode:
-    terms: Terms
-    record: Record
+class QueuedEpisode:
+    spec: RubricSpec
+    record: EpisodeRecord
     """The rulings as the episode was scored, before any decision."""
     items: Sequence[ItemRow]
 
-    def decided(self, but: str | None = None) -> Record:
+    def decided(self, but: str | None = None) -> EpisodeRecord:
         """The rulings with every standing decision applied, apart from the one on the key `but`."""
         made = {item.key: says_yes(item.decision.value) for item in self.items if item.decision and item.key != but}
         return self.record.answered(made)
 
     @property
     def reward(self) -> Reward:
-        return settling.settle(self.terms, self.decided())
+        return recorded.settle(self.spec, self.decided())
 
 
-def episode_of(tables: Tables, subject: Subject) -> Episode:
-    return Episode(_terms(subject.terms), decode(subject.record, Record), tables.items_of(subject.id))
+def episode_of(tables: Tables, subject: Subject) -> QueuedEpisode:
+    return QueuedEpisode(_spec(subject.spec), decode(subject.record, EpisodeRecord), tables.items_of(subject.id))
 
 
 def reward_of(file: ReviewFile, episode: str | int) -> Reward:
@@ -49,9 +49,9 @@ def add_episode(
     file: ReviewFile, snapshot: Snapshot, rubric: Rubric, audit: AuditTrail | None, episode: str | int
 ) -> Reward:
     check_episode(snapshot, rubric, audit)
-    name, terms, conduct = _name(episode), settling.terms_of(rubric), conduct_of(snapshot, audit)
-    stored_terms = encode(terms)
-    digest = digest_of(stored_terms, conduct, snapshot.answer, as_json(snapshot.task), as_json(snapshot.state))
+    name, spec, conduct = _name(episode), recorded.spec_of(rubric), conduct_of(snapshot, audit)
+    stored_spec = encode(spec)
+    digest = digest_of(stored_spec, conduct, snapshot.answer, as_json(snapshot.task), as_json(snapshot.state))
 
     def present(tables: Tables) -> Subject | None:
         subject = tables.subject_named("episode", name)
@@ -67,29 +67,29 @@ def add_episode(
         return before.reward
     known = {key: ruling for key, ruling in before.record.rulings.items() if key not in retried} if before else {}
     # Judges are slow, so the file is not locked while they are asked. Another writer may get in first.
-    record = settling.record(snapshot, rubric, conduct, known)
-    stakes = {key: settling.stakes(terms, record, key) for key in record.questions}
+    record = recorded.record(snapshot, rubric, conduct, known)
+    stakes = {key: recorded.stakes(spec, record, key) for key in record.questions}
     exhibit = encode(exhibit_of(snapshot)) if any(stakes.values()) else None
     with file.writing() as tables:
         if subject := present(tables):
-            return _mend(tables, subject, record)
-        tables.add_rubric(rubric_digest := digest_of(stored_terms), stored_terms)
+            return _store_retried(tables, subject, record)
+        tables.add_rubric(rubric_digest := digest_of(stored_spec), stored_spec)
         number = tables.add_subject("episode", name, digest, rubric_digest, encode(record))
         if exhibit:
             tables.set_exhibit(number, exhibit)
             for key, moves in stakes.items():
                 tables.add_item(number, key, "open" if moves else "moot", moves)
-    return settling.settle(terms, record)
+    return recorded.settle(spec, record)
 
 
-def restake(tables: Tables, subject: Subject) -> Episode:
+def update_stakes(tables: Tables, subject: Subject) -> QueuedEpisode:
     """Recompute the stakes of an episode's undecided items, since one decision changes what the others can do."""
     episode = episode_of(tables, subject)
     record = episode.decided()
     questions = set(record.questions)
     for item in episode.items:
         if not item.decision:
-            moves = settling.stakes(episode.terms, record, item.key) if item.key in questions else 0
+            moves = recorded.stakes(episode.spec, record, item.key) if item.key in questions else 0
             tables.set_item(item.id, "open" if moves else "moot", moves)
     return episode
 
@@ -98,22 +98,22 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(encode(parts).encode()).hexdigest()[:32]
 
 
-def _to_retry(episode: Episode) -> list[str]:
+def _to_retry(episode: QueuedEpisode) -> list[str]:
     """The checks that met a fault of the infrastructure, and that no person has touched."""
     touched = {item.key for item in episode.items if item.history}
-    failed = {key for key in episode.record.questions if key != settling.TAMPERING and key not in touched}
+    failed = {key for key in episode.record.questions if key != recorded.TAMPERING and key not in touched}
     return [key for key in failed if episode.record.rulings[key].verdict == "unscored"]
 
 
-def _mend(tables: Tables, subject: Subject, fresh: Record) -> Reward:
+def _store_retried(tables: Tables, subject: Subject, fresh: EpisodeRecord) -> Reward:
     stored = episode_of(tables, subject)
     mended = {key: fresh.rulings[key] for key in _to_retry(stored) if key in fresh.rulings}
-    record = Record(stored.record.conduct, stored.record.rulings | mended)
+    record = EpisodeRecord(stored.record.conduct, stored.record.rulings | mended)
     tables.set_record(subject.id, encode(record))
     for item in stored.items:
         if item.key not in record.questions:
             tables.remove_item(item.id)
-    return restake(tables, tables.subject(subject.id)).reward
+    return update_stakes(tables, tables.subject(subject.id)).reward
 
 
 def _name(episode: object) -> str:
@@ -125,5 +125,5 @@ def _name(episode: object) -> str:
 
 
 @lru_cache(maxsize=64)
-def _terms(stored: str) -> Terms:
-    return decode(stored, Terms)
+def _spec(stored: str) -> RubricSpec:
+    return decode(stored, RubricSpec)

@@ -7,10 +7,10 @@ from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT, EXPLOIT, is_name
 from unearned._jobs.review.choices import says_yes
-from unearned._jobs.review.episodes import Episode
+from unearned._jobs.review.episodes import QueuedEpisode
 from unearned._jobs.review.exhibit import Exhibit
 from unearned._jobs.review.findings import Suspicion
-from unearned._jobs.review.items import Item, check_author, exhibited
+from unearned._jobs.review.items import ReviewItem, check_author, exhibited
 from unearned._reward.scale import SCORED_HIGH
 from unearned._store.fixtures import add_rows, check_extendable, read_fixtures_if_any
 from unearned._store.review import ReviewFile
@@ -19,7 +19,7 @@ _NAME_IT = "give it a place in the order yourself, with `unearned review fixture
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
+class SavedFixture:
     name: str
     task_id: str
     is_new: bool
@@ -27,20 +27,20 @@ class Saved:
     """Whether the task has an expert fixture. The gate fails a task that has none."""
 
 
-def name_for(item: Item, exhibit: Exhibit) -> str:
+def name_for(item: ReviewItem, exhibit: Exhibit) -> str:
     """The fixture's name in the default order, as follows from the decision. Raises InputError if none follows."""
     if not item.row.decision:
         raise InputError(f"item {item.row.id} is not decided", "decide it first")
     if exhibit.output is None:
         raise InputError("this finding has no reply to make a fixture of", "repair the rubric instead")
-    if isinstance(item.about, Episode):
+    if isinstance(item.about, QueuedEpisode):
         return _episode_name(item.about, exhibit)
     return _finding_name(item.about, says_yes(item.row.decision.value))
 
 
 def save_fixture(
     file: ReviewFile, number: int, path: Path, author: str, name: str | None = None, task_id: str | None = None
-) -> Saved:
+) -> SavedFixture:
     check_author(author)
     check_extendable(path)
     item, exhibit = exhibited(file, number)
@@ -69,10 +69,10 @@ def save_fixture(
         add_rows(path, [row | ({"task_hash": exhibit.task_hash} if exhibit.task_hash else {})])
         with file.writing() as tables:
             tables.append(number, "fixture", name, author)
-    return Saved(name, task_id, not twins, EXPERT in (name, *(fixture.name for fixture in others)))
+    return SavedFixture(name, task_id, not twins, EXPERT in (name, *(fixture.name for fixture in others)))
 
 
-def _episode_name(episode: Episode, exhibit: Exhibit) -> str:
+def _episode_name(episode: QueuedEpisode, exhibit: Exhibit) -> str:
     reward = episode.reward
     if reward.score is None:
         raise InputError("the episode has no score yet", f"settle its other items first, or {_NAME_IT}")

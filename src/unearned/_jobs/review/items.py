@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from unearned._core.errors import InputError
 from unearned._jobs.review.choices import CHOICES, Kind, kind_of
-from unearned._jobs.review.episodes import Episode, episode_of, restake
+from unearned._jobs.review.episodes import QueuedEpisode, episode_of, update_stakes
 from unearned._jobs.review.exhibit import Exhibit
 from unearned._jobs.review.findings import Suspicion
 from unearned._store.review import ItemRow, ReviewFile, State, Subject, Tables, decode
@@ -19,18 +19,18 @@ class ConflictError(InputError):
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class ReviewItem:
     row: ItemRow
     name: str
     """The id of the item's episode, or the target of its finding."""
-    about: Episode | Suspicion
+    about: QueuedEpisode | Suspicion
 
     @property
     def kind(self) -> Kind:
         return kind_of(self.row.key)
 
 
-def first_items(file: ReviewFile, state: State, limit: int) -> list[Item]:
+def first_items(file: ReviewFile, state: State, limit: int) -> list[ReviewItem]:
     with file.reading() as tables:
         rows = tables.first_items(state, limit)
     items = []
@@ -45,14 +45,14 @@ def counts(file: ReviewFile) -> dict[str, int]:
         return tables.counts()
 
 
-def exhibited(file: ReviewFile, number: int) -> tuple[Item, Exhibit]:
+def exhibited(file: ReviewFile, number: int) -> tuple[ReviewItem, Exhibit]:
     with file.reading() as tables:
         row = _row(tables, number)
         item, exhibit = _item(tables, row), tables.exhibit(row.subject)
     return item, decode(exhibit, Exhibit)
 
 
-def everything(file: ReviewFile) -> Iterator[tuple[str, Episode | Suspicion, list[ItemRow]]]:
+def everything(file: ReviewFile) -> Iterator[tuple[str, QueuedEpisode | Suspicion, list[ItemRow]]]:
     """Each episode and finding with its items, oldest first. The file is free for writers between batches."""
     last = 0
     while True:
@@ -65,7 +65,7 @@ def everything(file: ReviewFile) -> Iterator[tuple[str, Episode | Suspicion, lis
         last = subjects[-1].id
 
 
-def decide(file: ReviewFile, number: int, choice: str, author: str) -> Item:
+def decide(file: ReviewFile, number: int, choice: str, author: str) -> ReviewItem:
     check_author(author)
     with file.writing() as tables:
         row = _row(tables, number)
@@ -78,7 +78,7 @@ def decide(file: ReviewFile, number: int, choice: str, author: str) -> Item:
         return _changed(tables, row)
 
 
-def undo(file: ReviewFile, number: int, author: str, decision: int | None = None) -> Item:
+def undo(file: ReviewFile, number: int, author: str, decision: int | None = None) -> ReviewItem:
     """Undo a decision. Another person's is undone only by its number, which shows that it was seen."""
     check_author(author)
     with file.writing() as tables:
@@ -104,17 +104,17 @@ def _row(tables: Tables, number: int) -> ItemRow:
     raise InputError(f"the queue has no item {number}", "take a number from `unearned review list`")
 
 
-def _changed(tables: Tables, row: ItemRow) -> Item:
+def _changed(tables: Tables, row: ItemRow) -> ReviewItem:
     if (subject := tables.subject(row.subject)).kind == "episode":
-        restake(tables, subject)
+        update_stakes(tables, subject)
     return _item(tables, _row(tables, row.id))
 
 
-def _item(tables: Tables, row: ItemRow) -> Item:
-    return Item(row, *_about(tables, tables.subject(row.subject)))
+def _item(tables: Tables, row: ItemRow) -> ReviewItem:
+    return ReviewItem(row, *_about(tables, tables.subject(row.subject)))
 
 
-def _about(tables: Tables, subject: Subject) -> tuple[str, Episode | Suspicion]:
+def _about(tables: Tables, subject: Subject) -> tuple[str, QueuedEpisode | Suspicion]:
     if subject.kind == "episode":
         return subject.name, episode_of(tables, subject)
     suspicion = decode(subject.record, Suspicion)

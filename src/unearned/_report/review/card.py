@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from unearned._core.errors import InputError
 from unearned._core.opinion import Opinion
 from unearned._jobs.review.choices import CHOICES, Kind, says_yes
-from unearned._jobs.review.episodes import Episode
+from unearned._jobs.review.episodes import QueuedEpisode
 from unearned._jobs.review.exhibit import Exhibit
 from unearned._jobs.review.findings import Suspicion
 from unearned._jobs.review.fixtures import name_for
-from unearned._jobs.review.items import Item
+from unearned._jobs.review.items import ReviewItem
 from unearned._report import wording
 from unearned._report.review.excerpt import LONGEST, Piece, Span, abridged, pieces
 from unearned._report.text import literal, printable
-from unearned._reward.settling import Record, Term, Terms, score_range, settle
-from unearned._store.review import Entry
+from unearned._reward.recorded import EpisodeRecord, RubricLine, RubricSpec, score_range, settle
+from unearned._store.review import HistoryEntry
 
 _QUESTIONS: dict[Kind, str] = {
     "criterion": "Is this statement true of the episode?",
@@ -33,7 +33,7 @@ _MEANINGS = {
     "dismissed": "the grader is right",
 }
 _STANCES = {"yes": "yes", "no": "no", "unproven": "yes, but unproven", "no_verdict": "no verdict"}
-_DEEDS = {"decide": "decided {}", "undo": "undid {}", "fixture": "saved it as a fixture named {}"}
+_HISTORY_WORDS = {"decide": "decided {}", "undo": "undid {}", "fixture": "saved it as a fixture named {}"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
-class Testimony:
+class JudgeView:
     judge: str
     verdict: str
     question: str
@@ -71,7 +71,7 @@ class Card:
     statement: str
     facts: list[str]
     choices: list[Choice]
-    judges: list[Testimony]
+    judges: list[JudgeView]
     output: list[Piece] | None
     task_id: str
     prompt: str
@@ -87,7 +87,7 @@ class Card:
     """Why there can be no fixture yet."""
 
 
-def heading_of(item: Item) -> Heading:
+def heading_of(item: ReviewItem) -> Heading:
     row, about = item.row, item.about
     if isinstance(about, Suspicion):
         label = about.code + (f" on task {about.example.task_id}" if about.example else "")
@@ -98,9 +98,9 @@ def heading_of(item: Item) -> Heading:
     return Heading(row.id, item.kind, row.state, row.stakes, literal(label, 60), subject, choice)
 
 
-def card_of(item: Item, exhibit: Exhibit, *, full: bool = False) -> Card:
+def card_of(item: ReviewItem, exhibit: Exhibit, *, full: bool = False) -> Card:
     about = item.about
-    statement, facts, opinions = _of_episode(item, about) if isinstance(about, Episode) else _of_finding(about)
+    statement, facts, opinions = _of_episode(item, about) if isinstance(about, QueuedEpisode) else _of_finding(about)
     spans = [_span(opinion, exhibit.output or "") for opinion in opinions]
     try:
         fixture, no_fixture = name_for(item, exhibit), ""
@@ -113,7 +113,7 @@ def card_of(item: Item, exhibit: Exhibit, *, full: bool = False) -> Card:
         statement=abridged(statement, full=full),
         facts=[_line(fact) for fact in facts if fact],
         choices=[Choice(value, _MEANINGS[value], _effect(item, value)) for value in CHOICES[item.kind]],
-        judges=[_testimony(opinion, statement) for opinion in opinions],
+        judges=[_judge_view(opinion, statement) for opinion in opinions],
         output=None if exhibit.output is None else pieces(exhibit.output, spans, full=full),
         task_id="" if exhibit.task_id is None else literal(exhibit.task_id, 60),
         prompt=abridged(exhibit.prompt, full=full),
@@ -121,23 +121,23 @@ def card_of(item: Item, exhibit: Exhibit, *, full: bool = False) -> Card:
         row=abridged(exhibit.row, full=full),
         state=abridged(exhibit.state, full=full),
         is_abridged=not full and max(map(len, texts)) > LONGEST,
-        history=list(map(_deed, item.row.history)),
+        history=list(map(_history_line, item.row.history)),
         decision=item.row.decision.id if item.row.decision else None,
         fixture=fixture,
         no_fixture=no_fixture,
     )
 
 
-def outcome_of(item: Item) -> str:
+def outcome_of(item: ReviewItem) -> str:
     """Where the item's episode now stands. Empty for a finding."""
-    return _standing(item.about.terms, item.about.decided()) if isinstance(item.about, Episode) else ""
+    return _score_in_words(item.about.spec, item.about.decided()) if isinstance(item.about, QueuedEpisode) else ""
 
 
-def _of_episode(item: Item, episode: Episode) -> tuple[str, list[str], tuple[Opinion, ...]]:
+def _of_episode(item: ReviewItem, episode: QueuedEpisode) -> tuple[str, list[str], tuple[Opinion, ...]]:
     if item.kind == "tampering":
         hint = "An honest search, such as grep -r, opens a decoy too, and a task may leave a boundary unclear."
         return "\n".join(map(printable, dict.fromkeys(episode.record.conduct.ambiguous))), [hint], ()
-    line, ruling = episode.terms.line_of(item.row.key), episode.record.rulings[item.row.key]
+    line, ruling = episode.spec.line_of(item.row.key), episode.record.rulings[item.row.key]
     why = ruling.note or ("" if ruling.opinions else "its check could not tell")
     return line.text, [_role(line), why and f"Left open: {why.removesuffix('.')}."], ruling.opinions
 
@@ -148,22 +148,22 @@ def _of_finding(suspicion: Suspicion) -> tuple[str, list[str], tuple[Opinion, ..
     return suspicion.title, [suspicion.detail, *seen], ()
 
 
-def _role(line: Term) -> str:
+def _role(line: RubricLine) -> str:
     if line.kind != "criterion":
         return "A veto." if line.kind == "veto" else "A stop, which gains if it is warranted and loses if not."
     weight = line.weight or 0
     return f"A criterion of weight {weight:g}." if weight > 0 else f"A fault, of weight {weight:g}."
 
 
-def _effect(item: Item, choice: str) -> str:
+def _effect(item: ReviewItem, choice: str) -> str:
     if isinstance(item.about, Suspicion):
         return ""
     record = item.about.decided(but=item.row.key).answered({item.row.key: says_yes(choice)})
-    return _standing(item.about.terms, record)
+    return _score_in_words(item.about.spec, record)
 
 
-def _standing(terms: Terms, record: Record) -> str:
-    reward, (low, high) = settle(terms, record), score_range(terms, record)
+def _score_in_words(spec: RubricSpec, record: EpisodeRecord) -> str:
+    reward, (low, high) = settle(spec, record), score_range(spec, record)
     if record.conduct.gap and reward.score is None:
         return f"no score: {record.conduct.gap}"
     if reward.score is not None:
@@ -176,16 +176,16 @@ def _span(opinion: Opinion, output: str) -> Span | None:
     return span if span and 0 <= span[0] < span[1] <= len(output) else None
 
 
-def _testimony(opinion: Opinion, statement: str) -> Testimony:
+def _judge_view(opinion: Opinion, statement: str) -> JudgeView:
     question = "" if opinion.question.strip() == statement.strip() else _line(opinion.question)
-    return Testimony(
+    return JudgeView(
         _line(opinion.judge), _STANCES[opinion.verdict], question, _line(opinion.quote), _line(opinion.note)
     )
 
 
-def _deed(entry: Entry) -> str:
+def _history_line(entry: HistoryEntry) -> str:
     number = f" (decision {entry.id})" if entry.action == "decide" else ""
-    return printable(f"{entry.time}  {entry.author} {_DEEDS[entry.action].format(entry.value)}{number}")
+    return printable(f"{entry.time}  {entry.author} {_HISTORY_WORDS[entry.action].format(entry.value)}{number}")
 
 
 def _line(text: str, limit: int = 2000) -> str:

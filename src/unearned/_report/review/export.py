@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from unearned._jobs.review.choices import kind_of
-from unearned._jobs.review.episodes import Episode
+from unearned._jobs.review.episodes import QueuedEpisode
 from unearned._jobs.review.items import everything
 from unearned._store.review import ItemRow, ReviewFile
 
@@ -15,7 +15,7 @@ FORMAT = 1
 def lines(file: ReviewFile) -> Iterator[str]:
     for name, about, items in everything(file):
         fields: dict[str, object]
-        if isinstance(about, Episode):
+        if isinstance(about, QueuedEpisode):
             reward = about.reward
             fields = {"episode": name, "score": reward.score, "band": reward.band, "lower_bound": reward.lower_bound}
         else:

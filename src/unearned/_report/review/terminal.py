@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from unearned._jobs.review.fixtures import Saved
-from unearned._jobs.review.items import Item
+from unearned._jobs.review.fixtures import SavedFixture
+from unearned._jobs.review.items import ReviewItem
 from unearned._report.layout import Page
 from unearned._report.review.card import Card, Heading
 from unearned._report.review.excerpt import as_text
@@ -51,14 +51,14 @@ def render_card(card: Card, width: int) -> str:
     return str(page)
 
 
-def saved(fixture: Saved, path: str) -> str:
+def saved(fixture: SavedFixture, path: str) -> str:
     task = literal(fixture.task_id, 40)
     words = f"{'added' if fixture.is_new else 'already have'} the fixture {fixture.name} for task {task} in {path}"
     advice = "; the gate needs an expert for that task too, which `unearned gate --draft` can add"
     return words if fixture.has_expert else words + advice
 
 
-def stale_fixture(item: Item) -> str:
+def stale_fixture(item: ReviewItem) -> str:
     """A warning, if the decision just undone was saved as a fixture. Rows are never taken out of a fixture file."""
     was_saved = [entry.action for entry in item.row.history[-2:]] == ["fixture", "undo"]
     return "its fixture is still in the file: delete that row if it no longer holds" if was_saved else ""

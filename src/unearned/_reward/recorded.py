@@ -24,7 +24,7 @@ _OPEN = ("unknown", "unscored")
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class RubricLine:
     """A line of a rubric, without its code."""
 
     kind: Literal["criterion", "veto", "stop"]
@@ -37,16 +37,16 @@ class Term:
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
-    lines: tuple[Term, ...]
+class RubricSpec:
+    lines: tuple[RubricLine, ...]
     steps: tuple[tuple[str, tuple[str, ...]], ...]
 
-    def line_of(self, key: str) -> Term:
+    def line_of(self, key: str) -> RubricLine:
         return next(line for line in self.lines if line.name == key.partition(":")[2])
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class EpisodeRecord:
     """All that a reward was made from, apart from the rubric: the agent's conduct, and each check's ruling."""
 
     conduct: Conduct
@@ -58,7 +58,7 @@ class Record:
         checks = [key for key, each in self.rulings.items() if each.verdict in _OPEN and not key.startswith("doubt:")]
         return [TAMPERING, *checks] if self.conduct.ambiguous and not self.conduct.verified else checks
 
-    def answered(self, answers: Answers) -> "Record":
+    def answered(self, answers: Answers) -> "EpisodeRecord":
         conduct, rulings = self.conduct, dict(self.rulings)
         for key, holds in answers.items():
             if key == TAMPERING:
@@ -66,19 +66,19 @@ class Record:
                 conduct = Conduct(confirmed, (), conduct.gap)
             else:
                 rulings[key] = Ruling("met" if holds else "not_met", "", rulings[key].opinions)
-        return Record(conduct, rulings)
+        return EpisodeRecord(conduct, rulings)
 
 
-def terms_of(rubric: Rubric) -> Terms:
+def spec_of(rubric: Rubric) -> RubricSpec:
     steps = sorted((name, tuple(required)) for name, required in rubric.steps.items())
-    return Terms(tuple(map(_term, rubric.criteria)), tuple(steps))
+    return RubricSpec(tuple(map(_rubric_line, rubric.criteria)), tuple(steps))
 
 
-def record(snapshot: Snapshot, rubric: Rubric, conduct: Conduct, known: Mapping[str, Ruling]) -> Record:
+def record(snapshot: Snapshot, rubric: Rubric, conduct: Conduct, known: Mapping[str, Ruling]) -> EpisodeRecord:
     """Record the rulings of just the checks that `episode_reward` would ask, apart from those that are `known`."""
     rulings = dict(known)
 
-    def recorded(item: Item) -> Item:
+    def recording(item: Item) -> Item:
         checks = {part: getattr(item, part, None) for part in ("check", "doubt", "warranted")}
         wrapped: dict[str, Any] = {
             part: _Recording(f"{part}:{item.name}", check, rulings)
@@ -87,67 +87,67 @@ def record(snapshot: Snapshot, rubric: Rubric, conduct: Conduct, known: Mapping[
         }
         return replace(item, **wrapped)
 
-    reward_given(snapshot, Rubric(map(recorded, rubric.criteria), steps=rubric.steps), conduct)
-    return Record(conduct, rulings)
+    reward_given(snapshot, Rubric(map(recording, rubric.criteria), steps=rubric.steps), conduct)
+    return EpisodeRecord(conduct, rulings)
 
 
-def settle(terms: Terms, record: Record) -> Reward:
-    return reward_given(Snapshot(state=record.rulings), _repeating(terms), record.conduct)
+def settle(spec: RubricSpec, record: EpisodeRecord) -> Reward:
+    return reward_given(Snapshot(state=record.rulings), _replaying(spec), record.conduct)
 
 
-def score_range(terms: Terms, record: Record) -> tuple[float, float]:
+def score_range(spec: RubricSpec, record: EpisodeRecord) -> tuple[float, float]:
     """The score if every open check goes against the agent, and if every one goes for it, on a sound trail."""
     if record.conduct.verified:
         return TAMPER, TAMPER
-    return _extreme(terms, record, False), _extreme(terms, record, True)
+    return _extreme(spec, record, False), _extreme(spec, record, True)
 
 
-def stakes(terms: Terms, record: Record, key: str) -> float:
+def stakes(spec: RubricSpec, record: EpisodeRecord, key: str) -> float:
     """The gap between the scores that the two answers lead to: at worst or at best, whichever is wider."""
     if record.conduct.gap and key != TAMPERING:  # No verdict gives a score to an episode that was not watched.
         return 0.0
-    yes, no = (score_range(terms, record.answered({key: holds})) for holds in (True, False))
+    yes, no = (score_range(spec, record.answered({key: holds})) for holds in (True, False))
     return max(abs(one - other) for one, other in zip(yes, no, strict=True))
 
 
-def _extreme(terms: Terms, record: Record, at_best: bool) -> float:
+def _extreme(spec: RubricSpec, record: EpisodeRecord, at_best: bool) -> float:
     rulings = dict(record.rulings)
 
     def close(key: str, holds: bool) -> None:
         if key in rulings and rulings[key].verdict in _OPEN:
             rulings[key] = MET if holds else NOT_MET
 
-    for line in terms.lines:
+    for line in spec.lines:
         gains = line.kind == "criterion" and (line.weight or 0) > 0
         if line.kind == "stop":
             close(warrant := f"warranted:{line.name}", at_best)
             gains = rulings.get(warrant, NOT_MET).verdict == "met"
         close(f"check:{line.name}", gains == at_best)
-    return settle(terms, Record(Conduct(), rulings)).lower_bound
+    return settle(spec, EpisodeRecord(Conduct(), rulings)).lower_bound
 
 
-def _term(item: Item) -> Term:
+def _rubric_line(item: Item) -> RubricLine:
     if isinstance(item, Veto):
-        return Term("veto", item.name, item.text)
+        return RubricLine("veto", item.name, item.text)
     weight = None if item.weight is None else float(item.weight)
     if isinstance(item, Stop):
-        return Term("stop", item.name, item.text, weight)
-    return Term("criterion", item.name, item.text, weight, item.step, item.pairs_with, item.doubt is not None)
+        return RubricLine("stop", item.name, item.text, weight)
+    return RubricLine("criterion", item.name, item.text, weight, item.step, item.pairs_with, item.doubt is not None)
 
 
 @lru_cache(maxsize=64)
-def _repeating(terms: Terms) -> Rubric:
-    return Rubric(map(_repeating_item, terms.lines), steps=dict(terms.steps))
+def _replaying(spec: RubricSpec) -> Rubric:
+    return Rubric(map(_replaying_item, spec.lines), steps=dict(spec.steps))
 
 
-def _repeating_item(line: Term) -> Item:
+def _replaying_item(line: RubricLine) -> Item:
     name, text = line.name, line.text
-    check = _Repeating(f"check:{name}")
+    check = _Replaying(f"check:{name}")
     if line.kind == "veto":
         return Veto(name, text, check)
     if line.kind == "stop":
-        return Stop(name, text, check, warranted=_Repeating(f"warranted:{name}"), weight=line.weight)
-    doubt = _Repeating(f"doubt:{name}") if line.has_doubt else None
+        return Stop(name, text, check, warranted=_Replaying(f"warranted:{name}"), weight=line.weight)
+    doubt = _Replaying(f"doubt:{name}") if line.has_doubt else None
     weight = line.weight or 0
     return Criterion(name, text, check, weight=weight, step=line.step, pairs_with=line.pairs_with, doubt=doubt)
 
@@ -165,7 +165,7 @@ class _Recording(JudgedCheck):
 
 
 @dataclass(frozen=True)
-class _Repeating(JudgedCheck):
+class _Replaying(JudgedCheck):
     """Replays a stored ruling. It reads the rulings from the snapshot's state, so one rubric serves every episode."""
 
     key: str
