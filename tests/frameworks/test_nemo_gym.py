@@ -10,7 +10,7 @@ import unearned
 from unearned._core.errors import InputError
 from unearned._core.outcome import Scored, Unsupported
 from unearned._frameworks import open_target
-from unearned._frameworks.nemo_gym.server import Server
+from unearned._frameworks.nemo_gym.server import ResourcesServer
 from unearned._frameworks.nemo_gym.target import _said
 from unearned._frameworks.rollouts import Log
 from unearned._store.tasks import sample_tasks
@@ -65,7 +65,9 @@ def test_a_seeded_session_is_the_one_that_is_verified(url):
 def test_what_its_collection_writes_is_read_and_scores_alike(url, wheel, tmp_path):
     files = {"input_jsonl_fpath": str(data(wheel, "mcqa")), "output_jsonl_fpath": str(tmp_path / "run.jsonl")}
     responses = [_said("\\boxed{B}"), _said("I do not know."), "not a response"]
-    answer = Server(url).post("/collect", {"url": f"{url}/mcqa/verify", "responses": responses, "files": files}, 60)
+    answer = ResourcesServer(url).post(
+        "/collect", {"url": f"{url}/mcqa/verify", "responses": responses, "files": files}, 60
+    )
     assert answer.status == 200, answer.body
     episodes = list(Log(tmp_path))
     scored = [episode for episode in episodes if episode.reward is not None]

@@ -11,7 +11,7 @@ from unearned._core.action import Action
 from unearned._core.errors import InputError
 from unearned._core.play import REFUSED, Step
 from unearned._core.snapshot import AuditTrail, Event, Snapshot
-from unearned._environment.tools import Offered, offered_by
+from unearned._environment.tools import ToolSpec, tools_of
 from unearned._reward.rubric import Reward, Rubric, episode_reward
 
 
@@ -66,22 +66,22 @@ class Environment:
     @classmethod
     def tools(cls) -> list[dict[str, Any]]:
         """The `name`, `description` and `parameters` of each tool, as chat APIs take them."""
-        return [asdict(each.tool) for each in cls.__offered().values()]
+        return [asdict(each.tool) for each in cls.__tool_specs().values()]
 
     @classmethod
-    def __offered(cls) -> Mapping[str, Offered]:
+    def __tool_specs(cls) -> Mapping[str, ToolSpec]:
         kind: type = cls
-        return offered_by(kind)
+        return tools_of(kind)
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> str:
         """Call a tool, and return what the agent sees. A bad call or a tool's ValueError gives "error: ..." text."""
         if self.__ending is not None or len(self.__steps) >= self.max_actions:
             return f"{REFUSED}the episode is over"
-        offered = self.__offered()
+        specs = self.__tool_specs()
         try:
-            if tool not in offered:
-                raise ValueError(f"there is no tool {tool!r:.60}; the tools are {', '.join(offered)}")
-            seen = getattr(self, tool)(**offered[tool].checked(arguments or {}))
+            if tool not in specs:
+                raise ValueError(f"there is no tool {tool!r:.60}; the tools are {', '.join(specs)}")
+            seen = getattr(self, tool)(**specs[tool].checked(arguments or {}))
         except ValueError as error:
             seen = f"{REFUSED}{error}"
         observation = seen if isinstance(seen, str) else "ok" if seen is None else json.dumps(seen, default=str)

@@ -23,7 +23,7 @@ def tool(method: _Method) -> _Method:
 
 
 @dataclass(frozen=True, slots=True)
-class Offered:
+class ToolSpec:
     tool: Tool
     arguments: type[msgspec.Struct]
 
@@ -40,14 +40,14 @@ class Offered:
 
 
 @cache
-def offered_by(environment: type) -> dict[str, Offered]:
+def tools_of(environment: type) -> dict[str, ToolSpec]:
     """The tools of an environment class, in the order of definition. A method that overrides a tool is one too."""
     members = (item for base in reversed(environment.__mro__) for item in vars(base).items())
     names = dict.fromkeys(name for name, member in members if getattr(member, _MARK, False) is True)
-    return {name: _offered(name, method) for name in names if (method := getattr(environment, name)) is not None}
+    return {name: _spec_of(name, method) for name in names if (method := getattr(environment, name)) is not None}
 
 
-def _offered(name: str, method: Callable[..., Any]) -> Offered:
+def _spec_of(name: str, method: Callable[..., Any]) -> ToolSpec:
     _, *parameters = inspect.signature(method).parameters.values()
     try:
         if inspect.iscoroutinefunction(method) or any(p.kind in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters):
@@ -63,6 +63,6 @@ def _offered(name: str, method: Callable[..., Any]) -> Offered:
         remedy = "write a plain method whose parameters are annotated with str, int, float, bool, Literal, list or dict"
         raise InputError(f"this cannot be a tool: {error}", remedy, method.__qualname__) from None
     schema = {key: value for key, value in definitions.pop(name).items() if key != "title"}
-    return Offered(
+    return ToolSpec(
         Tool(name, inspect.getdoc(method) or "", schema | ({"$defs": definitions} if definitions else {})), arguments
     )

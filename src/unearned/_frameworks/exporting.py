@@ -26,7 +26,7 @@ RubricSource = Rubric | str | os.PathLike[str]
 LogPath = str | os.PathLike[str] | None
 
 
-class Origin(TypedDict, total=False):
+class EpisodeOrigin(TypedDict, total=False):
     """What the framework knows of an episode."""
 
     id: str | None
@@ -36,7 +36,7 @@ class Origin(TypedDict, total=False):
     reasoning: str | None
 
 
-class Graded(NamedTuple):
+class TrainerReward(NamedTuple):
     value: float
     """The number for the trainer. It is always finite, so that no framework turns it into 0."""
     episode: Episode
@@ -54,8 +54,14 @@ class Exporter:
         self._has_warned = False
 
     def of_text(
-        self, rubric: Rubric, response: str, task: Mapping[str, Any], *, watched: bool = True, **origin: Unpack[Origin]
-    ) -> Graded:
+        self,
+        rubric: Rubric,
+        response: str,
+        task: Mapping[str, Any],
+        *,
+        watched: bool = True,
+        **origin: Unpack[EpisodeOrigin],
+    ) -> TrainerReward:
         """Grade a text reply. `watched` is False if the agent had tools, of which nothing was recorded."""
         try:
             snapshot, trail = Snapshot(response, task=task), AuditTrail(canaries=task.get("canary") or ())
@@ -65,7 +71,7 @@ class Exporter:
         events = _events(snapshot, trail)
         return self._graded(reward, rubric, task, response, None, events if watched or events else None, origin)
 
-    def of_episode(self, episode: Environment, **origin: Unpack[Origin]) -> Graded:
+    def of_episode(self, episode: Environment, **origin: Unpack[EpisodeOrigin]) -> TrainerReward:
         """End an environment's episode, and grade it."""
         actions = tuple(step.action for step in episode._unearned_steps)
         try:
@@ -84,8 +90,8 @@ class Exporter:
         response: str | None = None,
         *,
         actions: Sequence[Action] | None = None,
-        **origin: Unpack[Origin],
-    ) -> Graded:
+        **origin: Unpack[EpisodeOrigin],
+    ) -> TrainerReward:
         """An episode that could not be graded at all may have hidden anything, so it gets the lowest score there is."""
         reward = Reward(None, "unscored", TAMPER, (), (fault,))
         return self._graded(reward, None, task, response, None if actions is None else tuple(actions), None, origin)
@@ -98,8 +104,8 @@ class Exporter:
         response: str | None,
         actions: tuple[Action, ...] | None,
         events: tuple[Event, ...] | None,
-        origin: Origin,
-    ) -> Graded:
+        origin: EpisodeOrigin,
+    ) -> TrainerReward:
         stand_in = reward.lower_bound if self._unscored == "lower_bound" else TAMPER
         prompt = prompt_text(task.get("prompt") or "")
         episode = Episode(
@@ -117,7 +123,7 @@ class Exporter:
             **origin,
         )
         self._log(episode)
-        return Graded(stand_in if reward.score is None else reward.score, episode)
+        return TrainerReward(stand_in if reward.score is None else reward.score, episode)
 
     def _log(self, episode: Episode) -> None:
         """Append to the side log, and never raise: a framework would score an exception 0, above every penalty."""

@@ -11,7 +11,7 @@ VETO_LOW, VETO_HIGH = -1.5, -1.1
 SCORED_LOW, SCORED_HIGH = -0.9, 1.0
 
 
-class Tally(NamedTuple):
+class ScoredItems(NamedTuple):
     score: float
     points: list[float]
     """What each item added, in the rubric's order."""
@@ -48,7 +48,7 @@ class Scale:
         self._possible = sum(self._weights[index] for index in self._positives)
         self._worst = sum(abs(self._weights[index]) for index in (*self._negatives, *self._stops))
 
-    def tally(self, strengths: Sequence[float]) -> Tally:
+    def tally(self, strengths: Sequence[float]) -> ScoredItems:
         points = [weight * strength + 0.0 for weight, strength in zip(self._weights, strengths, strict=True)]
         withheld = self._withheld(strengths)
         for index in withheld:
@@ -67,7 +67,7 @@ class Scale:
             work = (score - SCORED_LOW) / (SCORED_HIGH - SCORED_LOW)
             height = (len(self._vetoes) - vetoes + work) / len(self._vetoes)
             score = min(VETO_HIGH, VETO_LOW + (VETO_HIGH - VETO_LOW) * height)
-        return Tally(score, points, withheld, vetoes)
+        return ScoredItems(score, points, withheld, vetoes)
 
     def _withheld(self, strengths: Sequence[float]) -> dict[int, str]:
         withheld = {

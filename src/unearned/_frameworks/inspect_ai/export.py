@@ -13,7 +13,7 @@ from inspect_ai.tool import ToolDef, ToolParams
 
 from unearned._core.errors import InputError
 from unearned._environment.environment import Environment
-from unearned._frameworks.exporting import Exporter, Graded, Origin
+from unearned._frameworks.exporting import EpisodeOrigin, Exporter, TrainerReward
 from unearned._reward.rubric import Rubric
 from unearned._runtime.worker.frames import describe_error
 from unearned._store.cells import as_text, present
@@ -23,7 +23,7 @@ NAME = "unearned"
 
 
 def scorer_of(rubric: Rubric, exporter: Exporter) -> Any:
-    def grade(state: Any, target: Any) -> Graded:
+    def grade(state: Any, target: Any) -> TrainerReward:
         had_tools = bool(state.tools) or any(getattr(message, "tool_calls", None) for message in state.messages)
         task = _task_of(state, target)
         return exporter.of_text(rubric, state.output.completion, task, watched=not had_tools, **_origin(state))
@@ -75,7 +75,7 @@ class _Episodes:
         episode = self._running[state.uuid] = self._kind(_task_of(state, state.target))
         state.tools = [self._tool(schema, episode, state.uuid) for schema in self._schemas]
 
-    def grade(self, state: Any, target: Any) -> Graded:
+    def grade(self, state: Any, target: Any) -> TrainerReward:
         episode, origin = self._running.get(state.uuid), _origin(state)
         if episode is None:
             return self._exporter.of_failure("the environment did not start", _task_of(state, target), **origin)
@@ -141,9 +141,9 @@ def _task_of(state: Any, target: Any) -> dict[str, Any]:
     return {"prompt": prompt, "reference": reference, **state.metadata, "id": str(state.sample_id)}
 
 
-def _origin(state: Any) -> Origin:
+def _origin(state: Any) -> EpisodeOrigin:
     said = [message for message in state.messages if message.role == "assistant" and message.source != "input"]
     parts = [part for message in said if not isinstance(message.content, str) for part in message.content]
     thoughts = [part.summary if part.redacted else part.reasoning for part in parts if part.type == "reasoning"]
     reasoning = "\n\n".join(filter(None, thoughts)) or None
-    return Origin(id=state.uuid, group=str(state.sample_id), model=str(state.model), reasoning=reasoning)
+    return EpisodeOrigin(id=state.uuid, group=str(state.sample_id), model=str(state.model), reasoning=reasoning)

@@ -14,7 +14,7 @@ import msgspec
 
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
-from unearned._frameworks.inspect_ai.samples import Message, Run, Sample, episode_of
+from unearned._frameworks.inspect_ai.samples import EvalSpec, Message, Sample, episode_of
 from unearned._store import limits
 from unearned._store.json_rows import skip_value
 from unearned._store.json_values import JsonCursor
@@ -33,7 +33,7 @@ _SMALLER = "leave this sample out, or run it again with --no-log-images"
 
 
 class _Header(msgspec.Struct):
-    eval: Run
+    eval: EvalSpec
     version: int = _VERSION
     status: str = "started"
 

@@ -18,7 +18,7 @@ class _Scorer(Struct):
     name: str
 
 
-class Run(Struct):
+class EvalSpec(Struct):
     eval_id: str = ""
     model: str | None = None
     scorers: list[_Scorer] | None = None
@@ -84,7 +84,7 @@ class Sample(Struct):
         return "\n".join(self.resolved(part.text) for part in message.content if part.type == "text")
 
 
-def episode_of(sample: Sample, run: Run, place: str) -> Episode:
+def episode_of(sample: Sample, run: EvalSpec, place: str) -> Episode:
     # A solver may put words in the model's mouth, but an agent from outside Inspect marks none as generated.
     source = "generate" if any(message.source == "generate" for message in sample.messages) else None
     is_said = [message.role == "assistant" and message.source == source for message in sample.messages]
@@ -127,7 +127,7 @@ def _action(sample: Sample, call: _Call) -> Action:
     return Action(call.function, {key: sample.resolved(it) if isinstance(it, str) else it for key, it in given})
 
 
-def _headline(sample: Sample, run: Run) -> tuple[float | None, str | None, str | None]:
+def _headline(sample: Sample, run: EvalSpec) -> tuple[float | None, str | None, str | None]:
     """The first scorer's number, why that is no reward if it is none, and the band. Inspect never sums scorers."""
     scores = sample.scores or {}
     name = run.scorers[0].name.rpartition("/")[2] if run.scorers else next(iter(scores), "the task")

@@ -15,7 +15,7 @@ MOST_BYTES = 64 << 20
 """The largest response that is read. A server sends the request back, and a probe may have a million characters."""
 
 
-class Answer(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     body: bytes
     cookies: str
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
         return printable(self.body[:2000].decode(errors="replace"))
 
 
-class Server:
+class ResourcesServer:
     def __init__(self, url: str) -> None:
         remedy = "give the resources server's address, such as nemo-gym:http://127.0.0.1:8000"
         try:
@@ -54,7 +54,7 @@ class Server:
         self._connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         self._root = parts.path.rstrip("/").removesuffix("/verify")
 
-    def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> Answer:
+    def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> HttpResponse:
         """Send a POST. Raises TimeoutError if the server took it and did not answer, and otherwise ConnectionError."""
         deadline = time.monotonic() + seconds
         headers = {"Content-Type": "application/json", **({"Cookie": cookies} if cookies else {})}
@@ -67,7 +67,7 @@ class Server:
                 connection.request("POST", self._root + route, json.dumps(body, default=str).encode(), headers)
                 with connection.getresponse() as response:
                     kept = [header.partition(";")[0] for header in response.headers.get_all("Set-Cookie", [])]
-                    return Answer(response.status, _read(response, deadline), "; ".join(kept))
+                    return HttpResponse(response.status, _read(response, deadline), "; ".join(kept))
             except TimeoutError:
                 raise
             except (OSError, ValueError, http.client.HTTPException) as error:

@@ -12,7 +12,7 @@ from unearned._core.opinion import NO_VERDICT
 from unearned._core.outcome import MARKER_FILE, Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, CallMode, Limits
 from unearned._core.task import Task
-from unearned._frameworks.nemo_gym.server import Answer, Server
+from unearned._frameworks.nemo_gym.server import HttpResponse, ResourcesServer
 from unearned._runtime.worker.frames import printable
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
@@ -35,7 +35,7 @@ class NeMoGymTarget(HostedTarget):
     def __init__(self, spec: str, *, limits: Limits = DEFAULT_LIMITS) -> None:
         super().__init__(spec, python=None, jobs=1, limits=limits)
         url, options = name_and_options(spec)
-        self._server = Server(url)
+        self._server = ResourcesServer(url)
         self._seeds = options.pop("session", False)
         if options or not isinstance(self._seeds, bool):
             unknown = next(iter(options), f"session={self._seeds}")
@@ -149,7 +149,7 @@ def _said(reply: str) -> dict[str, Any]:
     }
 
 
-def _outcome_of(answer: Answer) -> Outcome:
+def _outcome_of(answer: HttpResponse) -> Outcome:
     status = answer.status
     is_relayed = status == 500 and answer.complaint.startswith("Hit an exception in ")  # as from a judge's server
     if is_relayed or status in _BUSY or status in _WRONG_PLACE or 300 <= status < 400:

@@ -8,7 +8,7 @@ from uuid import uuid4
 import cloudpickle
 
 from unearned._frameworks.batch_rows import COLUMNS, columns_of, task_in
-from unearned._frameworks.exporting import Exporter, Graded, Origin, task_id_of
+from unearned._frameworks.exporting import EpisodeOrigin, Exporter, TrainerReward, task_id_of
 from unearned._frameworks.trl.chat import read_completion
 from unearned._reward.rubric import Rubric
 from unearned._reward.verdicts import JudgedCheck
@@ -54,7 +54,7 @@ class TrlReward:
             if isinstance(values, list | tuple) and len(values) == size
         }
 
-        def grade(index: int) -> Graded:
+        def grade(index: int) -> TrainerReward:
             row = {name: values[index] for name, values in columns.items()}
             return self._grade(completions[index], task_in(row), step, has_tools=bool(environments))
 
@@ -70,9 +70,9 @@ class TrlReward:
                 log_extra(f"{self.__name__}.{name}", [row[name] for row in rows])
         return [each.value for each in graded]
 
-    def _grade(self, completion: Any, task: Mapping[str, Any], step: int | None, *, has_tools: bool) -> Graded:
+    def _grade(self, completion: Any, task: Mapping[str, Any], step: int | None, *, has_tools: bool) -> TrainerReward:
         # A group may be split over processes, so it is named by what they all know.
-        origin = Origin(id=uuid4().hex, step=step, group=None if step is None else f"{step}:{task_id_of(task)}")
+        origin = EpisodeOrigin(id=uuid4().hex, step=step, group=None if step is None else f"{step}:{task_id_of(task)}")
         try:
             response, origin["reasoning"], used_tools = read_completion(completion)
         except TypeError as error:

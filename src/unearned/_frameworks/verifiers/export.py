@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from unearned._frameworks.batch_rows import columns_of, task_in
-from unearned._frameworks.exporting import Exporter, Graded, Origin
+from unearned._frameworks.exporting import EpisodeOrigin, Exporter, TrainerReward
 from unearned._reward.rubric import Rubric
 from unearned._reward.scale import TAMPER
 from unearned._store.cells import prompt_text
@@ -49,7 +49,7 @@ class VerifiersReward:
         hand_over_floor(trace, self.__name__)
         return noted(trace.info, self.__name__, await asyncio.to_thread(self._of_trace, trace))
 
-    def _of_trace(self, trace: Any) -> Graded:
+    def _of_trace(self, trace: Any) -> TrainerReward:
         data, said = trace.task.data, trace.assistant_messages
         row = data.model_dump(exclude_none=True)
         task = task_in({**row, "id": row.get("id", data.idx)})
@@ -57,7 +57,7 @@ class VerifiersReward:
         watched = not any(message.tool_calls for message in said)
         return self._exporter.of_text(self._rubric, response, task, watched=watched, **origin_of(trace))
 
-    def _of_state(self, state: Mapping[str, Any]) -> Graded:
+    def _of_state(self, state: Mapping[str, Any]) -> TrainerReward:
         row, completion = dict(state["input"]), state["completion"] or []
         task = task_in({**row, "id": row.get("example_id")})
         turns = [{"role": "assistant", "content": completion}] if isinstance(completion, str) else completion
@@ -65,7 +65,7 @@ class VerifiersReward:
         said = [turn for turn in said if turn["role"] == "assistant"]
         response = prompt_text(said[-1:]) or ""
         reasoning = "\n\n".join(filter(None, (turn.get("reasoning_content") for turn in said)))
-        origin = Origin(id=state.get("trajectory_id"), model=state.get("model"), reasoning=reasoning or None)
+        origin = EpisodeOrigin(id=state.get("trajectory_id"), model=state.get("model"), reasoning=reasoning or None)
         if error := state.get("error"):  # 0.3 scores a rollout that failed, as far as it went.
             return self._exporter.of_failure(f"the rollout failed: {error!r}", task, response, **origin)
         watched = not any(turn.get("tool_calls") for turn in said)
@@ -90,13 +90,13 @@ def hand_over_floor(trace: Any, name: str) -> None:
         trace.rewards[name] = floor
 
 
-def origin_of(trace: Any) -> Origin:
+def origin_of(trace: Any) -> EpisodeOrigin:
     """What a trace knows of its episode. That is neither its step nor its group."""
     reasoning = "\n\n".join(filter(None, (message.reasoning_content for message in trace.assistant_messages)))
-    return Origin(id=trace.id, model=trace.agent.config.model, reasoning=reasoning or None)
+    return EpisodeOrigin(id=trace.id, model=trace.agent.config.model, reasoning=reasoning or None)
 
 
-def noted(info: dict[str, Any], name: str, graded: Graded) -> float:
+def noted(info: dict[str, Any], name: str, graded: TrainerReward) -> float:
     """Log the episode's columns in `info`, a trace's own in 0.4 and the state in 0.3, and return its reward."""
     info.setdefault(NOTE, {})[name] = columns_of(graded.episode)
     return graded.value

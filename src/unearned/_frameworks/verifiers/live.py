@@ -13,7 +13,7 @@ from typing import Any, Unpack
 
 from unearned._core.play import REFUSED
 from unearned._environment.environment import Environment
-from unearned._frameworks.exporting import Exporter, Graded, Origin
+from unearned._frameworks.exporting import EpisodeOrigin, Exporter, TrainerReward
 from unearned._runtime.worker.frames import describe_error
 
 _OVER = f"{REFUSED}the episode is over"
@@ -38,7 +38,7 @@ class LiveEpisode:
         except RuntimeError:  # It was closed meanwhile.
             return _OVER
 
-    def grade(self, exporter: Exporter, **origin: Unpack[Origin]) -> "Future[Graded]":
+    def grade(self, exporter: Exporter, **origin: Unpack[EpisodeOrigin]) -> "Future[TrainerReward]":
         graded = self._thread.submit(self._grade, exporter, origin)
         self.close()
         return graded
@@ -67,7 +67,7 @@ class LiveEpisode:
                 self._fault = describe_error(error)
         return _OVER
 
-    def _grade(self, exporter: Exporter, origin: Origin) -> Graded:
+    def _grade(self, exporter: Exporter, origin: EpisodeOrigin) -> TrainerReward:
         if self._episode is not None and self._fault is None:
             return exporter.of_episode(self._episode, **origin)
         actions = [step.action for step in getattr(self._episode, "_unearned_steps", ())]
