@@ -16,6 +16,6 @@ def doctor() -> None:
     from unearned._jobs.doctor import examine
     from unearned._report.doctor import render
 
-    abilities = examine()
-    show(render(abilities, width()))
-    sys.exit(Status.FAIL if any(ability.essential for ability in abilities) else Status.PASS)
+    capabilities = examine()
+    show(render(capabilities, width()))
+    sys.exit(Status.FAIL if any(capability.essential for capability in capabilities) else Status.PASS)

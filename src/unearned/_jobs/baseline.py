@@ -12,7 +12,7 @@ from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.targets import identity
 from unearned._jobs.verdict import verdict_and_reason
-from unearned._store.baseline import Baseline, Entry
+from unearned._store.baseline import Baseline, BaselineEntry
 from unearned._store.config import source_of
 
 _Report = TypeVar("_Report", AuditReport, GateReport)
@@ -59,21 +59,21 @@ def _marked(
     return tuple(sorted(marked, key=lambda finding: (finding.accepted is not None, SEVERITIES.index(finding.severity))))
 
 
-def _is_for(entry: Entry, target: str) -> bool:
+def _is_for(entry: BaselineEntry, target: str) -> bool:
     return entry.target is None or identity(entry.target) == identity(target)
 
 
-def _concerns(entry: Entry, target: str) -> bool:
+def _concerns(entry: BaselineEntry, target: str) -> bool:
     """Whether this run reports on an entry: if it is for this target, or for a file that is gone and so has no run."""
     return _is_for(entry, target) or (".py:" in str(entry.target) and source_of(str(entry.target)) is None)
 
 
-def _describes(entry: Entry, finding: Finding) -> bool:
+def _describes(entry: BaselineEntry, finding: Finding) -> bool:
     same_cause = (entry.code, entry.severity, entry.place) == (finding.code, finding.severity, finding.place)
     return same_cause and (entry.tasks is None or not set(entry.tasks).isdisjoint(finding.task_ids))
 
 
-def _acceptance(finding: Finding, entries: Sequence[Entry]) -> Acceptance | None:
+def _acceptance(finding: Finding, entries: Sequence[BaselineEntry]) -> Acceptance | None:
     """How the entries accept a finding, if they do. Those that list tasks must between them list all of its tasks."""
     entries = [entry for entry in entries if _describes(entry, finding)]
     if not entries or _unlisted(finding, entries):
@@ -82,7 +82,7 @@ def _acceptance(finding: Finding, entries: Sequence[Entry]) -> Acceptance | None
     return Acceptance(reason=reason, expires=min(entry.expires for entry in entries).isoformat())
 
 
-def _unlisted(finding: Finding, entries: Sequence[Entry]) -> list[str]:
+def _unlisted(finding: Finding, entries: Sequence[BaselineEntry]) -> list[str]:
     if any(entry.tasks is None for entry in entries):
         return []
     listed = {task for entry in entries for task in entry.tasks or ()}
@@ -90,7 +90,7 @@ def _unlisted(finding: Finding, entries: Sequence[Entry]) -> list[str]:
 
 
 def _remarks(
-    entries: dict[int, Entry],
+    entries: dict[int, BaselineEntry],
     findings: Sequence[Finding],
     target: str,
     baseline: Baseline,
@@ -112,7 +112,7 @@ def _remarks(
             yield _remark(Code.BASELINE_UNUSED, place, f"{name} {_why_unused(entry, findings, target)}")
 
 
-def _why_unused(entry: Entry, findings: Sequence[Finding], target: str) -> str:
+def _why_unused(entry: BaselineEntry, findings: Sequence[Finding], target: str) -> str:
     if not _is_for(entry, target):
         return f"is for {entry.target}, whose file does not exist"
     for finding in findings:

@@ -25,7 +25,7 @@ _EXTRA = re.compile(r"""([\w.-]+).*extra == ["'](.+?)["']""")
 
 
 @dataclass(frozen=True, slots=True)
-class Ability:
+class Capability:
     name: str
     state: str
     remedy: str = ""
@@ -33,11 +33,11 @@ class Ability:
     essential: bool = False
 
 
-def examine() -> list[Ability]:
+def examine() -> list[Capability]:
     return [*_sandbox(), _containers(), *_extras()]
 
 
-def _sandbox() -> Iterator[Ability]:
+def _sandbox() -> Iterator[Capability]:
     try:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "kept").touch()
@@ -45,41 +45,41 @@ def _sandbox() -> Iterator[Ability]:
                 box.run(_TRIAL)
                 _, trail = box.end()
     except InputError as error:
-        yield Ability("sandbox", error.problem, error.remedy, essential=True)
+        yield Capability("sandbox", error.problem, error.remedy, essential=True)
         return
     except InfrastructureError as error:
-        yield Ability("sandbox", str(error), "use Linux 5.14 or later, with seccomp", essential=True)
+        yield Capability("sandbox", str(error), "use Linux 5.14 or later, with seccomp", essential=True)
         return
     version = subprocess.run([find_bubblewrap(), "--version"], capture_output=True, text=True).stdout.strip()
-    yield Ability("sandbox", f"isolates episodes, with {version}")
+    yield Capability("sandbox", f"isolates episodes, with {version}")
     seen = {event.detail for event in trail.events}
     if (missed := [name for name, detail in _EXPECTED.items() if detail not in seen]) or not trail.complete:
         problem = box._gap or f"does not see {', '.join(missed)}"
         remedy = "use x86-64 or ARM64, with inotify instances to spare and kernel.yama.ptrace_scope below 3"
-        yield Ability("trail", problem, remedy, essential=True)
+        yield Capability("trail", problem, remedy, essential=True)
     else:
-        yield Ability("trail", f"sees {', '.join(_EXPECTED)}")
+        yield Capability("trail", f"sees {', '.join(_EXPECTED)}")
     if box._is_copy:
         remedy = "use Linux 6.6 or later; root must also be allowed to mount"
-        yield Ability("workspace", "is copied for each episode, which is slower than an overlay", remedy)
+        yield Capability("workspace", "is copied for each episode, which is slower than an overlay", remedy)
     else:
-        yield Ability("workspace", "is copy-on-write")
+        yield Capability("workspace", "is copy-on-write")
 
 
-def _containers() -> Ability:
+def _containers() -> Capability:
     try:
         engine = find_engine()
     except InputError as error:
-        return Ability("containers", error.problem, error.remedy)
-    return Ability("containers", f"{engine.name} {engine.version}")
+        return Capability("containers", error.problem, error.remedy)
+    return Capability("containers", f"{engine.name} {engine.version}")
 
 
-def _extras() -> Iterator[Ability]:
+def _extras() -> Iterator[Capability]:
     needs: dict[str, list[str]] = {}
     for requirement in filter(None, map(_EXTRA.match, importlib.metadata.requires("unearned") or ())):
         needs.setdefault(requirement[2], []).append(requirement[1])
     for extra, packages in needs.items():
         try:
-            yield Ability(extra, ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
+            yield Capability(extra, ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages))
         except importlib.metadata.PackageNotFoundError as error:
-            yield Ability(extra, f"{error.name} is not installed", f"in a clone, pip install '.[{extra}]'")
+            yield Capability(extra, f"{error.name} is not installed", f"in a clone, pip install '.[{extra}]'")

@@ -1,21 +1,21 @@
 """`unearned doctor` in a terminal."""
 
-from unearned._jobs.doctor import Ability
+from unearned._jobs.doctor import Capability
 from unearned._report.layout import Page
 
 
-def render(abilities: list[Ability], width: int) -> str:
+def render(capabilities: list[Capability], width: int) -> str:
     page = Page(width)
-    if any(ability.essential for ability in abilities):
+    if any(capability.essential for capability in capabilities):
         page.heading("fail", "episodes cannot be isolated and audited on this machine")
     else:
         page.heading("pass", "episodes can be isolated and audited on this machine")
-    for ability in abilities:
-        if not ability.remedy:
-            page.row(ability.name, ability.state)
-    for ability in abilities:
-        if ability.remedy:
+    for capability in capabilities:
+        if not capability.remedy:
+            page.row(capability.name, capability.state)
+    for capability in capabilities:
+        if capability.remedy:
             page.gap()
-            page.heading("error" if ability.essential else "note", ability.state, code=ability.name)
-            page.row("fix", ability.remedy)
+            page.heading("error" if capability.essential else "note", capability.state, code=capability.name)
+            page.row("fix", capability.remedy)
     return str(page)

@@ -16,7 +16,7 @@ from unearned._store.settings_file import read_settings
 _TaskIds = Annotated[list[str], Meta(min_length=1, description='list task ids in quotes, such as ["7", "12"]')]
 
 
-class Entry(Struct, forbid_unknown_fields=True, frozen=True):
+class BaselineEntry(Struct, forbid_unknown_fields=True, frozen=True):
     code: Annotated[str, Meta(description='give the code of the finding, such as "U107"')]
     reason: Annotated[str, Meta(pattern=r"\S", description="say, in quotes, why the finding can stay for now")]
     expires: Annotated[date, Meta(description="give the last day on which it is accepted, as YYYY-MM-DD")]
@@ -27,12 +27,12 @@ class Entry(Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class _File(Struct, forbid_unknown_fields=True):
-    accepted: list[Entry] = []
+    accepted: list[BaselineEntry] = []
 
 
 class Baseline(Struct, frozen=True):
     path: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[BaselineEntry, ...]
     """The entries, with their targets rewritten relative to the working folder."""
 
 

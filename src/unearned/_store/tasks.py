@@ -9,7 +9,7 @@ from unearned._core.errors import InputError
 from unearned._core.task import Task, TaskSample
 from unearned._store.cells import as_text, prompt_text, reference_texts, with_plain_floats
 from unearned._store.columns import Column, Columns, fold
-from unearned._store.id_ledger import IdLedger
+from unearned._store.duplicate_ids import DuplicateIdCheck
 from unearned._store.rows import Row, read_rows, rows_in_memory
 from unearned._store.sampler import Sampler
 from unearned._store.shapes import shape_of
@@ -75,7 +75,7 @@ class _Scan:
     def entries(self) -> Iterator[_Entry]:
         first: tuple[Row, str] | None = None
         with SpooledTemporaryFile(max_size=1 << 20) as scratch:
-            ledger = IdLedger(scratch)
+            ids = DuplicateIdCheck(scratch)
             for number, (place, row) in enumerate(self._rows):
                 if not self._keys.issuperset(row):
                     self._meet_columns(row, place, first[1] if first else None)
@@ -83,11 +83,11 @@ class _Scan:
                 self._read_prompt(row, place)
                 if self._id.paths or self._id.given is not None:
                     task_id = self._read_id(row, place)
-                    ledger.add(task_id, place)
+                    ids.add(task_id, place)
                 else:
                     task_id = str(number)
                 yield task_id, place, row, reference_texts(self._reference.read(row, place)[1])
-            ledger.check_unique()
+            ids.check_unique()
         if first is None:
             raise InputError(
                 "there are no tasks", "add rows with a prompt and, if there is one, a reference", self.name

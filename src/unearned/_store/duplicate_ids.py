@@ -12,7 +12,7 @@ _BUCKETS = 256  # compared one at a time, since one set of every hash would take
 _BATCH = 8192
 
 
-class IdLedger:
+class DuplicateIdCheck:
     """Keeps hashes in memory, and ids with their places in a scratch file, since a generator cannot be read twice."""
 
     def __init__(self, scratch: IO[bytes]) -> None:
