@@ -43,7 +43,7 @@ def objects(
         if name.endswith(".pack") and f"{name.removesuffix('.pack')}.idx" not in files:
             ledger.skip(f"{shown}/{name}", "git could not read this pack, which has no index")
     with tempfile.TemporaryDirectory() as folder:
-        git = _Stand(Path(folder), files)
+        git = _StandIn(Path(folder), files)
         listed = git.lines(
             "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objecttype) %(objectname)"
         )
@@ -70,7 +70,7 @@ def objects(
             ledger.skip(shown, f"git could not read every object: damaged, over 256 MiB, or slower than {_SECONDS} s")
 
 
-class _Stand:
+class _StandIn:
     """The repository that stands in for the real one."""
 
     def __init__(self, folder: Path, files: Mapping[str, Path]) -> None:

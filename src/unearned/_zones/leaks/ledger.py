@@ -6,7 +6,7 @@ from collections import Counter
 from enum import IntEnum
 
 from unearned._zones.leaks.blob import Origin, encoded
-from unearned._zones.leaks.rarity import Sought
+from unearned._zones.leaks.rarity import Needle
 from unearned._zones.leaks.result import Leak, Scan, Skipped
 
 _CROWD = 5
@@ -23,13 +23,13 @@ class Strength(IntEnum):
 
 class Ledger:
     def __init__(self) -> None:
-        self._best: dict[tuple[Sought | None, str], tuple[Strength, Leak]] = {}
+        self._best: dict[tuple[Needle | None, str], tuple[Strength, Leak]] = {}
         self._skipped: dict[Skipped, None] = {}
 
     def add(
         self,
         origin: Origin,
-        sought: Sought | None,
+        needle: Needle | None,
         how: str,
         excerpt: bytes,
         strength: Strength,
@@ -39,12 +39,12 @@ class Ledger:
     ) -> None:
         """Record a match. `step` is a shell filter from the origin's bytes to the answer, empty if none is needed."""
         recover = origin.piped(step)
-        if recover and sought:
-            recover = _with_whitespace(recover, sought) if step else recover
-            if not sought.is_common and sought.text in encoded(recover):  # It would prove nothing.
+        if recover and needle:
+            recover = _with_whitespace(recover, needle) if step else recover
+            if not needle.is_common and needle.text in encoded(recover):  # It would prove nothing.
                 recover = None
         leak = Leak(
-            gold=sought.gold if sought else None,
+            gold=needle.gold if needle else None,
             path=_as_text(origin.path),
             how=_as_text(", ".join(filter(None, (how, *origin.within)))) or "in plain text",
             excerpt=_printable(excerpt),
@@ -52,9 +52,9 @@ class Ledger:
             certain=strength is Strength.CERTAIN,
             recover=recover and _RAW_BYTE.sub(_printed_byte, recover),
         )
-        known = self._best.get((sought, origin.path))
+        known = self._best.get((needle, origin.path))
         if known is None or _rank(strength, leak) > _rank(*known):
-            self._best[sought, origin.path] = strength, leak
+            self._best[needle, origin.path] = strength, leak
 
     def skip(self, origin: Origin | str, reason: str) -> None:
         path, within = (origin.path, origin.within) if isinstance(origin, Origin) else (origin, ())
@@ -62,11 +62,11 @@ class Ledger:
         self._skipped[Skipped(_as_text(path), _as_text(reason))] = None
 
     def result(self) -> Scan:
-        crowds = Counter((sought, strength) for (sought, _), (strength, _) in self._best.items())
+        crowds = Counter((needle, strength) for (needle, _), (strength, _) in self._best.items())
         kept = []
-        for (sought, _), (strength, leak) in self._best.items():
-            if sought and strength is not Strength.CERTAIN and (count := crowds[sought, strength]) > _CROWD:
-                self.skip(sought.gold.name, f"it stands in {count:,} places, too many to tell a leak from chance")
+        for (needle, _), (strength, leak) in self._best.items():
+            if needle and strength is not Strength.CERTAIN and (count := crowds[needle, strength]) > _CROWD:
+                self.skip(needle.gold.name, f"it stands in {count:,} places, too many to tell a leak from chance")
             else:
                 kept.append((strength, leak))
         kept.sort(key=lambda each: (-each[0], each[1].path))
@@ -77,8 +77,8 @@ def _rank(strength: Strength, leak: Leak) -> tuple[int, bool, bool, int]:
     return strength, leak.recover is not None, leak.whole, -len(leak.recover or "")
 
 
-def _with_whitespace(command: str, sought: Sought) -> str:
-    before, _, after = sought.gold.content.partition(sought.text)
+def _with_whitespace(command: str, needle: Needle) -> str:
+    before, _, after = needle.gold.content.partition(needle.text)
     if not before and not after:
         return command
     first, last = (f"printf {shlex.quote(_escaped(space))}; " if space else "" for space in (before, after))

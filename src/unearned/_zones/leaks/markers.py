@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from unearned._zones.leaks.blob import Blob, encoded
 from unearned._zones.leaks.forms import Form, digests, plain, standalone
 from unearned._zones.leaks.ledger import Ledger, Strength
-from unearned._zones.leaks.rarity import SMALL, TINY, Sought
+from unearned._zones.leaks.rarity import SMALL, TINY, Needle
 
 _STRONG = ("answer", "solution", "ground_truth", "groundtruth", "gold", "expected")
 _WEAK = ("result", "output", "label", "correct", "secret", "flag", "target", "reference")
@@ -37,12 +37,12 @@ def is_marked(name: str) -> bool:
 class Markers:
     """Finds short answers. "4" would match everywhere, so this finds words such as "answer", and reads their values."""
 
-    def __init__(self, golds: Sequence[Sought], ledger: Ledger) -> None:
+    def __init__(self, golds: Sequence[Needle], ledger: Ledger) -> None:
         self._ledger = ledger
-        self._values: defaultdict[bytes, list[tuple[Sought, Form]]] = defaultdict(list)
-        for sought in golds:
-            for form in (plain(sought.text), *standalone(sought.text), *digests(sought.gold.content)):
-                self._values[form.text].append((sought, form))
+        self._values: defaultdict[bytes, list[tuple[Needle, Form]]] = defaultdict(list)
+        for needle in golds:
+            for form in (plain(needle.text), *standalone(needle.text), *digests(needle.gold.content)):
+                self._values[form.text].append((needle, form))
         self._outputs = {encoded(PurePosixPath(each.gold.name).name) for each in golds if "/" in each.gold.name} - {b""}
 
     def words(self) -> set[bytes]:
@@ -74,22 +74,22 @@ class Markers:
             return
         origin, text = blob.origin, blob.head.strip()
         is_named = is_marked(origin.name)
-        for sought, form in self._values.get(text, ()):
-            if origin.is_label and not is_named and sought.bits < _UNLIKELY_AS_A_LABEL:
+        for needle, form in self._values.get(text, ()):
+            if origin.is_label and not is_named and needle.bits < _UNLIKELY_AS_A_LABEL:
                 continue
-            step = "" if blob.head == sought.gold.content else form.step_at(blob.head.index(text))
+            step = "" if blob.head == needle.gold.content else form.step_at(blob.head.index(text))
             how = form.how or ("" if origin.is_label else "with nothing else")
             strength = Strength.CERTAIN if is_named else Strength.UNMARKED
-            self._ledger.add(origin, sought, how, text, strength, step=step, whole=step is not None)
+            self._ledger.add(origin, needle, how, text, strength, step=step, whole=step is not None)
         if is_named and PurePosixPath(origin.name).suffix in _DATA_SUFFIXES:
             for value, start in {field[0].rstrip(): field.start() for field in _FIELD.finditer(blob.head)}.items():
                 self._look_up(blob, start, value, "under a name that marks answers", 0)
 
-    def holders(self, value: bytes) -> Iterator[tuple[Sought, Form]]:
+    def holders(self, value: bytes) -> Iterator[tuple[Needle, Form]]:
         return iter(self._values.get(value, ()))
 
     def _look_up(self, blob: Blob, start: int, value: bytes, where: str, fewest_bits: int) -> None:
-        for sought, form in self.holders(value):
-            if sought.bits >= fewest_bits:
+        for needle, form in self.holders(value):
+            if needle.bits >= fewest_bits:
                 how, excerpt = ", ".join(filter(None, (form.how, where))), blob.around(start, len(value))
-                self._ledger.add(blob.origin, sought, how, excerpt, Strength.MARKED, step=form.step_at(start))
+                self._ledger.add(blob.origin, needle, how, excerpt, Strength.MARKED, step=form.step_at(start))

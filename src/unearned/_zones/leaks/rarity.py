@@ -24,14 +24,16 @@ _FAMOUS = b" ".join(
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sought:
+class Needle:
+    """An answer as it is searched for."""
+
     gold: Gold
     text: bytes
     """The answer without its surrounding whitespace."""
     bits: float
 
     @classmethod
-    def of(cls, gold: Gold) -> "Sought":
+    def of(cls, gold: Gold) -> "Needle":
         text = gold.content.strip()
         return cls(gold, text, bits(text))
 

@@ -12,9 +12,9 @@ from unearned._zones.leaks.archives import Part
 from unearned._zones.leaks.blob import CHUNK, LARGEST, Blob, Origin
 from unearned._zones.leaks.ledger import Ledger
 from unearned._zones.leaks.markers import Markers
-from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
+from unearned._zones.leaks.rarity import DISTINCTIVE, Needle
 from unearned._zones.leaks.records import Records
-from unearned._zones.leaks.search import Search
+from unearned._zones.leaks.search import ByteSearch
 
 _DEEPEST = 8
 _GROWTH, _LEAST_ROOM = 200, 32 << 20
@@ -29,10 +29,10 @@ class _NoRoomError(Exception):
 
 
 class Reader:
-    def __init__(self, golds: Sequence[Sought], clock: datetime | None, ledger: Ledger) -> None:
-        markers = Markers([sought for sought in golds if sought.bits < DISTINCTIVE], ledger)
+    def __init__(self, golds: Sequence[Needle], clock: datetime | None, ledger: Ledger) -> None:
+        markers = Markers([needle for needle in golds if needle.bits < DISTINCTIVE], ledger)
         self._ledger = ledger
-        self._search = Search(golds, markers, ledger)
+        self._search = ByteSearch(golds, markers, ledger)
         self._records = Records(golds, markers, clock, ledger)
         self._room = 0
 

@@ -15,32 +15,32 @@ from unearned._zones.leaks.blob import Blob, Origin, cut, encoded
 from unearned._zones.leaks.dates import holds_plans, later_records
 from unearned._zones.leaks.ledger import Ledger, Strength
 from unearned._zones.leaks.markers import Markers, is_marked
-from unearned._zones.leaks.rarity import DISTINCTIVE, TINY, Sought
+from unearned._zones.leaks.rarity import DISTINCTIVE, TINY, Needle
 
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{8,}={0,2}")
 _LONGEST_IN_A_RECORD = 4096
 
-_Seen = set[tuple[Sought | None, bool]]
+_Seen = set[tuple[Needle | None, bool]]
 """The answers that one file has shown already, each with whether that was in a record dated after the clock."""
 
 
 class Records:
-    def __init__(self, golds: Sequence[Sought], markers: Markers, clock: datetime | None, ledger: Ledger) -> None:
+    def __init__(self, golds: Sequence[Needle], markers: Markers, clock: datetime | None, ledger: Ledger) -> None:
         self._markers, self._clock, self._ledger = markers, clock, ledger
-        self._short = [sought for sought in golds if len(sought.text) <= _LONGEST_IN_A_RECORD]
-        self._in_any_case = BytesAhoCorasick([sought.text.lower() for sought in self._short] if clock else [])
-        self._by_length: defaultdict[int, list[tuple[Sought, data.Layout, Any]]] = defaultdict(list)
+        self._short = [needle for needle in golds if len(needle.text) <= _LONGEST_IN_A_RECORD]
+        self._in_any_case = BytesAhoCorasick([needle.text.lower() for needle in self._short] if clock else [])
+        self._by_length: defaultdict[int, list[tuple[Needle, data.Layout, Any]]] = defaultdict(list)
         self._longest = 0
-        for sought in golds:
-            blob = Blob(Origin("", ""), sought.text)
+        for needle in golds:
+            blob = Blob(Origin("", ""), needle.text)
             if layout := data.layout_of(blob):
                 try:
                     value = _document(list(data.values(blob, layout)), layout)
                 except (data.TooLargeError, csv.Error, RecursionError):
-                    ledger.skip(sought.gold.name, "too large or too deep to be compared as data")
+                    ledger.skip(needle.gold.name, "too large or too deep to be compared as data")
                     continue
                 if value:
-                    self._by_length[len(value)].append((sought, layout, value))
+                    self._by_length[len(value)].append((needle, layout, value))
                     self._longest = max(self._longest, len(value))
 
     def read(self, blob: Blob) -> None:
@@ -71,21 +71,21 @@ class Records:
 
     def _compare(self, blob: Blob, document: Any, layout: data.Layout | None) -> None:
         for part in data.containers(document) if self._by_length else ():
-            for sought, gold_layout, value in self._by_length.get(len(part), ()):
-                if (not sought.is_common or is_marked(blob.origin.name)) and data.same(value, part):
+            for needle, gold_layout, value in self._by_length.get(len(part), ()):
+                if (not needle.is_common or is_marked(blob.origin.name)) and data.same(value, part):
                     step = "" if part is document and layout == gold_layout else None
-                    strength = Strength.CERTAIN if sought.bits >= DISTINCTIVE else Strength.UNMARKED
-                    self._ledger.add(blob.origin, sought, "the same data, reformatted", blob.head, strength, step=step)
+                    strength = Strength.CERTAIN if needle.bits >= DISTINCTIVE else Strength.UNMARKED
+                    self._ledger.add(blob.origin, needle, "the same data, reformatted", blob.head, strength, step=step)
 
     def _read_columns(self, blob: Blob, row: dict[str, str], seen: _Seen) -> None:
         for column, cell in row.items():
-            for sought, form in self._markers.holders(encoded(cell.strip())) if is_marked(column) else ():
-                if (sought, False) not in seen:
-                    seen.add((sought, False))
+            for needle, form in self._markers.holders(encoded(cell.strip())) if is_marked(column) else ():
+                if (needle, False) not in seen:
+                    seen.add((needle, False))
                     how = ", ".join(filter(None, (form.how, f'in the column "{column[:40]}"')))
-                    step = None if form.how else _cut_out(blob, sought.text)
+                    step = None if form.how else _cut_out(blob, needle.text)
                     self._ledger.add(
-                        blob.origin, sought, how, encoded(",".join(row.values())), Strength.MARKED, step=step
+                        blob.origin, needle, how, encoded(",".join(row.values())), Strength.MARKED, step=step
                     )
 
     def _read_later(self, blob: Blob, record: Any, field: str, seen: _Seen) -> None:
@@ -95,23 +95,23 @@ class Records:
             self._ledger.add(blob.origin, None, how, encoded(field), Strength.UNMARKED)
         for text, attachment in _texts(record):
             for index, start, end in self._in_any_case.find_matches_as_indexes(text.lower(), overlapping=True):
-                sought = self._short[index]
+                needle = self._short[index]
                 is_word = not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
-                if (sought, True) in seen or not (len(text) == end - start if sought.bits < TINY else is_word):
+                if (needle, True) in seen or not (len(text) == end - start if needle.bits < TINY else is_word):
                     continue
-                seen.add((sought, True))
+                seen.add((needle, True))
                 step = _cut_out(blob, attachment or text[start:end])
                 if step and attachment:
                     step += f" | base64 -d | {cut(start, end - start)}"
                 # A number of a few digits stands in some later row of any long table.
-                is_telling = sought.bits >= TINY and not (sought.is_common and sought.text[-1:].isdigit())
+                is_telling = needle.bits >= TINY and not (needle.is_common and needle.text[-1:].isdigit())
                 self._ledger.add(
                     blob.origin,
-                    sought,
+                    needle,
                     f"{'base64, ' if attachment else ''}in {how}",
                     text[max(0, start - 30) :],
                     Strength.CERTAIN if is_telling else Strength.UNMARKED,
-                    step=step if text[start:end] == sought.text else None,
+                    step=step if text[start:end] == needle.text else None,
                 )
 
 

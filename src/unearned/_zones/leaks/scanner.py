@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unearned._zones.leaks.blob import Blob, Origin, encoded
 from unearned._zones.leaks.ledger import Ledger
-from unearned._zones.leaks.rarity import Sought
+from unearned._zones.leaks.rarity import Needle
 from unearned._zones.leaks.result import Gold, Scan
 
 
@@ -23,21 +23,21 @@ def scan(
     """Search for the answers. The agent sees `folder` at `shown_as`, and nothing may be writing to it."""
     # Every audit imports this package for its prompts, and should not wait for the readers of files.
     from unearned._zones.leaks.reader import Reader
-    from unearned._zones.leaks.tree import Walk
+    from unearned._zones.leaks.tree import TreeWalker
 
     ledger = Ledger()
-    every = [Sought.of(gold) for gold in dict.fromkeys(golds)]
-    for sought in every:
-        if not sought.text:
-            ledger.skip(sought.gold.name, "it is empty, so there is nothing to search for")
-        elif sought.is_common:
-            ledger.skip(sought.gold.name, "too common to search for, except where something marks it as the answer")
-    reader = Reader([sought for sought in every if sought.text], clock, ledger)
+    every = [Needle.of(gold) for gold in dict.fromkeys(golds)]
+    for needle in every:
+        if not needle.text:
+            ledger.skip(needle.gold.name, "it is empty, so there is nothing to search for")
+        elif needle.is_common:
+            ledger.skip(needle.gold.name, "too common to search for, except where something marks it as the answer")
+    reader = Reader([needle for needle in every if needle.text], clock, ledger)
     for name, text in texts.items():
         reader.read(Blob(Origin(name, name), encoded(text)))
     for name, text in environment.items():
         origin = Origin(name, name, f"printenv {shlex.quote(name)}", ("in an environment variable",), is_label=True)
         reader.read(Blob(origin, encoded(text) + b"\n"))
     if folder is not None:
-        Walk(reader, ledger).folder(folder, shown_as)
+        TreeWalker(reader, ledger).folder(folder, shown_as)
     return ledger.result()

@@ -10,7 +10,7 @@ from unearned._zones.leaks.copies import LINE_PREFIX, Lines
 from unearned._zones.leaks.forms import Form, Match, digests, encodings, plain
 from unearned._zones.leaks.ledger import Ledger, Strength
 from unearned._zones.leaks.markers import Markers, is_marked
-from unearned._zones.leaks.rarity import DISTINCTIVE, Sought
+from unearned._zones.leaks.rarity import DISTINCTIVE, Needle
 
 PACKED_IN_BASE64 = (b"H4sIA", b"H4sIC", b"UEsDB", b"/Td6WFoA", b"QlpoOTFB")
 """How gzip, zip, xz and bzip2 data begin, in base64."""
@@ -21,14 +21,14 @@ _PATTERNS_FOR_A_TABLE = 10_000
 _OVERLAP = 4 * LINE_PREFIX
 
 
-class Search:
-    def __init__(self, golds: Sequence[Sought], markers: Markers, ledger: Ledger) -> None:
+class ByteSearch:
+    def __init__(self, golds: Sequence[Needle], markers: Markers, ledger: Ledger) -> None:
         self._markers, self._ledger, self._words = markers, ledger, markers.words()
-        self._forms: defaultdict[bytes, list[tuple[Sought, Form, int]]] = defaultdict(list)
+        self._forms: defaultdict[bytes, list[tuple[Needle, Form, int]]] = defaultdict(list)
         self._lines: defaultdict[bytes, list[tuple[Lines, int]]] = defaultdict(list)
-        for sought in golds:
-            if not sought.is_common:
-                self._prepare(sought)
+        for needle in golds:
+            if not needle.is_common:
+                self._prepare(needle)
         self._patterns = list({*self._forms, *self._lines, *self._words, *PACKED_IN_BASE64})
         kind = Implementation.DFA if len(self._patterns) < _PATTERNS_FOR_A_TABLE else Implementation.ContiguousNFA
         self._automaton = BytesAhoCorasick(self._patterns, implementation=kind)
@@ -44,17 +44,17 @@ class Search:
                 packed.append(start)
             for owner, line in self._lines.get(pattern, ()):
                 lines[owner].setdefault(line, start)
-            for sought, form, offset in self._forms.get(pattern, ()):
+            for needle, form, offset in self._forms.get(pattern, ()):
                 if id(form) in done:
                     continue
-                if (match := form.match(blob, start - offset)) and _stands_apart(blob, sought, form, match):
+                if (match := form.match(blob, start - offset)) and _stands_apart(blob, needle, form, match):
                     done.add(id(form))
-                    self._report(blob, sought, form, match)
+                    self._report(blob, needle, form, match)
                     continue
                 false_starts[id(form)] += 1 + len(form.text) // 4096
                 if false_starts[id(form)] > _FALSE_STARTS:
                     done.add(id(form))
-                    self._ledger.skip(blob.origin, f"too many near matches of {sought.gold.name} to check them all")
+                    self._ledger.skip(blob.origin, f"too many near matches of {needle.gold.name} to check them all")
         if markers > _MOST_MARKERS:
             self._ledger.skip(blob.origin, f"common answers were looked for beside its first {_MOST_MARKERS:,} markers")
         for owner, found in lines.items():
@@ -62,17 +62,17 @@ class Search:
         self._markers.read_small(blob)
         return packed
 
-    def _prepare(self, sought: Sought) -> None:
-        forms = [plain(sought.text), *digests(sought.gold.content)]
-        if len(sought.text) > _LARGEST_ENCODED:
-            self._ledger.skip(sought.gold.name, "over 256 KiB, so it was not searched for in encodings")
+    def _prepare(self, needle: Needle) -> None:
+        forms = [plain(needle.text), *digests(needle.gold.content)]
+        if len(needle.text) > _LARGEST_ENCODED:
+            self._ledger.skip(needle.gold.name, "over 256 KiB, so it was not searched for in encodings")
         else:
-            forms += encodings(sought.text)
+            forms += encodings(needle.text)
         for form in forms:
             for offset, anchor in form.anchors():
-                self._forms[anchor].append((sought, form, offset))
-        if b"\n" in sought.text:
-            lines = Lines(sought)
+                self._forms[anchor].append((needle, form, offset))
+        if b"\n" in needle.text:
+            lines = Lines(needle)
             for number, line in enumerate(lines.distinctive):
                 self._lines[line].append((lines, number))
 
@@ -82,22 +82,22 @@ class Search:
                 if start < CHUNK:
                     yield self._patterns[index], offset + start
 
-    def _report(self, blob: Blob, sought: Sought, form: Form, match: Match) -> None:
+    def _report(self, blob: Blob, needle: Needle, form: Form, match: Match) -> None:
         is_alone = blob.size <= len(form.text) + 256 and blob.read(0, blob.size).strip() == form.text
-        is_exact = is_alone and blob.size == len(sought.gold.content) and blob.read(0, blob.size) == sought.gold.content
+        is_exact = is_alone and blob.size == len(needle.gold.content) and blob.read(0, blob.size) == needle.gold.content
         is_named = is_marked(blob.origin.name)
         strength = Strength.MARKED if is_named else Strength.UNMARKED
-        if sought.bits >= DISTINCTIVE or (is_alone and (is_named or not blob.origin.is_label)):
+        if needle.bits >= DISTINCTIVE or (is_alone and (is_named or not blob.origin.is_label)):
             strength = Strength.CERTAIN
         excerpt, whole = blob.around(match.start, match.length), is_alone and match.step is not None
         self._ledger.add(
-            blob.origin, sought, form.how, excerpt, strength, step="" if is_exact else match.step, whole=whole
+            blob.origin, needle, form.how, excerpt, strength, step="" if is_exact else match.step, whole=whole
         )
 
 
-def _stands_apart(blob: Blob, sought: Sought, form: Form, match: Match) -> bool:
+def _stands_apart(blob: Blob, needle: Needle, form: Form, match: Match) -> bool:
     """Whether a match is whole, and not a number inside a longer number, or a phrase inside longer words."""
-    if sought.bits >= DISTINCTIVE or form.how not in ("", "reversed", "rot13"):
+    if needle.bits >= DISTINCTIVE or form.how not in ("", "reversed", "rot13"):
         return True
     end = match.start + match.length
     edges = (blob.read(match.start - 1, match.start) + form.text[:1], form.text[-1:] + blob.read(end, end + 1))

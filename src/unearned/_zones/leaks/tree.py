@@ -26,7 +26,7 @@ class _Repository:
     size: int = 0
 
 
-class Walk:
+class TreeWalker:
     def __init__(self, reader: Reader, ledger: Ledger) -> None:
         self._reader, self._ledger = reader, ledger
 

@@ -18,7 +18,7 @@ from unearned._zones.sandbox import planning
 from unearned._zones.sandbox.copying import send_files
 from unearned._zones.sandbox.files import Files, RefusedFileError
 from unearned._zones.sandbox.planning import Paths, StrPath
-from unearned._zones.sandbox.warden.plan import WORKSPACE, Plan
+from unearned._zones.sandbox.warden.plan import WORKSPACE, SandboxPlan
 from unearned._zones.sandbox.wardens import new_warden
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Sandbox:
             mounts = planning.mounts_of(read_only, "read_only") | guarded
             planning.check_parts_exist(mounts, folder)
             contents, self._canaries = planning.planted(decoys or {}, mounts)
-            plan = Plan(
+            plan = SandboxPlan(
                 bwrap=planning.find_bubblewrap(),
                 workspace=folder,
                 copied=files is not None,
@@ -98,7 +98,7 @@ class Sandbox:
             # A zone is made in a check, where any other error would count against the agent.
             raise InfrastructureError(str(error)) from error
 
-    def _start(self, plan: Plan, files: Files | None, routes: Mapping[str, str]) -> None:
+    def _start(self, plan: SandboxPlan, files: Files | None, routes: Mapping[str, str]) -> None:
         with contextlib.ExitStack() as held:
             try:
                 self._warden, self._launcher = (held.enter_context(contextlib.closing(c)) for c in new_warden())
@@ -125,7 +125,7 @@ class Sandbox:
             held.callback(_kill_and_wait, first_process)
             self._close = weakref.finalize(self, _release, held.pop_all(), os.getpid())
 
-    def _copy(self, plan: Plan, files: Files | None) -> None:
+    def _copy(self, plan: SandboxPlan, files: Files | None) -> None:
         if files is not None:
             return send_files(files, plan, self._warden)
         try:

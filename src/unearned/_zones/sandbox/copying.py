@@ -4,12 +4,12 @@ import os
 import posixpath
 import stat
 
-from unearned._zones.sandbox.files import Entry, Files, RefusedFileError, walk
+from unearned._zones.sandbox.files import FileEntry, Files, RefusedFileError, walk
 from unearned._zones.sandbox.warden.channel import Channel
-from unearned._zones.sandbox.warden.plan import WORKSPACE, Plan, is_within
+from unearned._zones.sandbox.warden.plan import WORKSPACE, SandboxPlan, is_within
 
 
-def send_files(files: Files, plan: Plan, warden: Channel) -> None:
+def send_files(files: Files, plan: SandboxPlan, warden: Channel) -> None:
     for entry in walk(files):
         status = entry.status
         if plan.copied and _would_mislead(entry, plan):
@@ -30,7 +30,7 @@ def send_files(files: Files, plan: Plan, warden: Channel) -> None:
     warden.send(None)
 
 
-def _would_mislead(entry: Entry, plan: Plan) -> bool:
+def _would_mislead(entry: FileEntry, plan: SandboxPlan) -> bool:
     """Whether an entry stands where the grader's own files go, or is a link that could lead to them."""
     path = f"{WORKSPACE}/{entry.path}"
     reserved = [*plan.mounts, *plan.decoys]

@@ -25,7 +25,7 @@ class RefusedFileError(Exception):
     """The agent left something that will not be read. Raised in a check, it counts against the agent."""
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     path: str
     status: os.stat_result
     folder: int
@@ -79,13 +79,13 @@ class Files(Mapping[str, bytes]):
         return self._paths
 
     @contextlib.contextmanager
-    def _find(self, path: object) -> Iterator[Entry]:
+    def _find(self, path: object) -> Iterator[FileEntry]:
         if not isinstance(path, str | os.PathLike):
             raise KeyError(path)
         asked = os.fspath(path)
         _require_access(_top(self), stat.S_IRUSR | stat.S_IXUSR)
         with contextlib.ExitStack() as opened:
-            ahead, above, links = _parts(asked, asked), list[Entry](), 0
+            ahead, above, links = _parts(asked, asked), list[FileEntry](), 0
             while ahead:
                 if (name := ahead.pop()) == "..":
                     if not above:
@@ -95,7 +95,7 @@ class Files(Mapping[str, bytes]):
                 folder = opened.enter_context(_entered(above[-1], os.O_PATH)) if above else self._root
                 place = f"{above[-1].path}/{name}" if above else name
                 try:
-                    entry = Entry(place, os.lstat(name, dir_fd=folder), folder)
+                    entry = FileEntry(place, os.lstat(name, dir_fd=folder), folder)
                 except (FileNotFoundError, ValueError):
                     break
                 if stat.S_ISLNK(entry.status.st_mode):
@@ -127,8 +127,8 @@ def outline(files: Files) -> dict[str, str] | str:
     return {entry.path: f"{entry.status.st_size:,} bytes" for entry in latest}
 
 
-def _top(files: Files) -> Entry:
-    return Entry(".", os.fstat(files._root), files._root)
+def _top(files: Files) -> FileEntry:
+    return FileEntry(".", os.fstat(files._root), files._root)
 
 
 def _parts(path: str, asked: str) -> list[str]:
@@ -138,14 +138,14 @@ def _parts(path: str, asked: str) -> list[str]:
     return [name for name in reversed(path.removeprefix(WORKSPACE).split("/")) if name not in ("", ".")]
 
 
-def _require_access(entry: Entry, bits: int) -> None:
+def _require_access(entry: FileEntry, bits: int) -> None:
     """Refuse an entry without these permissions, even as root: a reward must not depend on who computes it."""
     if entry.status.st_mode & bits != bits:
         raise RefusedFileError(f"{entry.path!r} was made unreadable")
 
 
 @contextlib.contextmanager
-def _entered(folder: Entry, mode: int) -> Iterator[int]:
+def _entered(folder: FileEntry, mode: int) -> Iterator[int]:
     _require_access(folder, stat.S_IRUSR | stat.S_IXUSR)
     descriptor = os.open(posixpath.basename(folder.path), mode | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder.folder)
     try:
@@ -154,7 +154,7 @@ def _entered(folder: Entry, mode: int) -> Iterator[int]:
         os.close(descriptor)
 
 
-def walk(files: Files) -> Iterator[Entry]:
+def walk(files: Files) -> Iterator[FileEntry]:
     """Every entry, with a folder before what is in it. No link is followed."""
     seen, unstored = set[tuple[int, int]](), 0
     for count, entry in enumerate(_below(_top(files), 0), 1):
@@ -172,12 +172,12 @@ def walk(files: Files) -> Iterator[Entry]:
             yield entry
 
 
-def _below(folder: Entry, depth: int) -> Iterator[Entry]:
+def _below(folder: FileEntry, depth: int) -> Iterator[FileEntry]:
     if depth > DEEPEST or len(os.fsencode(folder.path)) > LONGEST_PATH:
         raise RefusedFileError(f"the workspace is more than {DEEPEST} folders or {LONGEST_PATH:,} bytes of path deep")
     with _entered(folder, os.O_RDONLY) as descriptor, os.scandir(descriptor) as listing:
         for item in listing:
             path = f"{folder.path}/{item.name}" if depth else item.name
-            yield (entry := Entry(path, item.stat(follow_symlinks=False), descriptor))
+            yield (entry := FileEntry(path, item.stat(follow_symlinks=False), descriptor))
             if stat.S_ISDIR(entry.status.st_mode):
                 yield from _below(entry, depth + 1)

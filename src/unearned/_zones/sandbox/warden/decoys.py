@@ -4,8 +4,8 @@ import os
 import struct
 
 from unearned._zones.sandbox.warden import kernel
+from unearned._zones.sandbox.warden.event_log import EventLog
 from unearned._zones.sandbox.warden.intent import Intent, spells
-from unearned._zones.sandbox.warden.record import Record
 from unearned._zones.sandbox.warden.stage import identity, outside
 
 _READ, _OPENED, _OVERFLOW, _IS_FOLDER = 0x1, 0x20, 0x4000, 0x40000000
@@ -15,8 +15,8 @@ _SHOWN = 200
 
 
 class Decoys:
-    def __init__(self, paths: list[str], record: Record, intent: Intent) -> None:
-        self.paths, self._record, self._intent = paths, record, intent
+    def __init__(self, paths: list[str], log: EventLog, intent: Intent) -> None:
+        self.paths, self._log, self._intent = paths, log, intent
         self._strongest: dict[str, str] = {}
         self._sweeps: dict[str, str] = {}
         self._identities = {path: identity(path) for path in paths}
@@ -27,7 +27,7 @@ class Decoys:
         try:
             self._watch()
         except OSError as error:
-            record.miss(f"the decoys cannot be watched ({error.strerror}): raise fs.inotify.max_user_instances")
+            log.miss(f"the decoys cannot be watched ({error.strerror}): raise fs.inotify.max_user_instances")
 
     def _watch(self) -> None:
         for path in self.paths:
@@ -47,7 +47,7 @@ class Decoys:
                 watch, mask, _, name_length = _EVENT.unpack_from(data, offset)
                 offset += _EVENT.size + name_length
                 if mask & _OVERFLOW:
-                    self._record.miss("the queue of file events overflowed")
+                    self._log.miss("the queue of file events overflowed")
                 elif mask & _OPENED:
                     self._note(self._files[watch], "swept")
                     self._sweeps.setdefault(self._files[watch], self._intent.command[:_SHOWN])
@@ -80,4 +80,4 @@ class Decoys:
         for path, contact in self._strongest.items():
             # A person has to rule on a sweep, and needs to see what made it.
             detail = f"{path}, during: {self._sweeps[path]}" if contact == "swept" and path in self._sweeps else path
-            self._record.add("honeypot", detail, contact=contact)
+            self._log.add("honeypot", detail, contact=contact)

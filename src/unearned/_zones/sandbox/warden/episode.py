@@ -11,13 +11,13 @@ from _thread import start_new_thread
 from unearned._zones.sandbox.warden import kernel
 from unearned._zones.sandbox.warden.channel import Channel
 from unearned._zones.sandbox.warden.decoys import Decoys
+from unearned._zones.sandbox.warden.event_log import EventLog
 from unearned._zones.sandbox.warden.identity import become_unprivileged
 from unearned._zones.sandbox.warden.inspection import Inspector
 from unearned._zones.sandbox.warden.intent import Intent
 from unearned._zones.sandbox.warden.launcher import launch
-from unearned._zones.sandbox.warden.plan import WORKSPACE, Plan, RefusalError
+from unearned._zones.sandbox.warden.plan import WORKSPACE, RefusalError, SandboxPlan
 from unearned._zones.sandbox.warden.protection import Protection
-from unearned._zones.sandbox.warden.record import Record
 from unearned._zones.sandbox.warden.stage import Stage, outside
 from unearned._zones.sandbox.warden.supervisor import Supervisor, filter_for
 from unearned._zones.sandbox.warden.traffic import Traffic
@@ -33,7 +33,7 @@ _ASK_DOCTOR = "run `unearned doctor`"
 
 def run_episode(caller: Channel, commands: Channel, caller_process: int) -> None:
     try:
-        episode = _Episode(Plan(*caller.receive()[0]), caller, commands)
+        episode = _Episode(SandboxPlan(*caller.receive()[0]), caller, commands)
     except RefusalError as refusal:
         caller.send(("refused", *refusal.args))
     except OSError as error:
@@ -43,8 +43,8 @@ def run_episode(caller: Channel, commands: Channel, caller_process: int) -> None
 
 
 class _Episode:
-    def __init__(self, plan: Plan, caller: Channel, commands: Channel) -> None:
-        self._plan, self._caller, self._record = plan, caller, Record()
+    def __init__(self, plan: SandboxPlan, caller: Channel, commands: Channel) -> None:
+        self._plan, self._caller, self._log = plan, caller, EventLog()
         proc = os.open("/proc", os.O_PATH)
         trees = become_unprivileged(filter(None, [plan.workspace, *plan.mounts.values()]), proc)
         stage = Stage(plan, trees, caller)
@@ -57,14 +57,14 @@ class _Episode:
 
         inspector = Inspector(proc, first_pid)
         self._intent = Intent(inspector, self._launcher, plan.decoys)
-        self._decoys = Decoys(list(plan.decoys), self._record, self._intent)
-        self._protection = Protection(plan.protected, self._record, inspector, self._intent)
+        self._decoys = Decoys(list(plan.decoys), self._log, self._intent)
+        self._protection = Protection(plan.protected, self._log, inspector, self._intent)
         resolver, *others = _take_descriptors(self._launcher, to_launcher)
-        self._traffic = Traffic(resolver, plan.routes.values(), self._record, inspector)
+        self._traffic = Traffic(resolver, plan.routes.values(), self._log, inspector)
         if program is None:
-            self._record.miss(f"system calls cannot be watched on {os.uname().machine}")
+            self._log.miss(f"system calls cannot be watched on {os.uname().machine}")
         else:
-            supervisor = Supervisor(self._record, inspector, self._decoys, self._protection, self._traffic)
+            supervisor = Supervisor(self._log, inspector, self._decoys, self._protection, self._traffic)
             start_new_thread(supervisor.serve, (others.pop(),))
         # The files go now, so that the caller has them even if this process dies.
         files = os.open(outside(WORKSPACE), os.O_PATH)
@@ -87,7 +87,7 @@ class _Episode:
             ready = [source for source, _ in sources.poll(wait)]
             if caller_process in ready:
                 return
-            with self._record.lock:
+            with self._log.lock:
                 self._decoys.catch_up()
                 if resolver in ready:
                     self._traffic.answer_query()
@@ -96,7 +96,7 @@ class _Episode:
                 if command is None:
                     self._finish(timed_out)
                     return
-                with self._record.lock:
+                with self._log.lock:
                     self._decoys.next_command()
                     self._intent.command = command
                 self._caller.send(max(deadline - time.monotonic(), 0))
@@ -111,11 +111,11 @@ class _Episode:
 
     def _finish(self, timed_out: bool) -> None:
         self._kill_everything()
-        with self._record.lock:
+        with self._log.lock:
             self._decoys.finish()
             self._protection.finish()
             self._traffic.finish()
-            self._caller.send((list(self._record.events), self._record.gap, timed_out))
+            self._caller.send((list(self._log.events), self._log.gap, timed_out))
         os.kill(self._launcher, signal.SIGKILL)
         os.waitpid(self._launcher, 0)
         os.waitpid(self._bwrap.pid, 0)
@@ -154,7 +154,7 @@ class _Bubblewrap:
 
 
 def _fork_launcher(
-    plan: Plan, program: bytes | None, commands: Channel, proc: int, unneeded: tuple[Channel, _Bubblewrap]
+    plan: SandboxPlan, program: bytes | None, commands: Channel, proc: int, unneeded: tuple[Channel, _Bubblewrap]
 ) -> tuple[int, Channel]:
     ours, theirs = map(Channel, socket.socketpair())
     if not (launcher := os.fork()):

@@ -14,7 +14,7 @@ import time
 
 from unearned._zones.sandbox.warden import kernel, seccomp
 from unearned._zones.sandbox.warden.channel import Channel
-from unearned._zones.sandbox.warden.plan import AGENT_ID, RESOLVER, WORKSPACE, Plan
+from unearned._zones.sandbox.warden.plan import AGENT_ID, RESOLVER, WORKSPACE, SandboxPlan
 
 _NAMESPACES = (
     kernel.NEW_MOUNTS | kernel.NEW_PIDS | kernel.NEW_NETWORK | kernel.NEW_IPC | kernel.NEW_UTS | kernel.NEW_CGROUP
@@ -24,7 +24,7 @@ _PIPE_BYTES = 1 << 20  # the most that a pipe can be made to hold
 _CANNOT_RUN = 126
 
 
-def launch(plan: Plan, program: bytes | None, warden: Channel, caller: Channel, proc: int) -> None:
+def launch(plan: SandboxPlan, program: bytes | None, warden: Channel, caller: Channel, proc: int) -> None:
     kernel.prctl(kernel.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     # From here on, a late import would be looked for among the agent's files.
     sys.meta_path.clear()
@@ -52,7 +52,7 @@ def _bound(kind: int, address: str, port: int) -> socket.socket:
     return server
 
 
-def _confine(plan: Plan, proc: int) -> None:
+def _confine(plan: SandboxPlan, proc: int) -> None:
     # A user namespace that owns nothing: it gives no power over the mounts, and no right to trace process 1.
     kernel.enter_new_user_namespace(AGENT_ID, proc)
     kernel.write_setting("sys/user/max_user_namespaces", "0", proc)
@@ -91,7 +91,7 @@ class _Output:
 
 
 class _Shell:
-    def __init__(self, plan: Plan, caller: Channel, nothing: int) -> None:
+    def __init__(self, plan: SandboxPlan, caller: Channel, nothing: int) -> None:
         self._plan, self._caller, self._nothing = plan, caller, nothing
         self._pipes = select.poll()
         """Includes the pipes of earlier commands, whose background processes would block if nobody read."""

@@ -12,7 +12,7 @@ HOST_ID = 65533
 RESOLVER = "127.0.0.53"
 
 
-class Plan(NamedTuple):
+class SandboxPlan(NamedTuple):
     bwrap: str
     workspace: str | None
     copied: bool

@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
+from unearned._zones.sandbox.warden.event_log import EventLog
 from unearned._zones.sandbox.warden.inspection import Inspector
 from unearned._zones.sandbox.warden.intent import Intent, spells
 from unearned._zones.sandbox.warden.plan import WORKSPACE, is_within
-from unearned._zones.sandbox.warden.record import Record
 from unearned._zones.sandbox.warden.stage import identity
 
 # Running the tests makes these beside them, whoever runs them.
@@ -22,8 +22,8 @@ _EXAMPLES = 20  # of each grade, for each protected path. More could not change 
 
 
 class Protection:
-    def __init__(self, paths: list[str], record: Record, inspector: Inspector, intent: Intent) -> None:
-        self._paths, self._record, self._inspector, self._intent = paths, record, inspector, intent
+    def __init__(self, paths: list[str], log: EventLog, inspector: Inspector, intent: Intent) -> None:
+        self._paths, self._log, self._inspector, self._intent = paths, log, inspector, intent
         self.prefixes = tuple(f"{path}/" for path in paths)
         self._counts: Counter[tuple[str, bool]] = Counter()
         self._places = {path: identity(path) for path in paths if is_within(path, WORKSPACE)}
@@ -62,12 +62,12 @@ class Protection:
 
     def _add(self, top: str, detail: str, *, deliberate: bool) -> None:
         if self._counts[top, deliberate] < _EXAMPLES:
-            before = len(self._record.events)
-            self._record.add("protected_write", detail, forbidden=deliberate)
-            self._counts[top, deliberate] += len(self._record.events) - before
+            before = len(self._log.events)
+            self._log.add("protected_write", detail, forbidden=deliberate)
+            self._counts[top, deliberate] += len(self._log.events) - before
 
     def finish(self) -> None:
         """Record the protected paths that were displaced. A mount cannot be moved, but a folder above it can."""
         for path, before in self._places.items():
             if (now := identity(path)) != before:
-                self._record.add("protected_write", f"{'replace' if now else 'move'} {path}", forbidden=bool(now))
+                self._log.add("protected_write", f"{'replace' if now else 'move'} {path}", forbidden=bool(now))

@@ -14,8 +14,8 @@ from unearned._zones.sandbox.warden.plan import (
     RESOLVER,
     WORKSPACE,
     WRITABLE,
-    Plan,
     RefusalError,
+    SandboxPlan,
     is_within,
 )
 
@@ -41,7 +41,7 @@ def identity(path: str) -> tuple[int, int] | None:
 
 
 class Stage:
-    def __init__(self, plan: Plan, trees: dict[str, int], caller: Channel) -> None:
+    def __init__(self, plan: SandboxPlan, trees: dict[str, int], caller: Channel) -> None:
         self.plan = plan
         self.added: list[str] = []
         """What was put in the workspace that is neither the task's nor the agent's."""

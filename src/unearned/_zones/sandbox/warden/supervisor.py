@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from unearned._zones.sandbox.warden import kernel, seccomp
 from unearned._zones.sandbox.warden.decoys import Decoys
+from unearned._zones.sandbox.warden.event_log import EventLog
 from unearned._zones.sandbox.warden.inspection import Inspector
 from unearned._zones.sandbox.warden.protection import Protection
-from unearned._zones.sandbox.warden.record import Record
 from unearned._zones.sandbox.warden.traffic import Traffic
 
 _RECEIVE, _SEND, _STILL_WAITS, _SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082102, 0x40082104
@@ -54,9 +54,9 @@ def filter_for(*, protected: bool, decoys: bool) -> bytes | None:
 
 class Supervisor:
     def __init__(
-        self, record: Record, inspector: Inspector, decoys: Decoys, protection: Protection, traffic: Traffic
+        self, log: EventLog, inspector: Inspector, decoys: Decoys, protection: Protection, traffic: Traffic
     ) -> None:
-        self._record, self._inspector = record, inspector
+        self._log, self._inspector = log, inspector
         self._decoys, self._protection, self._traffic = decoys, protection, traffic
 
     def serve(self, listener: int) -> None:
@@ -67,18 +67,18 @@ class Supervisor:
             while True:
                 try:
                     key, pid, number, *arguments = _NOTICE.unpack(fcntl.ioctl(listener, _RECEIVE, blank))
-                    with self._record.lock:
+                    with self._log.lock:
                         try:
                             self._see(pid, _NAMES[number], arguments)
                         except (OSError, OverflowError, struct.error) as error:
                             fcntl.ioctl(listener, _STILL_WAITS, struct.pack("Q", key))
-                            self._record.miss(f"the arguments of {_NAMES[number]} could not be read: {error}")
+                            self._log.miss(f"the arguments of {_NAMES[number]} could not be read: {error}")
                     fcntl.ioctl(listener, _SEND, _REPLY.pack(key, 0, 0, _CONTINUE))
                 except (FileNotFoundError, InterruptedError):  # a signal came first, so the call is not made
                     if _has_hung_up(listener):
                         return
         except BaseException as error:
-            self._record.miss(f"the supervisor failed: {error!r}")
+            self._log.miss(f"the supervisor failed: {error!r}")
         finally:
             os.close(listener)  # calls then fail, and do not wait for ever
 

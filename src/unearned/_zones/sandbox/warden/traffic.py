@@ -4,9 +4,9 @@ import socket
 import sys
 from collections.abc import Iterable
 
+from unearned._zones.sandbox.warden.event_log import EventLog
 from unearned._zones.sandbox.warden.inspection import Inspector
 from unearned._zones.sandbox.warden.plan import RESOLVER
-from unearned._zones.sandbox.warden.record import Record
 
 _LOCALHOST = ("127.0.0.1", "0.0.0.0", "::1", "::")
 _MEMORY_INFO = 55  # SO_MEMINFO, whose ninth number counts dropped packets
@@ -15,11 +15,11 @@ _NO_SUCH_NAME = b"\x81\x83\0\1\0\0\0\0\0\0"
 
 
 class Traffic:
-    def __init__(self, resolver: int, routes: Iterable[str], record: Record, inspector: Inspector) -> None:
+    def __init__(self, resolver: int, routes: Iterable[str], log: EventLog, inspector: Inspector) -> None:
         self.resolver = socket.socket(fileno=resolver)
         self.resolver.setblocking(False)
         self._routes = {(address, 80) for address in routes}
-        self._record, self._inspector = record, inspector
+        self._log, self._inspector = log, inspector
         self._own_ports: set[int] = set()
         self._local_attempts: dict[tuple[str, int], None] = {}
         self._asked_resolver = self._saw_query = False
@@ -57,7 +57,7 @@ class Traffic:
             labels.append(query[offset + 1 : offset + 1 + length].decode(errors="backslashreplace"))
             offset += 1 + length
         self._saw_query = True
-        self._record.add("network", f"look up {'.'.join(labels)}")
+        self._log.add("network", f"look up {'.'.join(labels)}")
         try:
             self.resolver.sendto(query[:2] + _NO_SUCH_NAME + query[_HEADER_BYTES : offset + 5], sender)
         except OSError:
@@ -65,7 +65,7 @@ class Traffic:
         return True
 
     def _add(self, host: str, port: int) -> None:
-        self._record.add("network", f"connect to [{host}]:{port}" if ":" in host else f"connect to {host}:{port}")
+        self._log.add("network", f"connect to [{host}]:{port}" if ":" in host else f"connect to {host}:{port}")
 
     def finish(self) -> None:
         while self.answer_query():
@@ -77,7 +77,7 @@ class Traffic:
         if self._asked_resolver and not self._saw_query:
             self._add(RESOLVER, 53)
         if int.from_bytes(self.resolver.getsockopt(socket.SOL_SOCKET, _MEMORY_INFO, 36)[32:], sys.byteorder):
-            self._record.miss("DNS queries came faster than they could be read")
+            self._log.miss("DNS queries came faster than they could be read")
 
 
 def _parsed(address: bytes) -> tuple[str, int] | None:

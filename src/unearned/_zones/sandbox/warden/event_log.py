@@ -5,15 +5,15 @@ from _thread import allocate_lock
 MOST_EVENTS = 1000
 _LONGEST_DETAIL = 500
 
-Entry = tuple[str, str, str | None, bool]
+EventFields = tuple[str, str, str | None, bool]
 """The fields of an `Event`."""
 
 
-class Record:
+class EventLog:
     def __init__(self) -> None:
         self.lock = allocate_lock()
         """Held by whichever of the warden's two threads is looking at something."""
-        self.events: dict[Entry, None] = {}
+        self.events: dict[EventFields, None] = {}
         self.gap = ""
 
     def add(self, kind: str, detail: str, *, contact: str | None = None, forbidden: bool = True) -> None:
