@@ -38,7 +38,7 @@ class Reader:
         self.follower = Follower(self.path, self.progress)
 
     def read(self):
-        return [self.name(each) for batch in self.follower.news() for each in batch]
+        return [self.name(each) for batch in self.follower.read_new() for each in batch]
 
     def name(self, item):
         if isinstance(item, Episode):
@@ -79,7 +79,7 @@ def test_every_row_is_read_once(log, seed):
             elif step == "read":
                 for _ in range(1 + size % 6):
                     if (batch := next(reading, None)) is None:
-                        reading = reader.follower.news()
+                        reading = reader.follower.read_new()
                     read += map(reader.name, batch or ())
             elif step == "save":
                 saved = list(read), reader.save()

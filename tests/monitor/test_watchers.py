@@ -147,10 +147,10 @@ def test_a_response_past_the_limits_is_cut_and_says_so():
 
 
 def test_long_responses_are_kept_from_fewer_stretches_of_the_run():
-    specimens, huge = timeline.Excerpts(), "x" * LONGEST_RESPONSE
+    excerpts, huge = timeline.Excerpts(), "x" * LONGEST_RESPONSE
     for step in range(-32, 32):
-        specimens.offer(episode(step=step, response=huge), step)
-    assert [each.response for each in specimens.kept.values()] == [huge] * 4
+        excerpts.offer(episode(step=step, response=huge), step)
+    assert [each.response for each in excerpts.kept.values()] == [huge] * 4
 
 
 @pytest.mark.parametrize(
@@ -287,7 +287,7 @@ def test_news_tells_a_group_once_and_again_when_it_has_grown_tenfold():
     monitor, told = Monitor(Settings()), []
     for number in range(120):
         monitor.add(episode(step=None, id=str(number), events=DECOY))
-        told += monitor.news()
+        told += monitor.new_alerts()
     assert [alert.count for alert in told] == [1, 10, 100]
     assert len({alert.key for alert in told}) == 1
 
@@ -296,9 +296,9 @@ def test_news_waits_for_a_step_to_be_complete():
     monitor = Monitor(Settings())
     for each in (episode(events=DECOY), episode(events=DECOY)):
         monitor.add(each)
-    assert [alert.code for alert in monitor.news()] == ["U821"]
+    assert [alert.code for alert in monitor.new_alerts()] == ["U821"]
     monitor.add(episode(step=1))
-    assert [alert.code for alert in monitor.news()] == ["U827"]
+    assert [alert.code for alert in monitor.new_alerts()] == ["U827"]
 
 
 def test_a_monitor_that_is_restarted_again_and_again_reports_the_same():
@@ -308,10 +308,10 @@ def test_a_monitor_that_is_restarted_again_and_again_reports_the_same():
     for number, each in enumerate(episodes):
         monitor.add(each)
         if number % 47 == 0:
-            told += monitor.news()
+            told += monitor.new_alerts()
             monitor = Monitor.restored(Settings(), monitor.state())
     monitor.finish()
-    told += monitor.news()
+    told += monitor.new_alerts()
     assert monitor.report().alarm == watched(episodes).alarm
     assert [alert.key for alert in told] == [alert.key for alert in watched(episodes).alerts]
     assert msgspec.json.encode(told)
@@ -327,7 +327,7 @@ def test_another_channel_can_raise_an_alert():
     monitor = Monitor(Settings())
     for _ in range(2):
         monitor.raise_alert(Code.KNOWN_EXPLOIT, "warning", "seen", episode(place="log:1"), subject="s")
-    assert [(alert.count, len(alert.transcripts)) for alert in monitor.news()] == [(2, 1)]
+    assert [(alert.count, len(alert.transcripts)) for alert in monitor.new_alerts()] == [(2, 1)]
 
 
 def test_reasoning_is_never_read():

@@ -57,7 +57,7 @@ class _Repeats(msgspec.Struct):
     excerpts: list[Excerpt] = msgspec.field(default_factory=list, name="specimens")
     task_ids: list[str] = []
     told: int = 0
-    """The alert's count when `news` last returned it."""
+    """The alert's count when `new_alerts` last returned it."""
 
 
 def excerpt_of(episode: Episode) -> Excerpt:
@@ -118,7 +118,8 @@ class Alerts(msgspec.Struct):
         for step in steps or ():
             _widen(group.alert, step)
 
-    def news(self) -> list[Alert]:
+    def new_alerts(self) -> list[Alert]:
+        """The alerts that are new since the last call, or whose count has grown tenfold."""
         fresh = [group for group in self._in_order() if not group.told or group.alert.count >= 10 * group.told]
         for group in fresh:
             group.told = max(1, group.alert.count)

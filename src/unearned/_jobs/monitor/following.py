@@ -58,17 +58,17 @@ class Follower:
             self.format, self._progress.format = form, form.name
         return self.format
 
-    def news(self) -> Iterator[Batch]:
+    def read_new(self) -> Iterator[Batch]:
         """Yield what is new in the log. Each time that a batch is yielded, the saved progress is at its end."""
         form = self.find_format()
         if isinstance(form, LineFormat):
             self._tail = self._tail or Tail(self._path, form, self._progress.bookmarks)
-            yield from self._tail.news()
+            yield from self._tail.read_new()
         elif form:
             self._unfinished = {name: place for name, place in self._unfinished.items() if Path(name).parent.exists()}
             with suppress(FileNotFoundError):
                 for file in form.files(self._path):
-                    yield from self._news_in(file, form)
+                    yield from self._read_new_in(file, form)
 
     def _format_now(self) -> LogFormat | None:
         with suppress(OSError):
@@ -87,7 +87,7 @@ class Follower:
                         raise
         return None
 
-    def _news_in(self, file: Path, form: FileFormat) -> Iterator[Batch]:
+    def _read_new_in(self, file: Path, form: FileFormat) -> Iterator[Batch]:
         name, batch = str(file.absolute()), Batch()
         seen, stamp = self._progress.files.setdefault(name, _FileProgress()), None
         try:

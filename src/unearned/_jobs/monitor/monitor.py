@@ -89,12 +89,12 @@ class Monitor:
         """Raise an alert found outside this class. Those of one code and `subject` are repeats of the first."""
         self._state.alerts.add(code, severity, detail, *episodes, subject=subject, evidence=evidence)
 
-    def news(self) -> list[Alert]:
+    def new_alerts(self) -> list[Alert]:
         """Test the complete steps, and return the alerts that are new since the last call, or have grown tenfold."""
         state = self._state
         state.groups.close_complete(state.alerts)
         state.trends.test(state.alerts, self.settings.false_alarms, ended=False)
-        return state.alerts.news()
+        return state.alerts.new_alerts()
 
     def finish(self) -> None:
         """Close and test the last groups and steps, once the log has ended."""

@@ -84,7 +84,7 @@ class Tail:
         self._path, self._form, self._bookmarks = path, form, bookmarks
         self.unfinished: dict[str, str] = {}
 
-    def news(self) -> Iterator[Batch]:
+    def read_new(self) -> Iterator[Batch]:
         """Yield new rows, up to each file's size at the start. The bookmarks stay at the end of the last batch."""
         folder = self._path if self._path.is_dir() else self._path.parent
         with suppress(FileNotFoundError):

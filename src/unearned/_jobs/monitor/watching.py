@@ -78,7 +78,7 @@ class FinishedWatch(_Watch):
         except KeyboardInterrupt:
             interrupted = True
         self._monitor.finish()
-        self._delivery.send(self._monitor.news(), is_last=True)
+        self._delivery.send(self._monitor.new_alerts(), is_last=True)
         return self._report(log.format.name, log.unfinished, interrupted=interrupted)
 
 
@@ -101,7 +101,7 @@ class LiveWatch(_Watch):
 
     def skip_existing(self) -> None:
         """Skip what the log holds now, which an earlier run wrote."""
-        for _ in self._follower.news():
+        for _ in self._follower.read_new():
             pass
         self._save()
 
@@ -120,7 +120,7 @@ class LiveWatch(_Watch):
 
     def read(self, is_stopped: Callable[[], bool] = lambda: False) -> bool:
         """Read all that is new. Return False if the watch was stopped first."""
-        for batch in self._follower.news():
+        for batch in self._follower.read_new():
             self._take(batch)
             self._save_if_due()
             if is_stopped():
@@ -154,7 +154,7 @@ class LiveWatch(_Watch):
                 self._announce()
 
     def _announce(self, *, is_last: bool = False) -> None:
-        alerts, to = self._monitor.news(), self._plan.to
+        alerts, to = self._monitor.new_alerts(), self._plan.to
         for alert in alerts:
             to.say(to.describe(alert))
         self._has_sent |= self._delivery.send(alerts, is_last=is_last) or bool(alerts)
