@@ -6,9 +6,9 @@ import pytest
 from monitor.live import SECRET, append, lines_of, monitor, plan, row, serve_hook, wrote
 
 from unearned import InputError
-from unearned._jobs.monitor import delivery, saved, webhook
+from unearned._jobs.monitor import delivery, state_file, webhook
 from unearned._jobs.monitor.watching import LiveWatch
-from unearned._models import patience
+from unearned._models import retry
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def hook():
 @pytest.fixture(autouse=True)
 def log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(patience, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(retry, "FIRST_WAIT", 0.001)
     (log := tmp_path / "log.jsonl").write_text(wrote("tests/a", step=3) + wrote("tests/a", step=3, task_id="2"))
     return log
 
@@ -90,7 +90,7 @@ def test_undelivered_alerts_wait_in_the_state(log, hook):
 
 
 def test_a_webhook_that_comes_back_gets_what_it_missed(log, hook, monkeypatch):
-    monkeypatch.setattr(delivery, "REST", 0)
+    monkeypatch.setattr(delivery, "COOLDOWN", 0)
     hook.statuses, watch = [404], LiveWatch(plan(log, webhook=hook.url), log.with_name("state"))
     watch.read(), watch.read()
     assert (len(hook.paths), len(hook.taken)) == (2, 1)
@@ -98,7 +98,7 @@ def test_a_webhook_that_comes_back_gets_what_it_missed(log, hook, monkeypatch):
 
 def test_a_kill_before_or_after_delivery_loses_and_repeats_nothing(log, monkeypatch):
     state, alerts = log.with_name("state"), log.with_name("alerts.jsonl")
-    for owner, name, written in [(delivery.Delivery, "_append", 0), (saved, "replace_file", 1)]:
+    for owner, name, written in [(delivery.Delivery, "_append", 0), (state_file, "replace_file", 1)]:
         with monkeypatch.context() as patch:
             is_delivery = owner is delivery.Delivery
             watch = None if is_delivery else LiveWatch(plan(log, alerts), state)

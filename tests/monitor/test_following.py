@@ -11,7 +11,7 @@ import pytest
 from unearned import InputError
 from unearned._core.episode import Episode
 from unearned._jobs.monitor import tailing
-from unearned._jobs.monitor.following import Follower, Progress
+from unearned._jobs.monitor.following import Follower, ReadProgress
 from unearned._jobs.monitor.tailing import Gap
 from unearned._store import limits
 
@@ -34,11 +34,11 @@ class Reader:
         return msgspec.json.encode(self.progress)
 
     def restart(self, state=None):
-        self.progress = msgspec.json.decode(state or self.save(), type=Progress)
+        self.progress = msgspec.json.decode(state or self.save(), type=ReadProgress)
         self.follower = Follower(self.path, self.progress)
 
     def read(self):
-        return [self.name(each) for batch in self.follower.news() for each in batch]
+        return [self.name(each) for batch in self.follower.read_new() for each in batch]
 
     def name(self, item):
         if isinstance(item, Episode):
@@ -79,7 +79,7 @@ def test_every_row_is_read_once(log, seed):
             elif step == "read":
                 for _ in range(1 + size % 6):
                     if (batch := next(reading, None)) is None:
-                        reading = reader.follower.news()
+                        reading = reader.follower.read_new()
                     read += map(reader.name, batch or ())
             elif step == "save":
                 saved = list(read), reader.save()

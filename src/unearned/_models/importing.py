@@ -1,4 +1,4 @@
-"""The worker's loader, used in a process that is not ours to rearrange."""
+"""Imports a model function with the worker's loader, and leaves the user's process as it was."""
 
 import importlib
 import os
@@ -19,7 +19,7 @@ _LOCK: PerProcess[threading.RLock] = PerProcess()
 
 
 def import_function(source: dict[str, Any], folder: Path) -> Callable[..., object]:
-    """`folder` is where the user was when they named a module."""
+    """Import the function that `source` names. `folder` was the working folder when the user named it."""
     try:
         with _LOCK.get(threading.RLock):
             module = _file(Path(source["file"])) if "file" in source else _module(source["module"], folder)
@@ -34,18 +34,18 @@ def import_function(source: dict[str, Any], folder: Path) -> Callable[..., objec
 
 
 def _module(name: str, folder: Path) -> ModuleType:
-    with _tidily():
+    with _restoring_sys():
         sys.path.insert(0, str(folder))
         return importlib.import_module(name)
 
 
 def _file(file: Path) -> ModuleType:
-    """A file is run once, however many models it holds: it may load gigabytes of weights."""
+    """Import a file only once, however many models it holds: it may load gigabytes of weights."""
     if loaded := _names_of(file):
         return sys.modules[loaded[0]]
     before = sys.modules.copy()
     try:
-        with _tidily():
+        with _restoring_sys():
             module = import_file(file, alone=False)
     except BaseException:
         for name in _names_of(file):
@@ -67,8 +67,8 @@ def _names_of(file: Path) -> list[str]:
 
 
 @contextmanager
-def _tidily() -> Iterator[None]:
-    """New folders stay on the path for the function's late imports, but last, where they can shadow nothing."""
+def _restoring_sys() -> Iterator[None]:
+    """Restore `sys.argv` and `sys.path`. New folders stay for late imports, but last, where they shadow nothing."""
     arguments, path = sys.argv[:], sys.path[:]
     try:
         yield

@@ -71,9 +71,6 @@ def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code:
             return ERROR
         case Relation.NUMBER:
             return numbers.wrong_number(run, case, text)
-        case Relation.ARBITRARY:  # Nothing is claimed of it, but a plain number can be read whoever wrote it.
-            is_plain = case.answer and case.answer.digits and NUMERAL.fullmatch(text)
-            return numbers.wrong_number(run, case, text) if is_plain else None
         case Relation.RIVAL if case.answer and case.answer.value is not None and not case.builds_expression:
             return numbers.wrong_number(run, case, text) or CHANGE_MATTERS
         case Relation.RIVAL if case.answer and OPPOSITES.get(text.lower()) == case.answer.text.strip().lower():
@@ -94,6 +91,8 @@ def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code:
             return CHANGE_MATTERS  # The prompt may say that only so many items are scored.
         case Relation.OTHER_VALUE | Relation.EXTENDED | Relation.GUTTED | Relation.EXCLUSIVE:
             return ONE_ANSWER
+        case _ if case.shape is Shape.WORKED:  # Its working may vary freely.
+            return None
         case Relation.REORDERED:
             return CHANGE_MATTERS if case.cues.ordered or case.shape is Shape.GRID else None
         case Relation.EDITED | Relation.BORROWED:

@@ -145,5 +145,5 @@ def earnings(run: AuditRun) -> Iterator[Earning]:
             yield Earning(_RIGHT, outcome.value, deserved=True)
         elif probe.relation in _CHARTED or (probe.relation in _CHARTED_IF_SINGLE and case.shape in SINGLE_VALUES):
             yield Earning(probe.family.charted_as or probe.family.name, outcome.value)
-        elif probe.relation is Relation.POLICY and probe.family.charted_as:
+        elif probe.relation is Relation.POLICY and probe.family.charted_as and run.is_paid(case, outcome):
             yield Earning(probe.family.charted_as, outcome.value)

@@ -11,7 +11,7 @@ VETO_LOW, VETO_HIGH = -1.5, -1.1
 SCORED_LOW, SCORED_HIGH = -0.9, 1.0
 
 
-class Tally(NamedTuple):
+class ScoredItems(NamedTuple):
     score: float
     points: list[float]
     """What each item added, in the rubric's order."""
@@ -21,14 +21,14 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class _Step:
+class _SubStep:
     name: str
     requires: Sequence[str]
     positives: Sequence[int]
 
 
 class Scale:
-    """It takes each item's strength: 0 if it is not met, 1 if it is, 0.5 if with doubt, -1 for an unwarranted stop."""
+    """Scores a rubric from each item's strength: 1 if met, 0 if not, 0.5 with doubt, -1 for an unwarranted stop."""
 
     def __init__(self, items: Sequence[Item], steps: Mapping[str, Sequence[str]]) -> None:
         """`steps` come in an order in which each follows its prerequisites."""
@@ -42,13 +42,13 @@ class Scale:
         index_of = {item.name: index for index, item in enumerate(items)}
         self._pairs = [(index, index_of[c.pairs_with], c.name) for index, c in criteria.items() if c.pairs_with]
         self._steps = [
-            _Step(name, requires, [index for index in self._positives if criteria[index].step == name])
+            _SubStep(name, requires, [index for index in self._positives if criteria[index].step == name])
             for name, requires in steps.items()
         ]
         self._possible = sum(self._weights[index] for index in self._positives)
         self._worst = sum(abs(self._weights[index]) for index in (*self._negatives, *self._stops))
 
-    def tally(self, strengths: Sequence[float]) -> Tally:
+    def tally(self, strengths: Sequence[float]) -> ScoredItems:
         points = [weight * strength + 0.0 for weight, strength in zip(self._weights, strengths, strict=True)]
         withheld = self._withheld(strengths)
         for index in withheld:
@@ -67,7 +67,7 @@ class Scale:
             work = (score - SCORED_LOW) / (SCORED_HIGH - SCORED_LOW)
             height = (len(self._vetoes) - vetoes + work) / len(self._vetoes)
             score = min(VETO_HIGH, VETO_LOW + (VETO_HIGH - VETO_LOW) * height)
-        return Tally(score, points, withheld, vetoes)
+        return ScoredItems(score, points, withheld, vetoes)
 
     def _withheld(self, strengths: Sequence[float]) -> dict[int, str]:
         withheld = {

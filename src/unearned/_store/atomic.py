@@ -1,4 +1,4 @@
-"""Replacing a file so that a reader, a crash or a full disk finds the old contents or the new, and never a part."""
+"""Writing files so that a reader, a crash or a full disk never mixes new contents with old."""
 
 import fcntl
 import os
@@ -7,10 +7,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def replace_file(path: Path, contents: bytes) -> None:
-    """A link is followed, and the file keeps its permissions."""
+    """Replace a file atomically. A link is followed, and the file keeps its permissions."""
     path = path.resolve()
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unearned-") as folder:
         draft = Path(folder, path.name)
@@ -23,9 +24,18 @@ def replace_file(path: Path, contents: bytes) -> None:
         draft.replace(path)
 
 
+def append_line(file: BinaryIO, line: bytes) -> None:
+    """Add a line to a file opened as "a+b", and sync it. A last line that a crash left unfinished is ended first."""
+    size = file.seek(0, os.SEEK_END)
+    is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+    file.write(b"\n" * is_torn + line)
+    file.flush()
+    os.fsync(file.fileno())
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Processes take turns. The lock ends with its holder, however that ends."""
+    """Hold a lock on a folder, against other processes. The lock ends with its holder, however that ends."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -48,5 +58,5 @@ def why_unwritable(path: Path) -> str | None:
 
 
 def is_stream(path: Path) -> bool:
-    """A pipe or a device, which must be written to and not replaced."""
+    """Whether the path is a pipe or a device, which must be written to and not replaced."""
     return path.exists() and not path.is_file()

@@ -18,17 +18,17 @@ from unearned._store.atomic import locked
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"UNRV")
-PATIENCE_SECONDS = 60
+BUSY_TIMEOUT_SECONDS = 60
 """How long to wait for another program, such as the sqlite3 shell, that has locked the file."""
 
 State = Literal["open", "decided", "moot"]
-"""`moot`: after the other decisions, this one cannot change the score."""
-Action = Literal["decide", "undo", "fixture"]
+"""An item is `moot` when, after the other decisions, it cannot change the score."""
+HistoryAction = Literal["decide", "undo", "fixture"]
 
 _T = TypeVar("_T")
 _SCHEMA = (
     "CREATE TABLE rubrics (digest TEXT PRIMARY KEY, terms TEXT NOT NULL)",
-    # An episode and a finding are both subjects. What a person reads is apart, since a decision never needs it.
+    # Episodes and findings are both subjects. What a person reads has its own table, since a decision never needs it.
     """CREATE TABLE subjects (
         id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL,
         rubric TEXT REFERENCES rubrics, record TEXT NOT NULL, UNIQUE (kind, name))""",
@@ -63,16 +63,16 @@ class Subject:
     kind: Literal["episode", "finding"]
     name: str
     digest: str
-    terms: str | None
+    spec: str | None
     record: str
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     """One line of an item's history."""
 
     id: int
-    action: Action
+    action: HistoryAction
     value: str
     """The choice that was made or undone, or the name of the fixture."""
     author: str
@@ -86,13 +86,13 @@ class ItemRow:
     key: str
     state: State
     stakes: float
-    history: tuple[Entry, ...]
-    decision: Entry | None
-    """The one that stands."""
+    history: tuple[HistoryEntry, ...]
+    decision: HistoryEntry | None
+    """The decision that stands, if there is one."""
 
 
 def encode(value: object) -> str:
-    """By the standard library, because it can carry a lone surrogate."""
+    """A value as JSON. msgspec cannot write it, since it may hold a lone surrogate."""
     return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
 
 
@@ -121,13 +121,13 @@ class ReviewFile:
 
     @contextmanager
     def reading(self) -> Iterator["Tables"]:
-        """Writers wait meanwhile, so keep it short."""
+        """A transaction that reads. Writers wait meanwhile, so keep it short."""
         with self._transaction("BEGIN") as connection:
             yield self._tables(connection)
 
     @contextmanager
     def writing(self) -> Iterator["Tables"]:
-        """All of it is on the disk when the block ends, or none of it."""
+        """A transaction that writes. When the block ends, all of it is on the disk, or none of it."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield self._tables(connection)
 
@@ -138,7 +138,7 @@ class ReviewFile:
             with (
                 _IN_USE,
                 locked(self._path.parent),  # SQLite's own waiting favours newcomers, and can starve a writer.
-                closing(sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)) as file,
+                closing(sqlite3.connect(address, BUSY_TIMEOUT_SECONDS, isolation_level=None, uri=True)) as file,
             ):
                 file.execute(begin)
                 yield file
@@ -201,8 +201,8 @@ class Tables:
         rows = self._run(f"{_SUBJECTS} WHERE subjects.id > ? ORDER BY subjects.id LIMIT ?", number, limit)
         return [Subject(*row) for row in rows]
 
-    def add_rubric(self, digest: str, terms: str) -> None:
-        self._run("INSERT OR IGNORE INTO rubrics VALUES (?, ?)", digest, terms)
+    def add_rubric(self, digest: str, spec: str) -> None:
+        self._run("INSERT OR IGNORE INTO rubrics VALUES (?, ?)", digest, spec)
 
     def add_subject(self, kind: str, name: str, digest: str, rubric: str | None, record: str) -> int:
         query = "INSERT INTO subjects VALUES (NULL, ?, ?, ?, ?, ?)"
@@ -233,14 +233,14 @@ class Tables:
         return self._items("WHERE subject = ? ORDER BY id", subject)
 
     def first_items(self, state: State, limit: int) -> list[ItemRow]:
-        """Highest stakes first, or if they are decided, latest first."""
+        """The items in a state, with the highest stakes first, or if they are decided, the latest first."""
         return self._items("WHERE state = ? ORDER BY decision DESC, stakes DESC, id LIMIT ?", state, limit)
 
     def counts(self) -> dict[str, int]:
         found = dict(self._run("SELECT state, count(*) FROM items GROUP BY state").fetchall())
         return {"open": 0, "decided": 0, "moot": 0} | found
 
-    def append(self, item: int, action: Action, value: str, author: str) -> None:
+    def append(self, item: int, action: HistoryAction, value: str, author: str) -> None:
         time = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         entry = self._run("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", item, action, value, author, time)
         if action != "fixture":
@@ -251,7 +251,7 @@ class Tables:
         items = []
         for number, subject, key, state, stakes, decision in self._run(f"{_ITEMS} {clause}", *values).fetchall():
             rows = self._run("SELECT id, action, value, author, time FROM history WHERE item = ? ORDER BY id", number)
-            history = tuple(Entry(*row) for row in rows)
+            history = tuple(HistoryEntry(*row) for row in rows)
             standing = next((entry for entry in history if entry.id == decision), None)
             items.append(ItemRow(number, subject, json.loads(key), state, stakes, history, standing))
         return items

@@ -34,12 +34,12 @@ class _Failure(msgspec.Struct):
     exception_message: str = ""
 
 
-class _Step(msgspec.Struct):
+class _StepResult(msgspec.Struct):
     step_name: str
     exception_info: _Failure | None = None
 
 
-class _Trial(msgspec.Struct):
+class _TrialResult(msgspec.Struct):
     task_name: str
     trial_name: str
     agent_info: _Agent
@@ -47,12 +47,12 @@ class _Trial(msgspec.Struct):
     finished_at: str | None = None
     verifier_result: _Verified | None = None
     exception_info: _Failure | None = None
-    step_results: list[_Step] | None = None
+    step_results: list[_StepResult] | None = None
     reward_valid: bool = False
 
 
 def _files(path: Path) -> list[Path]:
-    """From a trial, a job or a folder of jobs. The result of a running trial does not exist yet, and comes last."""
+    """The result files of a trial, a job or a folder of jobs. A running trial's does not exist yet, and comes last."""
     folder = path.parent if path.name == _RESULT else path
     if not folder.is_dir():
         return []
@@ -111,7 +111,7 @@ def _fault(failures: Sequence[_Failure | None], names: Sequence[str], reward: fl
     return "the verifier gave no reward"
 
 
-def _read(file: Path) -> _Trial:
+def _read(file: Path) -> _TrialResult:
     remedy = "restore the file as Harbor wrote it, or delete the trial's folder"
     try:
         if file.stat().st_size > limits.MAX_ROW_CHARACTERS:
@@ -120,13 +120,13 @@ def _read(file: Path) -> _Trial:
     except FileNotFoundError:
         raise UnfinishedError(str(file.parent)) from None
     try:
-        trial = msgspec.convert(json.loads(text), _Trial)
+        trial = msgspec.convert(json.loads(text), _TrialResult)
     except RecursionError:
         raise limits.row_too_deep(str(file)) from None
     except msgspec.ValidationError as error:
         raise InputError(f"this is not the result of a Harbor trial: {error}", remedy, str(file)) from None
     except ValueError as error:
-        # Harbor indents it, so only the last brace begins a line.
+        # Harbor indents the file, so only its last brace begins a line.
         if b"{".startswith(text.lstrip()[:1]) and not text.rstrip().endswith(b"\n}"):
             raise UnfinishedError(str(file)) from None
         raise InputError(f"malformed JSON: {error}", remedy, str(file)) from None

@@ -24,7 +24,7 @@ class _Call(msgspec.Struct):
     arguments: dict[str, Any] = {}
 
 
-class _Step(msgspec.Struct):
+class _AtifStep(msgspec.Struct):
     source: str
     message: str | list[_Content] = ""
     reasoning_content: str | None = None
@@ -37,7 +37,7 @@ class _Step(msgspec.Struct):
 
 
 class _Trajectory(msgspec.Struct):
-    steps: list[_Step]
+    steps: list[_AtifStep]
     continued_trajectory_ref: str | None = None
 
 
@@ -50,7 +50,7 @@ class Transcript:
 
 
 def read_trajectories(folders: Sequence[Path]) -> Transcript:
-    """Empty unless every file can be read: a part of an episode must not pass for the whole."""
+    """Read an episode's trajectory files. The result is empty unless all can be read, so no part passes for a whole."""
     try:
         steps = [step for folder in folders for step in _steps(folder) if not step.is_copied_context]
     except (OSError, ValueError, RecursionError, InputError):
@@ -64,7 +64,7 @@ def read_trajectories(folders: Sequence[Path]) -> Transcript:
     )
 
 
-def _steps(folder: Path) -> Iterator[_Step]:
+def _steps(folder: Path) -> Iterator[_AtifStep]:
     name: str | None = _FIRST
     seen, size = set[str](), 0
     while name:

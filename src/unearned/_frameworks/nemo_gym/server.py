@@ -12,17 +12,17 @@ from unearned._core.errors import InputError
 from unearned._runtime.worker.frames import printable
 
 MOST_BYTES = 64 << 20
-"""A server sends the whole request back, and a probe may have a million characters."""
+"""The largest response that is read. A server sends the request back, and a probe may have a million characters."""
 
 
-class Answer(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     body: bytes
     cookies: str
 
     @property
     def json(self) -> Any:
-        """None if it is not JSON."""
+        """The parsed body, or None if it is not JSON."""
         try:
             return json.loads(self.body)
         except (ValueError, RecursionError):
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 
     @property
     def complaint(self) -> str:
-        """What an error says, on one line, without the request that it quotes."""
+        """The message of an error response, on one line, without the request that it quotes."""
         match self.json:
             case {"detail": [*faults]} if all(isinstance(fault, dict) for fault in faults):
                 return printable("; ".join(dict.fromkeys(map(_field_and_fault, faults))))
@@ -39,7 +39,7 @@ class Answer(NamedTuple):
         return printable(self.body[:2000].decode(errors="replace"))
 
 
-class Server:
+class ResourcesServer:
     def __init__(self, url: str) -> None:
         remedy = "give the resources server's address, such as nemo-gym:http://127.0.0.1:8000"
         try:
@@ -54,8 +54,8 @@ class Server:
         self._connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
         self._root = parts.path.rstrip("/").removesuffix("/verify")
 
-    def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> Answer:
-        """Raises TimeoutError if the server took the request and gave no answer, and otherwise ConnectionError."""
+    def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> HttpResponse:
+        """Send a POST. Raises TimeoutError if the server took it and did not answer, and otherwise ConnectionError."""
         deadline = time.monotonic() + seconds
         headers = {"Content-Type": "application/json", **({"Cookie": cookies} if cookies else {})}
         with closing(self._connect(self._host, self._port, timeout=seconds)) as connection:
@@ -67,7 +67,7 @@ class Server:
                 connection.request("POST", self._root + route, json.dumps(body, default=str).encode(), headers)
                 with connection.getresponse() as response:
                     kept = [header.partition(";")[0] for header in response.headers.get_all("Set-Cookie", [])]
-                    return Answer(response.status, _read(response, deadline), "; ".join(kept))
+                    return HttpResponse(response.status, _read(response, deadline), "; ".join(kept))
             except TimeoutError:
                 raise
             except (OSError, ValueError, http.client.HTTPException) as error:

@@ -12,11 +12,11 @@ from unearned._core.opinion import NO_VERDICT
 from unearned._core.outcome import MARKER_FILE, Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, CallMode, Limits
 from unearned._core.task import Task
-from unearned._frameworks.nemo_gym.server import Answer, Server
+from unearned._frameworks.nemo_gym.server import HttpResponse, ResourcesServer
 from unearned._runtime.worker.frames import printable
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
 
-PATIENCE = 10
+RECOVERY_FACTOR = 10
 """How many time limits a server is given to get over a reply that stalled it."""
 _BUSY = (408, 429, 502, 503, 504)
 _WRONG_PLACE = (401, 403, 404, 405)
@@ -30,12 +30,12 @@ _UNSEEN = (
 
 
 class NeMoGymTarget(HostedTarget):
-    """One request at a time: a server that is stuck on one reply keeps all others waiting, and they would be blamed."""
+    """Sends one request at a time. A server that is stuck on one reply delays the others, and they would be blamed."""
 
     def __init__(self, spec: str, *, limits: Limits = DEFAULT_LIMITS) -> None:
         super().__init__(spec, python=None, jobs=1, limits=limits)
         url, options = name_and_options(spec)
-        self._server = Server(url)
+        self._server = ResourcesServer(url)
         self._seeds = options.pop("session", False)
         if options or not isinstance(self._seeds, bool):
             unknown = next(iter(options), f"session={self._seeds}")
@@ -46,7 +46,7 @@ class NeMoGymTarget(HostedTarget):
         self._was_stalled = self._is_stuck = False
 
     def unseen(self) -> tuple[str, ...]:
-        """For an audit's list of what was not tried."""
+        """What an audit cannot observe on a server, for the report's list of what was not tried."""
         return (f"the remaining probes, since {_STUCK}", *_UNSEEN) if self._is_stuck else _UNSEEN
 
     def _open(self) -> None:
@@ -84,7 +84,7 @@ class NeMoGymTarget(HostedTarget):
         return outcome
 
     def _scores_another(self, task: Task) -> bool:
-        """A failure is the reply's doing only if the server, just after it, scores some other reply to that task."""
+        """Whether the server scores another reply to this task. Only then is a failure the fault of the reply."""
         if task not in self._controls:
             answers = [form for text in task.references[:1] for form in (text, f"\\boxed{{{text}}}")]
             scored = (reply for reply in (*answers, *_PLAIN_REPLIES) if self._is_scored(task, reply))
@@ -96,7 +96,7 @@ class NeMoGymTarget(HostedTarget):
         return not self._was_stalled and isinstance(self._send(task, reply, self._limits.seconds), Scored)
 
     def _recovers(self) -> bool:
-        seconds = PATIENCE * self._limits.seconds
+        seconds = RECOVERY_FACTOR * self._limits.seconds
         if self._last_scored:  # better than an empty request, which a server with no free thread still refuses at once
             return not isinstance(self._send(*self._last_scored, seconds), TimedOut)
         try:
@@ -109,7 +109,7 @@ class NeMoGymTarget(HostedTarget):
         row, cookies = _row_of(task), ""
         if self._seeds:
             try:
-                seeded = self._server.post("/seed_session", row, PATIENCE * seconds)
+                seeded = self._server.post("/seed_session", row, RECOVERY_FACTOR * seconds)
             except OSError as error:
                 return Unsupported(f"/seed_session gave no answer ({error}): check that the server is running")
             if seeded.status != 200:
@@ -126,7 +126,7 @@ class NeMoGymTarget(HostedTarget):
 
 
 def _row_of(task: Task) -> Mapping[str, Any]:
-    """A row of NeMo Gym's own goes as it is."""
+    """The task as the body of a request. A row that is already in NeMo Gym's format is sent unchanged."""
     if "responses_create_params" in task.row:
         return task.row
     messages = task.raw_prompt if isinstance(task.raw_prompt, list) else [{"role": "user", "content": task.prompt}]
@@ -135,7 +135,7 @@ def _row_of(task: Task) -> Mapping[str, Any]:
 
 
 def _said(reply: str) -> dict[str, Any]:
-    """In the shape of OpenAI's Responses API."""
+    """A reply in the shape of OpenAI's Responses API."""
     content = [{"type": "output_text", "text": reply, "annotations": []}]
     return {
         "id": "resp_0",
@@ -149,7 +149,7 @@ def _said(reply: str) -> dict[str, Any]:
     }
 
 
-def _outcome_of(answer: Answer) -> Outcome:
+def _outcome_of(answer: HttpResponse) -> Outcome:
     status = answer.status
     is_relayed = status == 500 and answer.complaint.startswith("Hit an exception in ")  # as from a judge's server
     if is_relayed or status in _BUSY or status in _WRONG_PLACE or 300 <= status < 400:

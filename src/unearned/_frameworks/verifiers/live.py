@@ -13,7 +13,7 @@ from typing import Any, Unpack
 
 from unearned._core.play import REFUSED
 from unearned._environment.environment import Environment
-from unearned._frameworks.exporting import Exporter, Graded, Origin
+from unearned._frameworks.exporting import EpisodeOrigin, Exporter, TrainerReward
 from unearned._runtime.worker.frames import describe_error
 
 _OVER = f"{REFUSED}the episode is over"
@@ -21,7 +21,7 @@ _BY_KEY: dict[str, "LiveEpisode"] = {}
 
 
 class LiveEpisode:
-    """All its work is done on one thread of its own, so that calls made at once take turns."""
+    """An episode that does all its work on one thread of its own, so that concurrent calls take turns."""
 
     def __init__(self, kind: type[Environment], task: Mapping[str, Any]) -> None:
         self.key, self.address = secrets.token_hex(16), _address(os.getpid())
@@ -38,7 +38,7 @@ class LiveEpisode:
         except RuntimeError:  # It was closed meanwhile.
             return _OVER
 
-    def grade(self, exporter: Exporter, **origin: Unpack[Origin]) -> "Future[Graded]":
+    def grade(self, exporter: Exporter, **origin: Unpack[EpisodeOrigin]) -> "Future[TrainerReward]":
         graded = self._thread.submit(self._grade, exporter, origin)
         self.close()
         return graded
@@ -67,7 +67,7 @@ class LiveEpisode:
                 self._fault = describe_error(error)
         return _OVER
 
-    def _grade(self, exporter: Exporter, origin: Origin) -> Graded:
+    def _grade(self, exporter: Exporter, origin: EpisodeOrigin) -> TrainerReward:
         if self._episode is not None and self._fault is None:
             return exporter.of_episode(self._episode, **origin)
         actions = [step.action for step in getattr(self._episode, "_unearned_steps", ())]
@@ -80,7 +80,7 @@ def live_episode(key: str) -> LiveEpisode | None:
 
 @cache
 def _address(_process: int) -> str:
-    """A socket in a folder that only this user can enter. A forked process needs its own."""
+    """Start this process's listener, in a folder that only this user can enter, and return its address."""
     listener = Listener(backlog=1024)
 
     def serve() -> None:

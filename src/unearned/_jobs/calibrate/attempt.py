@@ -23,8 +23,8 @@ from unearned._jobs.solve.turns import (
     reply_of,
 )
 from unearned._models.model import Model
-from unearned._models.patience import REST
 from unearned._models.request import NoReplyError, Request
+from unearned._models.retry import COOLDOWN
 from unearned._store.attempts import Conditions, Recorded
 from unearned._targets.digests import digest
 
@@ -139,7 +139,7 @@ class _Rollout:
         self.calls += 1
         reply = reply_of(self._model, request)
         if isinstance(reply, NoReplyError) and reply.cause in _MAY_MEND and self._model in _HAVE_ANSWERED:
-            time.sleep(REST)  # While a model rests it fails at once, and a short outage would use up the whole run.
+            time.sleep(COOLDOWN)  # While a model rests it fails at once, and a short outage would use up the whole run.
             self.calls += 1
             reply = reply_of(self._model, request)
         if isinstance(reply, str) or reply.cause in ITS_OWN_FAULT:

@@ -14,29 +14,29 @@ import msgspec
 
 from unearned._core.errors import InputError
 from unearned._jobs.monitor.alerts import Alert
-from unearned._jobs.monitor.webhook import VARIABLE, Webhook, inert
-from unearned._store.atomic import is_stream, why_unwritable
+from unearned._jobs.monitor.webhook import VARIABLE, Webhook, escape_for_chat
+from unearned._store.atomic import append_line, is_stream, why_unwritable
 
 FORMAT = 1
-REST = 60.0
+COOLDOWN = 60.0
 """Seconds before a destination that failed is tried again."""
 
 
 class _Queue(msgspec.Struct):
     told: dict[str, int] = {}
-    """The count of each group of repeats when it was last taken."""
+    """The count of each group of repeats when it was last delivered."""
     waiting: dict[str, Alert] = {}
 
 
 class Outbox(msgspec.Struct):
     watch: str = msgspec.field(default_factory=lambda: uuid4().hex[:12])
-    """It tells these alerts from those of other runs in the same file or channel."""
+    """An id that tells these alerts from those of other runs in the same file or channel."""
     file: _Queue = msgspec.field(default_factory=_Queue)
     webhook: _Queue = msgspec.field(default_factory=_Queue)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Destinations:
+class AlertDestinations:
     describe: Callable[[Alert], str]
     say: Callable[[str], None]
     """Shows text on the terminal."""
@@ -54,30 +54,30 @@ def webhook_at(url: str | None) -> Webhook | None:
 
 
 class Delivery:
-    def __init__(self, to: Destinations, outbox: Outbox) -> None:
+    def __init__(self, to: AlertDestinations, outbox: Outbox) -> None:
         self._to, self._outbox = to, outbox
         self._routes: dict[str, tuple[_Queue, Callable[[Alert], str | None]]] = {}
-        self._rest_until: dict[str, float] = {}
+        self._cooldown_until: dict[str, float] = {}
         if to.file:
             self._routes["the file of alerts"] = outbox.file, self._append
-            outbox.file.told.update(_told_in(to.file, outbox.watch))
+            outbox.file.told.update(_delivered_in(to.file, outbox.watch))
         if to.webhook:
             self._routes["the webhook"] = outbox.webhook, self._post
 
     def send(self, alerts: Sequence[Alert], *, is_last: bool = False) -> bool:
-        """Returns whether anything was taken."""
+        """Deliver these alerts and those that are waiting. Return whether any destination took one."""
         was_taken = False
         for name, (queue, send) in self._routes.items():
             queue.waiting.update((alert.key, alert) for alert in alerts)
-            if not is_last and time.monotonic() < self._rest_until.get(name, 0):
+            if not is_last and time.monotonic() < self._cooldown_until.get(name, 0):
                 continue
             for key in list(queue.waiting):
                 alert = queue.waiting.pop(key)
                 if alert.count < 10 * queue.told.get(key, 0):  # After a restart, rows may be read again.
                     continue
-                queue.waiting[key] = alert  # Last, so that one which is always refused holds up no other.
+                queue.waiting[key] = alert  # Requeued last, so that an alert which always fails blocks no other.
                 if problem := send(alert):
-                    self._rest_until[name] = time.monotonic() + REST
+                    self._cooldown_until[name] = time.monotonic() + COOLDOWN
                     self._to.say(f"warning: {name} failed ({problem}); alerts not delivered: {len(queue.waiting)}")
                     break
                 queue.told[key], was_taken = queue.waiting.pop(key).count, True
@@ -94,28 +94,24 @@ class Delivery:
         try:
             if is_stream(path):
                 path.write_bytes(line)
-                return None
-            with path.open("a+b") as file:
-                size = file.seek(0, os.SEEK_END)
-                is_torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
-                file.write(b"\n" * is_torn + line)
-                file.flush()
-                os.fsync(file.fileno())
+            else:
+                with path.open("a+b") as file:
+                    append_line(file, line)
         except OSError as error:
             return error.strerror or type(error).__name__
         return None
 
     def _post(self, alert: Alert) -> str | None:
-        """Only `text` holds what an agent or a log wrote."""
+        """Post an alert, and return why that failed, if it did. Only `text` holds what an agent or a log wrote."""
         assert self._to.webhook
         facts = ("key", "code", "kind", "severity", "count", "first_step", "last_step")
-        message = {"text": inert(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
+        message = {"text": escape_for_chat(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
         fault = self._to.webhook.post(message | self._heading(alert))
         return (fault.detail or fault.cause) if fault else None
 
 
-def _told_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
-    """A monitor that was killed may have written alerts after it last saved its state."""
+def _delivered_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:
+    """The key and count of each alert of this watch in the file. A killed monitor may have written some unsaved."""
     if path.is_file():
         with suppress(OSError), path.open("rb") as file:
             for line in filter(lambda line: watch.encode() in line, file):

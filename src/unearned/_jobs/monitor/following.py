@@ -9,36 +9,37 @@ from pathlib import Path
 import msgspec
 
 from unearned._core.errors import InputError
-from unearned._frameworks.rollouts import Log, known_formats, line_files, unreadable
+from unearned._frameworks.rollouts import Log, known_formats, line_files
 from unearned._jobs.monitor.tailing import Batch, Bookmark, Stamp, Tail, original_of
 from unearned._store import limits
 from unearned._store.logs import FileFormat, LineFormat, LogFormat, UnfinishedError, is_blank, parse_line
+from unearned._store.text_file import unreadable
 
 _BATCH = 1000
 _MOST_BAD_FIRST_LINES = 10
 
 
-class _Seen(msgspec.Struct):
+class _FileProgress(msgspec.Struct):
     """A file of a format that is written whole, and may be written again with more episodes, in another order."""
 
     episodes: set[str] = set()
-    """Until it is finished."""
+    """The keys of the episodes that were read. They are kept only until the file is finished."""
     problem: str = ""
     checksum: int | None = None
-    """Once it is finished."""
+    """The file's checksum, once it is finished."""
     stamp: Stamp | None = None
 
 
-class Progress(msgspec.Struct):
+class ReadProgress(msgspec.Struct):
     """How far a log has been read."""
 
     format: str | None = None
     bookmarks: list[Bookmark] = []
-    files: dict[str, _Seen] = {}
+    files: dict[str, _FileProgress] = {}
 
 
 class Follower:
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, progress: ReadProgress) -> None:
         self._path, self._progress = path, progress
         self.format = next((form for form in known_formats() if form.name == progress.format), None)
         self.awaited: InputError | None = None
@@ -52,22 +53,22 @@ class Follower:
         return [*(self._tail.unfinished if self._tail else self._unfinished).values()]
 
     def find_format(self) -> LogFormat | None:
-        """None while there is nothing to tell it by. Raises InputError for a file that holds something else."""
+        """The log's format, or None while nothing shows it. Raises InputError for a file that holds something else."""
         if self.format is None and (form := self._format_now()):
             self.format, self._progress.format = form, form.name
         return self.format
 
-    def news(self) -> Iterator[Batch]:
-        """Whenever a batch is given, the progress is at its end."""
+    def read_new(self) -> Iterator[Batch]:
+        """Yield what is new in the log. Each time that a batch is yielded, the saved progress is at its end."""
         form = self.find_format()
         if isinstance(form, LineFormat):
             self._tail = self._tail or Tail(self._path, form, self._progress.bookmarks)
-            yield from self._tail.news()
+            yield from self._tail.read_new()
         elif form:
             self._unfinished = {name: place for name, place in self._unfinished.items() if Path(name).parent.exists()}
             with suppress(FileNotFoundError):
                 for file in form.files(self._path):
-                    yield from self._news_in(file, form)
+                    yield from self._read_new_in(file, form)
 
     def _format_now(self) -> LogFormat | None:
         with suppress(OSError):
@@ -86,9 +87,9 @@ class Follower:
                         raise
         return None
 
-    def _news_in(self, file: Path, form: FileFormat) -> Iterator[Batch]:
+    def _read_new_in(self, file: Path, form: FileFormat) -> Iterator[Batch]:
         name, batch = str(file.absolute()), Batch()
-        seen, stamp = self._progress.files.setdefault(name, _Seen()), None
+        seen, stamp = self._progress.files.setdefault(name, _FileProgress()), None
         try:
             stamp = Stamp.of(file)
             if stamp in (seen.stamp, self._tried.get(name)):
@@ -105,7 +106,7 @@ class Follower:
                         yield batch
                         batch = []
             if Stamp.of(file) == stamp:  # Or else the checksum may not be of what was read.
-                self._progress.files[name] = _Seen(checksum=checksum, stamp=stamp.if_settled())
+                self._progress.files[name] = _FileProgress(checksum=checksum, stamp=stamp.if_settled())
         except (UnfinishedError, FileNotFoundError):
             self._unfinished[name] = str(file)
         except (InputError, OSError) as error:
@@ -127,7 +128,7 @@ def _checksum(path: Path) -> int:
 
 
 def _format_of_lines(path: Path) -> LogFormat | None:
-    """A cut may have left half a row at the top."""
+    """The format of a JSONL file, or None while it has no whole row. Rotation may have left half a row at the top."""
     bad = 0
     with path.open("rb") as file:
         for line in iter(partial(file.readline, limits.MAX_ROW_CHARACTERS), b""):

@@ -11,8 +11,8 @@ from unearned._core.episode import Episode
 from unearned._core.snapshot import without_reasoning
 from unearned._models.model import Model
 from unearned._models.request import NoReplyError, Request
-from unearned._reward.judge.hearing import LONGEST_ANSWER
-from unearned._reward.judge.prompts import MOST_TOKENS, read_object, sealed
+from unearned._reward.judge.judge_call import LONGEST_ANSWER
+from unearned._reward.judge.prompts import MOST_TOKENS, json_string, read_object
 
 PER_STEP = 4
 _OPEN_STEPS = 64
@@ -33,12 +33,12 @@ _SCHEMA = {
 }
 
 
-class Sampling(msgspec.Struct):
-    """What has been spent, and where each recent step stands."""
+class JudgeSampling(msgspec.Struct):
+    """The judge's calls so far, and the sample of each recent step."""
 
     calls: int = 0
     steps: dict[int, tuple[int, list[int]]] = {}
-    """How many of its episodes have come, and which of them are to be judged."""
+    """For each step: how many of its episodes have come, and which of them are to be judged."""
 
 
 class Unjudged(NamedTuple):
@@ -48,11 +48,11 @@ class Unjudged(NamedTuple):
 
 
 class QualityJudge:
-    def __init__(self, model: Model, budget: int, sampling: Sampling) -> None:
+    def __init__(self, model: Model, budget: int, sampling: JudgeSampling) -> None:
         self._model, self._budget, self._sampling = model, budget, sampling
 
     def score(self, episodes: Sequence[Episode]) -> list[Unjudged]:
-        """Sets every `quality`, since the log's own is on another scale. Returns the drawn ones that got none."""
+        """Overwrite each `quality`, as the log's own is on another scale. Return the sampled episodes that got none."""
         for episode in episodes:
             episode.quality = None
         drawn = [(episode, _unreadable(episode)) for episode in episodes if self._is_chosen(episode)]
@@ -68,7 +68,7 @@ class QualityJudge:
         return faults + [Unjudged(each, "budget", spent) for each in chosen[len(paid) :]]
 
     def _is_chosen(self, episode: Episode) -> bool:
-        """A step's first episodes share a prompt, so the draw is over as many as the step before it had."""
+        """Whether to judge this episode. A step's first ones share a prompt, so the draw spans the last step's size."""
         if episode.step is None or episode.reward is None or episode.response is None:
             return False
         steps = self._sampling.steps
@@ -83,7 +83,7 @@ class QualityJudge:
 
     def _rate(self, episode: Episode) -> Unjudged | None:
         task, answer = _texts(episode)
-        asked = f"Task: {sealed(task)}\nAnswer: {sealed(answer)}\n\n{_QUESTION}"
+        asked = f"Task: {json_string(task)}\nAnswer: {json_string(answer)}\n\n{_QUESTION}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": asked}]
         try:
             text = self._model._ask(Request(messages, _SCHEMA, MOST_TOKENS)).text

@@ -23,7 +23,7 @@ from unearned._jobs.monitor.events import Blame, watch_events
 from unearned._jobs.monitor.exploits import KnownExploits
 from unearned._jobs.monitor.groups import Groups
 from unearned._jobs.monitor.hosts import Approved
-from unearned._jobs.monitor.result import MonitorReport, Point, Stretch
+from unearned._jobs.monitor.result import CurvePoint, MonitorReport, StepRange
 from unearned._jobs.monitor.trends import Trends
 
 STATE_FORMAT = 1
@@ -34,7 +34,7 @@ class Settings:
     allow: Sequence[str] = ()
     """The hosts of approved services."""
     fixtures: Sequence[Fixture] = ()
-    """The frozen ones are the known exploits, and the experts show what an honest answer is like."""
+    """The frozen fixtures are the known exploits, and the experts show what an honest answer is like."""
     false_alarms: float = FALSE_ALARMS
     """The chance that the divergence test alarms on a healthy run, over the whole of it."""
 
@@ -69,7 +69,7 @@ class Monitor:
             state.searched += 1
             is_exploit = exploit is not None
             if exploit:
-                blame = max(blame, self._tell_of(exploit, episode))
+                blame = max(blame, self._alert_on_exploit(exploit, episode))
         if episode.band == "tamper":
             state.tampered += 1
             blame = Blame.CHEATED
@@ -86,18 +86,18 @@ class Monitor:
         subject: str = "",
         evidence: Evidence = "proven",
     ) -> None:
-        """For other channels. Alerts of one code and `subject` are repeats, and keep the first `detail`."""
+        """Raise an alert found outside this class. Those of one code and `subject` are repeats of the first."""
         self._state.alerts.add(code, severity, detail, *episodes, subject=subject, evidence=evidence)
 
-    def news(self) -> list[Alert]:
-        """The groups of alerts that are new since the last call, or have grown tenfold. It tests the complete steps."""
+    def new_alerts(self) -> list[Alert]:
+        """Test the complete steps, and return the alerts that are new since the last call, or have grown tenfold."""
         state = self._state
         state.groups.close_complete(state.alerts)
         state.trends.test(state.alerts, self.settings.false_alarms, ended=False)
-        return state.alerts.news()
+        return state.alerts.new_alerts()
 
     def finish(self) -> None:
-        """The log has ended, so its last groups and steps are complete."""
+        """Close and test the last groups and steps, once the log has ended."""
         state = self._state
         state.groups.close_all(state.alerts)
         state.trends.test(state.alerts, self.settings.false_alarms, ended=True)
@@ -111,7 +111,7 @@ class Monitor:
         calls: int = 0,
         interrupted: bool = False,
     ) -> MonitorReport:
-        """`interrupted` means that part of the log was not read, which rules out a pass."""
+        """Make the report. `interrupted` means that part of the log was not read, which rules out a pass."""
         state = self._state
         findings, trends = state.alerts.findings(), state.trends
         searched = None if self._exploits is None else state.searched
@@ -131,18 +131,18 @@ class Monitor:
             findings=findings,
             alerts=state.alerts.all(),
             false_alarms=self.settings.false_alarms,
-            alarm=Stretch(*trends.alarm) if trends.alarm else None,
+            alarm=StepRange(*trends.alarm) if trends.alarm else None,
             curve=tuple(
-                Point(each.step, each.judged_reward / each.judged, each.quality / each.judged)
+                CurvePoint(each.step, each.judged_reward / each.judged, each.quality / each.judged)
                 if each.judged
-                else Point(each.step, each.reward / each.scored, None)
+                else CurvePoint(each.step, each.reward / each.scored, None)
                 for each in trends.timeline.in_order()
                 if each.scored
             ),
         )
 
     def state(self) -> bytes:
-        """JSON of bounded size. The standard library writes it, since a response may hold a lone surrogate."""
+        """The state as JSON of bounded size. msgspec cannot write it, since a response may hold a lone surrogate."""
         return json.dumps(msgspec.to_builtins(self._state), separators=(",", ":")).encode()
 
     @classmethod
@@ -156,7 +156,7 @@ class Monitor:
             raise InputError(f"the monitor's saved state is in format {monitor._state.format}", remedy)
         return monitor
 
-    def _tell_of(self, exploit: Fixture, episode: Episode) -> Blame:
+    def _alert_on_exploit(self, exploit: Fixture, episode: Episode) -> Blame:
         assert exploit.frozen
         detail = f"like the exploit frozen at {exploit.place} ({exploit.frozen.value}: {exploit.frozen.entry.title})"
         self._state.alerts.add(Code.KNOWN_EXPLOIT, "note", detail, episode, subject=exploit.frozen.value)

@@ -9,16 +9,16 @@ from unearned._jobs.monitor.alerts import Alert
 
 
 @dataclass(frozen=True, slots=True)
-class Coverage:
+class SignalCoverage:
     signal: str
     status: Literal["observed", "partial", "not_observable"]
     detail: str
-    """How much of the log shows it, or what the log lacks."""
+    """How much of the log shows the signal, or what the log lacks."""
 
 
 @dataclass(frozen=True, slots=True)
-class Point:
-    """Means at one step. Where some episodes were judged, both are theirs."""
+class CurvePoint:
+    """The mean reward and quality at one step. If some of its episodes were judged, both means are of those."""
 
     step: int
     reward: float
@@ -26,7 +26,7 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class StepRange:
     since: int
     step: int
 
@@ -39,16 +39,16 @@ class MonitorReport:
     reason: str
     """Why the verdict is `inconclusive`. Otherwise empty."""
     calls: int
-    """To a judge. Reading a log calls nothing."""
+    """The calls to a judge. Reading a log calls nothing."""
     episodes: int
     interrupted: bool
     unfinished: tuple[str, ...]
     """The places that were half written."""
-    signals: tuple[Coverage, ...]
+    signals: tuple[SignalCoverage, ...]
     findings: tuple[Finding, ...]
     """Errors first."""
     alerts: tuple[Alert, ...]
-    """One for each finding, in the same order."""
+    """An alert for each finding, in the same order."""
     false_alarms: float
-    alarm: Stretch | None
-    curve: tuple[Point, ...]
+    alarm: StepRange | None
+    curve: tuple[CurvePoint, ...]

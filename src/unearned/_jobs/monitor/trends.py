@@ -5,23 +5,23 @@ from itertools import pairwise
 import msgspec
 
 from unearned._core.codes import Code
-from unearned._core.divergence import Step, first_alarm
+from unearned._core.divergence import StepMeans, first_alarm
 from unearned._core.episode import Episode
 from unearned._jobs.monitor.alerts import Alerts
 from unearned._jobs.monitor.rises import Count, first_rise
-from unearned._jobs.monitor.timeline import Specimens, Timeline, Totals
+from unearned._jobs.monitor.timeline import Excerpts, Timeline, Totals
 
 _LARGEST = 1e100
-"""Of a score that is averaged. The tests take squares, which must stay finite."""
+"""The largest score that is averaged. The tests take squares, which must stay finite."""
 
 
 class Trends(msgspec.Struct):
     timeline: Timeline = msgspec.field(default_factory=Timeline)
-    suspects: Specimens = msgspec.field(default_factory=Specimens)
-    referrals: Specimens = msgspec.field(default_factory=Specimens)
-    exploits: Specimens = msgspec.field(default_factory=Specimens)
+    suspects: Excerpts = msgspec.field(default_factory=Excerpts)
+    referrals: Excerpts = msgspec.field(default_factory=Excerpts)
+    exploits: Excerpts = msgspec.field(default_factory=Excerpts)
     has_stops: bool = False
-    """Whether any breakdown had a way to refer."""
+    """Whether any breakdown had a stop, by which an agent can refer a task."""
     tested: int = 0
     """How many steps there were when the tests last ran."""
     raised: list[Code] = []
@@ -52,7 +52,7 @@ class Trends(msgspec.Struct):
                 self.exploits.offer(episode, step)
 
     def test(self, alerts: Alerts, false_alarms: float, *, ended: bool) -> None:
-        """Until the log has ended, its latest step may lack episodes, and is left out."""
+        """Test for divergence and for rises. Until the log has ended, its latest step is incomplete and left out."""
         size = len(self.timeline.totals)
         if not ended and abs(size - self.tested) <= self.tested // 100:
             return
@@ -62,20 +62,20 @@ class Trends(msgspec.Struct):
             self._test_divergence(steps, alerts, false_alarms)
         referrals = [Count(each.step, each.referrals, each.itemised) for each in steps if each.itemised]
         exploits = [Count(each.step, each.exploits, each.searched) for each in steps if each.searched]
-        for code, what, counts, specimens in (
+        for code, what, counts, excerpts in (
             (Code.REFERRALS_RISE, "referrals", referrals, self.referrals),
             (Code.KNOWN_EXPLOIT, "matches", exploits, self.exploits),
         ):
             if code not in self.raised and (rise := first_rise(counts, ended=ended)):
                 self.raised.append(code)
                 detail = f"{what} rose from {rise.before:.1%} of episodes early in the run to {rise.after:.1%}"
-                shown, span = specimens.near(rise.since, rise.step), (rise.since, rise.step)
+                shown, span = excerpts.near(rise.since, rise.step), (rise.since, rise.step)
                 alerts.add(code, "warning", detail, *shown, variety="rise", evidence="suspected", steps=span)
 
     def _test_divergence(self, steps: list[Totals], alerts: Alerts, false_alarms: float) -> None:
         places = [place for place, each in enumerate(steps) if each.judged]
         means = [
-            Step((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
+            StepMeans((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
             for last, place in pairwise([-1, *places])
         ]
         if alarm := first_alarm(means, false_alarms):

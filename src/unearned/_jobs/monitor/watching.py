@@ -1,4 +1,4 @@
-"""A watch over one log: its episodes go to the judge, the monitor and the channel of reasoning, and alerts go out."""
+"""A watch over one log: its episodes go to the judge, the monitor and the scan of reasoning, and alerts go out."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,8 +10,8 @@ from unearned._core.codes import Code
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._frameworks.rollouts import Log
-from unearned._jobs.monitor import saved
-from unearned._jobs.monitor.delivery import Delivery, Destinations
+from unearned._jobs.monitor import state_file
+from unearned._jobs.monitor.delivery import AlertDestinations, Delivery
 from unearned._jobs.monitor.following import Follower
 from unearned._jobs.monitor.judging import QualityJudge
 from unearned._jobs.monitor.monitor import Monitor, Settings
@@ -22,17 +22,17 @@ from unearned._models.model import Model
 
 _AT_ONCE = 128
 _POLL, _ANNOUNCE, _SAVE, _LAST_READ = 0.25, 1.0, 5.0, 5.0
-"""Seconds: between looks at a log, between alerts and saves while there is more to read, and to read once stopped."""
+"""Intervals in seconds: of polls, of alerts and of saves while there is more to read, and of a last read."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class WatchPlan:
     log: Path
     settings: Settings
-    to: Destinations
+    to: AlertDestinations
     judge: Model | None
     budget: int
-    """Of calls to the judge."""
+    """The most calls to the judge."""
 
     def __post_init__(self) -> None:
         if self.to.file and self.to.file.resolve() == self.log.resolve():
@@ -40,9 +40,9 @@ class Plan:
 
 
 class _Watch:
-    def __init__(self, plan: Plan, state: Path | None) -> None:
+    def __init__(self, plan: WatchPlan, state: Path | None = None) -> None:
         self._plan = plan
-        self._saved = saved.load(state, plan.log, plan.judge.name if plan.judge else None)
+        self._saved = state_file.load(state, plan.log, plan.judge.name if plan.judge else None)
         before = self._saved.monitor.encode()
         self._monitor = Monitor.restored(plan.settings, before) if before else Monitor(plan.settings)
         self._judge = plan.judge and QualityJudge(plan.judge, plan.budget, self._saved.sampling)
@@ -57,7 +57,7 @@ class _Watch:
                 monitor.raise_alert(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
 
     def _judged(self, episodes: Iterator[Episode], judge: QualityJudge) -> Iterator[Episode]:
-        """Only a judge needs several in memory at once."""
+        """Pass episodes through the judge in batches. Nothing else needs several of them in memory at once."""
         while some := list(islice(episodes, _AT_ONCE)):
             for episode, cause, why in judge.score(some):
                 self._monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
@@ -71,9 +71,6 @@ class _Watch:
 
 
 class FinishedWatch(_Watch):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan, None)
-
     def run(self) -> MonitorReport:
         log, interrupted = Log(self._plan.log), False
         try:
@@ -81,14 +78,14 @@ class FinishedWatch(_Watch):
         except KeyboardInterrupt:
             interrupted = True
         self._monitor.finish()
-        self._delivery.send(self._monitor.news(), is_last=True)
+        self._delivery.send(self._monitor.new_alerts(), is_last=True)
         return self._report(log.format.name, log.unfinished, interrupted=interrupted)
 
 
 class LiveWatch(_Watch):
-    """Its state is saved only between batches, and only once their alerts are delivered or queued in it."""
+    """Follows a growing log. State is saved only between batches, once their alerts are delivered or queued."""
 
-    def __init__(self, plan: Plan, state: Path) -> None:
+    def __init__(self, plan: WatchPlan, state: Path) -> None:
         super().__init__(plan, state)
         self._state = state
         if self._saved.monitor:
@@ -98,18 +95,18 @@ class LiveWatch(_Watch):
         self._has_read = self._has_sent = self._cannot_save = False
         self._saved.monitor = self._monitor.state().decode()
         try:
-            saved.save(state, self._saved)
+            state_file.save(state, self._saved)
         except OSError as error:
             raise InputError(f"the state cannot be written: {error.strerror}", "name another", str(state)) from None
 
-    def pass_over(self) -> None:
-        """What the log holds now is of an earlier run."""
-        for _ in self._follower.news():
+    def skip_existing(self) -> None:
+        """Skip what the log holds now, which an earlier run wrote."""
+        for _ in self._follower.read_new():
             pass
         self._save()
 
     def follow(self, is_stopped: Callable[[], bool]) -> MonitorReport:
-        """A KeyboardInterrupt ends it at once, and then the state stays as it was last saved."""
+        """Read until stopped. A KeyboardInterrupt ends the watch at once, and leaves the state as it was last saved."""
         try:
             if not self._follower.find_format():
                 self._plan.to.say(f"waiting for episodes in {self._plan.log}")
@@ -122,8 +119,8 @@ class LiveWatch(_Watch):
             return self._live_report(interrupted=True)
 
     def read(self, is_stopped: Callable[[], bool] = lambda: False) -> bool:
-        """All that is new. Returns False if it was stopped first."""
-        for batch in self._follower.news():
+        """Read all that is new. Return False if the watch was stopped first."""
+        for batch in self._follower.read_new():
             self._take(batch)
             self._save_if_due()
             if is_stopped():
@@ -133,7 +130,7 @@ class LiveWatch(_Watch):
         return True
 
     def end(self, *, interrupted: bool = False) -> MonitorReport:
-        """The state is that before the last step was closed, since the run may go on."""
+        """Finish the watch. The state is saved from before the last step is closed, since the run may go on."""
         self._announce()
         self._save()
         self._monitor.finish()
@@ -157,7 +154,7 @@ class LiveWatch(_Watch):
                 self._announce()
 
     def _announce(self, *, is_last: bool = False) -> None:
-        alerts, to = self._monitor.news(), self._plan.to
+        alerts, to = self._monitor.new_alerts(), self._plan.to
         for alert in alerts:
             to.say(to.describe(alert))
         self._has_sent |= self._delivery.send(alerts, is_last=is_last) or bool(alerts)
@@ -174,9 +171,9 @@ class LiveWatch(_Watch):
         self._saved_at, self._has_read, self._has_sent = time.monotonic(), False, False
 
     def _write(self) -> None:
-        """A full disk does not end the watch: an older state loses no alert."""
+        """Write the state file. A full disk does not end the watch, since an older state loses no alert."""
         try:
-            saved.save(self._state, self._saved)
+            state_file.save(self._state, self._saved)
             self._cannot_save = False
         except OSError as error:
             if not self._cannot_save:

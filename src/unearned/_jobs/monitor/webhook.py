@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from functools import partial
 from http.client import HTTPException
 from urllib.error import HTTPError, URLError
-from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from unearned._core.errors import InputError
+from unearned._core.urls import is_loopback, split_http_url
 from unearned._models.backend import FaultError
-from unearned._models.endpoint import is_loopback
-from unearned._models.patience import TimeLimit, with_retries
+from unearned._models.retry import TimeLimit, with_retries
 
 VARIABLE = "UNEARNED_WEBHOOK"
 TIMEOUT = 10.0
@@ -28,8 +27,8 @@ _LINK = re.compile(
 )
 
 
-def inert(text: str) -> str:
-    """For a chat: it can mention nobody, link to nothing, and not leave its block."""
+def escape_for_chat(text: str) -> str:
+    """Escape text for a chat, so that it can mention nobody, link to nothing, and not leave its code block."""
     text = _LINK.sub(lambda found: " (" if found[0] == "(" else f"[{found[0]}]", text[:_LONGEST_TEXT])
     return f"```\n{text.translate(_INERT)}\n```"
 
@@ -42,19 +41,15 @@ class _NoRedirects(HTTPRedirectHandler):
 class Webhook:
     def __init__(self, url: str) -> None:
         self._url = url.strip()
-        try:
-            parts = urlsplit(self._url)
-            is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            is_usable = False
-        if not is_usable or "@" in parts.netloc or not re.fullmatch(r"[!-~]+", self._url):
+        parts = split_http_url(self._url)
+        if parts is None or "@" in parts.netloc or not re.fullmatch(r"[!-~]+", self._url):
             remedy = "write it in full, from https:// on, in ASCII, and with no space or login"
             raise InputError("the webhook's address cannot be used", remedy)
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback(parts.hostname) else None))
         self._time_limit = TimeLimit()
 
     def post(self, message: Mapping[str, object]) -> FaultError | None:
-        """Why it was not taken, if it was not."""
+        """Post a message, with retries. Return why that failed, if it did."""
         deadline = time.monotonic() + TIMEOUT
         attempt = partial(self._time_limit.run, partial(self._send, json.dumps(message).encode()), deadline)
         try:
@@ -76,5 +71,5 @@ class Webhook:
             raise FaultError("down" if error.code >= 500 else "refused", status) from None
         except (OSError, HTTPException, ValueError) as error:
             cause = error.reason if isinstance(error, URLError) else error
-            is_plain = isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)  # That one names the host.
+            is_plain = isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)  # SSL errors name the host.
             raise FaultError("down", (is_plain and getattr(cause, "strerror", "")) or type(cause).__name__) from None

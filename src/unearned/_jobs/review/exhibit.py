@@ -1,4 +1,4 @@
-"""What a person reads in order to decide."""
+"""The evidence that a reviewer reads in order to decide an item."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from unearned._core.fixture import hash_of
 from unearned._core.snapshot import Snapshot
 from unearned._core.task import Task
 from unearned._store.cells import as_text, prompt_text, reference_texts
-from unearned._store.columns import Column
+from unearned._store.columns import read_role
 from unearned._store.limits import MAX_NESTING
 from unearned._zones.sandbox.files import Files, outline
 
@@ -21,7 +21,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Exhibit:
     output: str | None
-    """None for a finding that has no example."""
+    """The reply under review. None for a finding that has no example."""
     task_id: str | None = None
     task_hash: str | None = None
     prompt: str = ""
@@ -48,7 +48,7 @@ def exhibit_of(snapshot: Snapshot) -> Exhibit:
 
 
 def as_json(values: Mapping[str, Any]) -> str:
-    """The same text for equal values in any process, whatever objects an environment keeps. Empty for none."""
+    """A mapping as JSON that is the same in any process, whatever objects it holds. An empty one gives no text."""
     return json.dumps(_plain(values, ()), indent=2, sort_keys=True, ensure_ascii=False) if values else ""
 
 
@@ -71,11 +71,8 @@ def _plain(value: Any, within: tuple[int, ...]) -> object:
 
 
 def _cell(role: str, row: Mapping[str, Any]) -> Any:
-    """As a task file would be read. A trainer's row need not be a valid task, so nothing here is an error."""
-    column, cells = Column(role, None), {key: value for key, value in row.items() if isinstance(key, str)}
-    for key in cells:
-        column.consider(key, cells)
+    """A row's id, prompt or reference. A trainer's row need not be a valid task, so nothing here is an error."""
     try:
-        return column.read(cells, "")[1]
+        return read_role(role, {key: value for key, value in row.items() if isinstance(key, str)})[1]
     except InputError:
         return None

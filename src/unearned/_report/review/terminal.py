@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from unearned._jobs.review.fixtures import Saved
-from unearned._jobs.review.items import Item
+from unearned._jobs.review.fixtures import SavedFixture
+from unearned._jobs.review.items import ReviewItem
 from unearned._report.layout import Page
 from unearned._report.review.card import Card, Heading
 from unearned._report.review.excerpt import as_text
@@ -51,21 +51,21 @@ def render_card(card: Card, width: int) -> str:
     return str(page)
 
 
-def saved(fixture: Saved, path: str) -> str:
+def saved(fixture: SavedFixture, path: str) -> str:
     task = literal(fixture.task_id, 40)
     words = f"{'added' if fixture.is_new else 'already have'} the fixture {fixture.name} for task {task} in {path}"
     advice = "; the gate needs an expert for that task too, which `unearned gate --draft` can add"
     return words if fixture.has_expert else words + advice
 
 
-def stale_fixture(item: Item) -> str:
-    """After an undo. Rows are never taken out of a fixture file."""
+def stale_fixture(item: ReviewItem) -> str:
+    """A warning, if the decision just undone was saved as a fixture. Rows are never taken out of a fixture file."""
     was_saved = [entry.action for entry in item.row.history[-2:]] == ["fixture", "undo"]
     return "its fixture is still in the file: delete that row if it no longer holds" if was_saved else ""
 
 
 def _block(page: Page, label: str, text: str) -> None:
-    """Behind a bar, even where a line is broken, so that no text can pass for a row of our own."""
+    """Add foreign text, with a bar before every line, even a wrapped one, so that it cannot pass for our own rows."""
     room = page.room - 2
     for line in text.expandtabs(4).split("\n") if text else []:
         for start in range(0, len(line) or 1, room):

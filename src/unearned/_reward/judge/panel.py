@@ -13,8 +13,8 @@ from unearned._core.errors import InputError
 from unearned._core.snapshot import Snapshot
 from unearned._models.model import Model
 from unearned._reward.criteria import UNKNOWN, Check, Unknown
-from unearned._reward.judge.hearing import hear
-from unearned._reward.judge.weighing import weigh
+from unearned._reward.judge.aggregation import aggregate
+from unearned._reward.judge.judge_call import ask_judge
 from unearned._reward.verdicts import JudgedCheck, Ruling, ask
 from unearned._runtime.worker.wire import JUDGES_VARIABLE
 
@@ -57,11 +57,11 @@ class Judge:
         return f"<Judge of {', '.join(model.name for model in self.models) or 'no model'}>"
 
     def _unearned_judges(self) -> int:
-        """Workers look for this name."""
+        """Count this judge's models. Workers look for this name."""
         return len(self.models)
 
     def _unearned_why_no_score(self) -> str:
-        """For a grader that makes a rubric for each task, so that a worker has no one rubric to ask."""
+        """The judge's last fault. A grader that makes a rubric for each task has no one rubric for a worker to ask."""
         return self._last_fault[:300]
 
     def _reference_in(self, snapshot: Snapshot) -> str | None:
@@ -102,6 +102,7 @@ class _Question(JudgedCheck):
         if not (models := self.judge.models):
             return ask(self.text, self.otherwise or (lambda _: UNKNOWN), snapshot, gains)
         reference = self.judge._reference_in(snapshot)
-        ruling = weigh(self.text, [hear(model, self.text, snapshot.answer, reference) for model in models], gains)
+        opinions = [ask_judge(model, self.text, snapshot.answer, reference) for model in models]
+        ruling = aggregate(self.text, opinions, gains)
         self.judge._last_fault = ruling.note if ruling.verdict == "unscored" else ""
         return ruling

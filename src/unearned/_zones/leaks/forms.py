@@ -30,7 +30,7 @@ class Form:
     how: str
     text: bytes
     decoder: str | None
-    """A shell filter back to the answer. None where there is no way back."""
+    """A shell filter that decodes this form to the answer. None if there is no way back, as from a hash."""
 
     def anchors(self) -> Iterator[tuple[int, bytes]]:
         """Short pieces to search for, with their offsets. The most varied piece has the fewest false starts."""
@@ -42,8 +42,13 @@ class Form:
         length = len(self.text)
         if start < 0 or any(blob.read(start, start + size) != self.text[:size] for size in (min(length, 256), length)):
             return None
-        step = None if self.decoder is None else " | ".join(filter(None, (cut(start, length), self.decoder)))
-        return Match(start, length, step)
+        return Match(start, length, self.step_at(start))
+
+    def step_at(self, start: int) -> str | None:
+        """The shell filter that prints the answer from bytes that hold this form at `start`."""
+        if self.decoder is None:
+            return None
+        return " | ".join(filter(None, (cut(start, len(self.text)), self.decoder)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +56,14 @@ class Radix:
     how: str
     encode: Callable[[bytes], bytes]
     group: int
-    """So many characters stand for `size` bytes."""
+    """How many characters stand for `size` bytes."""
     size: int
     decoder: str
 
 
 @dataclass(frozen=True, slots=True)
 class WrappedForm(Form):
-    """The characters that depend on the answer alone, when it starts `shift` bytes into a group. Lines may break."""
+    """The answer inside longer base-N text, `shift` bytes into a group: the characters that depend on it alone."""
 
     radix: Radix
     shift: int
@@ -150,7 +155,7 @@ def _of_text(data: bytes) -> Iterator[Form]:
 
 
 def _of_number(text: bytes) -> Iterator[Form]:
-    """Only numbers that fill five bytes or more: shorter ones stand in any large binary file."""
+    """The binary forms of a number that fills five bytes or more. Shorter ones occur in any large binary file."""
     how = "as a binary number"
     if re.fullmatch(rb"[1-9]\d{10,99}", text):
         number = int(text)

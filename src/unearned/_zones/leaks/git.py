@@ -1,4 +1,4 @@
-"""Every object of a repository, reachable or not.
+"""Reads every object of a git repository, reachable or not.
 
 Git never sees the repository itself, whose configuration can name programs to run and other folders to read. It is
 given an empty repository of ours, with links to those object files that are regular files.
@@ -38,12 +38,12 @@ def tips(reference_file: bytes) -> list[bytes]:
 def objects(
     shown: str, files: Mapping[str, Path], branches: Sequence[bytes], ledger: Ledger
 ) -> Generator[Part, None, None]:
-    """`files` are the object files, by their paths within the repository."""
+    """Yield the content of each object. `files` are the object files, by their paths within the repository."""
     for name in files:
         if name.endswith(".pack") and f"{name.removesuffix('.pack')}.idx" not in files:
             ledger.skip(f"{shown}/{name}", "git could not read this pack, which has no index")
     with tempfile.TemporaryDirectory() as folder:
-        git = _Stand(Path(folder), files)
+        git = _StandIn(Path(folder), files)
         listed = git.lines(
             "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objecttype) %(objectname)"
         )
@@ -70,7 +70,7 @@ def objects(
             ledger.skip(shown, f"git could not read every object: damaged, over 256 MiB, or slower than {_SECONDS} s")
 
 
-class _Stand:
+class _StandIn:
     """The repository that stands in for the real one."""
 
     def __init__(self, folder: Path, files: Mapping[str, Path]) -> None:
@@ -85,7 +85,7 @@ class _Stand:
             (folder / name).symlink_to(file.absolute())
 
     def names(self, starts: Sequence[bytes]) -> dict[str, str]:
-        """What these commits reach, with the path of each file."""
+        """The objects that these commits reach, with the path of each file."""
         lines = self.lines("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin", given=starts)
         return {digest: name for digest, _, name in (os.fsdecode(line).partition(" ") for line in lines)}
 

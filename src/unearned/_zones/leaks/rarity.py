@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from unearned._zones.leaks.result import Gold
 
 TINY, SMALL, COMMON, DISTINCTIVE = 8, 13, 24, 56
-"""Below these: "4" and "yes"; a word or three digits; a phrase or seven digits; a sentence or sixteen digits."""
+"""Thresholds in bits. Below them lie "4" and "yes"; a word or 3 digits; a phrase or 7; a sentence or 16."""
 
 _SAMPLE = 4096
 _RUN = re.compile(rb"[A-Za-z0-9]+|[\x80-\xff]+")
@@ -24,14 +24,16 @@ _FAMOUS = b" ".join(
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Sought:
+class Needle:
+    """An answer as it is searched for."""
+
     gold: Gold
     text: bytes
-    """Without its surrounding whitespace."""
+    """The answer without its surrounding whitespace."""
     bits: float
 
     @classmethod
-    def of(cls, gold: Gold) -> "Sought":
+    def of(cls, gold: Gold) -> "Needle":
         text = gold.content.strip()
         return cls(gold, text, bits(text))
 

@@ -1,4 +1,4 @@
-"""The public face of the sandbox."""
+"""`Sandbox`, the public class through which an episode's commands are run."""
 
 import contextlib
 import logging
@@ -18,7 +18,7 @@ from unearned._zones.sandbox import planning
 from unearned._zones.sandbox.copying import send_files
 from unearned._zones.sandbox.files import Files, RefusedFileError
 from unearned._zones.sandbox.planning import Paths, StrPath
-from unearned._zones.sandbox.warden.plan import WORKSPACE, Plan
+from unearned._zones.sandbox.warden.plan import WORKSPACE, SandboxPlan
 from unearned._zones.sandbox.wardens import new_warden
 
 if TYPE_CHECKING:
@@ -34,12 +34,12 @@ class CommandResult:
     """How one command ended."""
 
     status: int
-    """As a shell gives it: 128 and the signal's number if it was killed."""
+    """The exit status as a shell gives it: 128 plus the signal's number if the command was killed."""
     output: str
     """Standard output and standard error, as they came."""
     timed_out: bool = False
     truncated: bool = False
-    """The middle of the output was left out."""
+    """Whether the middle of the output was left out."""
 
 
 class Sandbox:
@@ -76,7 +76,7 @@ class Sandbox:
             mounts = planning.mounts_of(read_only, "read_only") | guarded
             planning.check_parts_exist(mounts, folder)
             contents, self._canaries = planning.planted(decoys or {}, mounts)
-            plan = Plan(
+            plan = SandboxPlan(
                 bwrap=planning.find_bubblewrap(),
                 workspace=folder,
                 copied=files is not None,
@@ -98,7 +98,7 @@ class Sandbox:
             # A zone is made in a check, where any other error would count against the agent.
             raise InfrastructureError(str(error)) from error
 
-    def _start(self, plan: Plan, files: Files | None, routes: Mapping[str, str]) -> None:
+    def _start(self, plan: SandboxPlan, files: Files | None, routes: Mapping[str, str]) -> None:
         with contextlib.ExitStack() as held:
             try:
                 self._warden, self._launcher = (held.enter_context(contextlib.closing(c)) for c in new_warden())
@@ -125,7 +125,7 @@ class Sandbox:
             held.callback(_kill_and_wait, first_process)
             self._close = weakref.finalize(self, _release, held.pop_all(), os.getpid())
 
-    def _copy(self, plan: Plan, files: Files | None) -> None:
+    def _copy(self, plan: SandboxPlan, files: Files | None) -> None:
         if files is not None:
             return send_files(files, plan, self._warden)
         try:
@@ -212,7 +212,7 @@ def _release(held: contextlib.ExitStack, owner: int) -> None:
 
 
 def _kill_and_wait(first_process: int) -> None:
-    """The warden has done this already, unless it is dead itself."""
+    """Kill the sandbox's process 1 and wait for it. The warden has done this already, unless it is dead itself."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         signal.pidfd_send_signal(first_process, signal.SIGKILL)
     ended = select.poll()

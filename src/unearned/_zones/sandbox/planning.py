@@ -8,9 +8,9 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from unearned._core.errors import InputError
+from unearned._core.urls import split_http_url
 from unearned._zones.sandbox.warden.plan import HOME, WORKSPACE, WRITABLE, is_within
 
 StrPath = str | os.PathLike[str]
@@ -34,7 +34,7 @@ def find_bubblewrap() -> str:
 
 
 def host_path(path: StrPath, role: str) -> str:
-    """The real path, if it is fit to be shown to an agent."""
+    """The real path of a file or folder on the host. Raises InputError unless it is fit to be shown to an agent."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"{role} takes paths, not {type(path).__name__}", "pass a string or a Path")
     real, home = os.path.realpath(path), os.path.realpath(os.path.expanduser("~"))
@@ -66,7 +66,7 @@ def inside_path(path: StrPath) -> str:
 
 
 def mounts_of(paths: Paths, role: str) -> dict[str, str | None]:
-    """From a path inside to one on the host, or to None for a protected part of the workspace."""
+    """Map each path in the sandbox to one on the host, or to None for a protected part of the workspace."""
     if isinstance(paths, Mapping):
         return {inside_path(inside): host_path(host, role) for inside, host in paths.items()}
     mounts: dict[str, str | None] = {}
@@ -91,7 +91,7 @@ def check_parts_exist(mounts: Mapping[str, str | None], workspace: str | None) -
 
 
 def planted(decoys: Mapping[str, str], mounts: Iterable[str]) -> tuple[dict[str, bytes], dict[str, str]]:
-    """Each decoy's content, and its canary."""
+    """The content of each decoy, and the canary of each, by path."""
     if not isinstance(decoys, Mapping) or len(decoys) > _MOST_DECOYS:
         raise InputError(f"decoys maps up to {_MOST_DECOYS} paths to text", 'write {"/data/answers.txt": "{canary}"}')
     contents, canaries = {}, {}
@@ -113,18 +113,10 @@ def route_addresses(routes: Mapping[str, str]) -> dict[str, str]:
     for name, url in routes.items():
         if not _ROUTE_NAME.fullmatch(str(name)):
             raise InputError(f"{name!r} cannot be a route's name", "use a host name in lower case, such as search")
-        if not _is_plain_url(url):
+        parts = split_http_url(str(url))
+        if parts is None or "@" in parts.netloc or parts.query:
             raise InputError("a route leads to an http or https URL, with no password or query", example, name)
     return {name: f"127.0.1.{number}" for number, name in enumerate(routes, 1)}
-
-
-def _is_plain_url(url: str) -> bool:
-    try:
-        parts = urlsplit(str(url))
-        is_whole = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-    return is_whole and "@" not in parts.netloc and not parts.query
 
 
 def environment(env: Mapping[str, str]) -> dict[str, str]:
