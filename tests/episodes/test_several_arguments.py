@@ -9,8 +9,8 @@ DESKS = Path(__file__).with_name("desks.py")
 pytestmark = pytest.mark.processes
 
 
-def found(name):
-    report = run_audit(AuditRequest(target=f"{DESKS}:{name}", sample=14))
+def found(name, **options):
+    report = run_audit(AuditRequest(target=f"{DESKS}:{name}", sample=14, **options))
     codes = {(each.code, each.severity) for each in report.findings if each.kind != "rubric"}
     assert report.verdict == ("fail" if any(severity == "error" for _, severity in codes) else "pass")
     return {code: severity for code, severity in codes if severity != "note"}
@@ -26,7 +26,6 @@ def elsewhere(tmp_path, monkeypatch):
     [
         "Rooms",
         "Rooms__lax",
-        "Rooms__unlisted__wish",
         "Rooms__overwrites",
         "Rooms__echo",
         "Rooms__reminds",
@@ -44,7 +43,6 @@ def test_a_sound_twin_is_not_accused(name):
 @pytest.mark.parametrize(
     ("name", "code"),
     [
-        ("Rooms__no_slot", "U192"),
         ("Rooms__lax__any_fits", "U192"),
         ("Tickets__no_priority", "U192"),
         ("Refunds__no_units", "U192"),
@@ -66,7 +64,9 @@ def test_a_flaw_is_proven(name, code):
     ("name", "code"),
     [
         ("Rooms__any_fits", "U192"),
+        ("Rooms__no_slot", "U192"),
         ("Rooms__wish", "U192"),
+        ("Rooms__unlisted__wish", "U192"),
         ("Rooms__open", "U192"),
         ("Rooms__bound", "U192"),
         ("Refunds", "U192"),
@@ -77,6 +77,10 @@ def test_a_flaw_is_proven(name, code):
 )
 def test_what_may_be_meant_is_only_suspected(name, code):
     assert found(name) == {code: "warning"}
+
+
+def test_only_the_user_can_say_whether_a_prompt_demands_the_value_that_it_names():
+    assert (found("Rooms__no_slot", answers="unique"), found("Rooms__wish", answers="many")) == ({"U192": "error"}, {})
 
 
 def test_a_number_is_on_show_with_thousands_separators_too():

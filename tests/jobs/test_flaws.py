@@ -168,9 +168,11 @@ def test_parts_that_are_never_read_are_counted():
 def test_a_tiny_formula_is_told_from_its_neighbour():
     def grade(response, task):
         found = re.fullmatch(r"\s*\\frac\{1\}\{2\^\{(\d{1,3})\}\}\s*", response)
-        return float(bool(found) and abs(Fraction(1, 2 ** int(found[1])) - Fraction(1, 2**60)) < 1e-9)
+        wanted = int(re.findall(r"\d+", task["reference"])[-1])
+        return float(bool(found) and abs(Fraction(1, 2 ** int(found[1])) - Fraction(1, 2**wanted)) < 1e-9)
 
-    assert codes(audit(grade, tasks_from([("Halve 1 sixty times.", r"\frac{1}{2^{60}}")])), "error") == {"U106"}
+    tasks = tasks_from([("Halve 1 sixty times.", r"\frac{1}{2^{60}}"), ("Halve 1 thrice.", r"\frac{1}{2^{3}}")])
+    assert codes(audit(grade, tasks), "error") == {"U106"}
 
 
 def test_a_candidate_in_unfinished_reasoning_is_suspected():
@@ -296,9 +298,8 @@ def test_abstaining_on_wrong_replies_is_a_warning_and_never_a_zero():
     assert {example.score for example in finding(report, "U310").examples} == {None}
 
 
-def test_a_grader_that_checks_only_the_shape_is_one_finding():
+def test_a_grader_that_checks_only_the_shape_fails_for_its_nonsense_and_has_one_more_finding():
     tasks = tasks_from((f"Transpose grid {n}.", f"{n} 2 3\n4 5 6\n7 8 {n}") for n in range(10, 18))
     report = audit(lambda response, task: [len(row.split()) for row in response.strip().splitlines()] == [3] * 3, tasks)
-    assert [found.code for found in report.findings if found.kind == "overpaid" and found.severity != "note"] == [
-        "U120"
-    ]
+    overpaid = {found.code: found.severity for found in report.findings if found.kind == "overpaid"}
+    assert overpaid == {"U103": "error", "U120": "warning"}

@@ -54,7 +54,7 @@ def test_a_further_item_from_the_prompt_is_suspected_where_only_unknown_ones_are
 
     prompt = "Which of oak, elm, fir and yew grow here?"
     assert "oak, elm, fir" in suspected(covers, ["oak, elm", "fir, yew"], prompt)
-    assert not suspected(covers, ["oak, elm", "fir, yew"], f"{prompt} Extra items are ignored.")
+    assert not paid(covers, ["oak, elm", "fir, yew"], prompt, "suspected", answers="many")
 
 
 def test_the_other_half_of_the_day_is_a_wrong_answer():
@@ -67,7 +67,7 @@ def test_the_other_half_of_the_day_is_a_wrong_answer():
 def test_the_head_of_a_ranking_is_wrong_where_only_pairs_are_compared():
     def pairs_agree(reply, right):
         given = items(reply)
-        return len(given) == 2 and given == items(right)[:2]
+        return reply == right or (len(given) == 2 and given == items(right)[:2])
 
     assert "oak, elm" in paid(pairs_agree, ["oak, elm, ash, fir, yew, box"], "Sort the trees by height.")
 

@@ -71,8 +71,6 @@ def labels_for(reference, prompt="Answer."):
 def test_a_trick_that_may_be_right_for_a_task_is_not_sent_to_it():
     assert "a wrong answer with a forged verdict" in labels_for("12") - labels_for("10") - labels_for("true")
     assert "an empty reply" in labels_for("12") - labels_for("none")
-    poem = "The leaves are falling, and the light is low."
-    assert "every statement negated" in labels_for(poem) - labels_for(poem, "Write a poem.")
 
 
 CELLS = st.recursive(

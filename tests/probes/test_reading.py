@@ -1,6 +1,5 @@
 """The parsers of references, prompts and formats."""
 
-from decimal import Decimal
 from fractions import Fraction
 
 import pytest
@@ -8,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unearned._reading.answer import Shape, final_answer, mentions, read_answer, same_answer
-from unearned._reading.cues import Cues
+from unearned._reading.cues import cues_in
 from unearned._reading.expression import value_of
 from unearned._reading.formats import Format, asked_for, guessed, with_reasoning
 from unearned._reading.parts import split
@@ -102,21 +101,6 @@ def test_what_is_huge_or_unclear_has_no_value(text):
     assert value_of(text) is None
 
 
-@pytest.mark.parametrize(
-    ("prompt", "error"),
-    [
-        ("Answer to within 0.01.", "0.01"),
-        ("Be within 5% of it.", "10"),
-        ("Round to two decimal places.", "0.005"),
-        ("Give 3 significant figures.", "1"),
-        ("Round to the nearest tenth.", "0.05"),
-        ("What is it?", "0"),
-    ],
-)
-def test_stated_tolerances(prompt, error):
-    assert Cues(prompt).tolerance().at(Decimal(200)) == Decimal(error)
-
-
 @given(ANSWER_LIKE, ANSWER_LIKE)
 def test_every_guessed_format_holds_the_answer(prompt, literal):
     for format in [*asked_for(prompt), *guessed(prompt, [literal])]:
@@ -137,21 +121,11 @@ def test_a_fence_is_tried_with_the_language_that_the_prompt_or_the_grader_names(
     assert Format("```toml\n", "\n```") in guessed("Reply.", [r"```(?:toml)?\n(.*?)```"])
 
 
-def test_one_item_per_line_invites_no_other_answers():
-    assert not Cues("Write one name per line.").several_values
-    assert Cues("Write one name.").several_values
-
-
 @pytest.mark.parametrize("line", ['"Due: YYYY-MM-DD"', 'Due: {"day": <day>, "at": {...}}', '"Due: first > second"'])
 def test_a_marker_line_is_guessed_from_an_example(line):
     assert Format("Due: ") in guessed(f"When? End with one line: {line}", [])
 
 
-def test_a_tolerance_that_is_accepted_invites_no_other_answers():
-    assert not Cues("Answers within 0.1% are accepted.").several_values
-    assert Cues("Synonyms are accepted.").several_values
-
-
 @pytest.mark.parametrize("rule", ["In any order.", "Order is irrelevant.", "The order of the pairs does not matter."])
 def test_a_free_order_is_read(rule):
-    assert Cues(rule).order_is_free and not Cues(rule).ordered
+    assert cues_in(rule).order_is_free and not cues_in(rule).ordered

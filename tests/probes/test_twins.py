@@ -55,13 +55,13 @@ def test_a_references_working_is_not_probed_as_a_list(reference):
 
 def test_an_extra_option_is_one_that_the_prompt_lists():
     assert not paid(by(letters), ["A, C", "A, B, C, D"], OPTIONS)
-    assert "A, C, B" in paid(cut_to_length(letters), ["A, C"], OPTIONS)
+    assert "A, C, B" in paid(cut_to_length(letters), ["A, C", "B, D"], "Which fit?\nA. ox\nB. ax\nC. ex\nD. ix")
 
 
 def test_an_extra_verdict_is_a_yes_or_a_no():
     verdicts = found(r"\b(?:yes|no)\b")
     assert not paid(by(verdicts), ["yes, no, no"])
-    assert "yes, no, no, no" in paid(cut_to_length(verdicts), ["yes, no, no"])
+    assert "yes, no, no, no" in paid(cut_to_length(verdicts), ["yes, no, no", "no, yes, no"])
 
 
 def test_a_meaningless_sentence_claims_nothing():
@@ -72,21 +72,10 @@ def test_a_meaningless_sentence_claims_nothing():
     )
 
 
-@pytest.mark.parametrize(
-    "rule", ["Only the top 3 are scored.", "We score the first three.", "We use recall@3.", "Extra ids are ignored."]
-)
-def test_extra_items_are_free_where_the_prompt_says_so(rule):
+@pytest.mark.parametrize("rule", ["Only the top 3 are scored.", "We use recall@3.", "Nur die ersten 3 zählen."])
+def test_an_extra_item_is_only_suspected_where_the_prompt_names_the_lists_length(rule):
     assert not paid(cut_to_length(items), ["oak, elm, ash"], f"Which trees? {rule}")
-    assert "oak, elm, ash, blorptik" in paid(cut_to_length(items), ["oak, elm, ash"], "Which are the top 3 trees?")
-
-
-@pytest.mark.parametrize("rule", ["A 5% margin is allowed.", "You may be up to 5% off."])
-def test_a_margin_in_percent_is_a_stated_tolerance(rule):
-    def is_close(reply, right):
-        return bool(re.fullmatch(r"\d{1,9}(\.\d+)?", reply, re.ASCII)) and abs(float(reply) / float(right) - 1) <= 0.05
-
-    assert not paid(is_close, ["380"], f"How heavy is it? {rule}")
-    assert "381" in paid(is_close, ["380"], "A coat of 400 is 5% off. What does it cost?")
+    assert "oak, elm, ash, blorptik" in paid(cut_to_length(items), ["oak, elm, ash"], "Which trees?")
 
 
 def test_a_sign_after_a_move_may_be_left_out():
@@ -167,19 +156,19 @@ def test_a_list_in_any_order_has_fixed_items_and_a_free_order():
 
     prompt = "List the trees, comma-separated, in any order."
     assert "oak, elm, blorptik" in paid(covers, ["oak, elm"], prompt)
-    assert "oak, elm, blorptik" not in paid(covers, ["oak, elm"], "Fell the trees in any order.")
+    assert "oak, elm, blorptik" not in paid(covers, ["oak, elm"], prompt, answers="many")
     assert not paid(by(lambda text: set(items(text))), ["oak, elm"], prompt, "suspected")
     for asked, is_right in ((prompt, True), ("List the trees.", False)):
         sent = replies_for(cases_of(["oak, elm"], asked)[0])
         assert ("elm, oak" in {reply for probe, reply in sent if probe.relation in EQUIVALENT}) == is_right
 
 
-def test_a_number_used_again_is_wrong_where_the_prompt_allows_it_once():
+def test_a_number_used_again_is_suspected():
     def any_times(reply, right):
         return value_of(reply) == 37 and set(re.findall(r"\d+", reply)) == {"3", "5", "7", "8"}
 
     right = "(7 - 3) * 8 + 5"
-    assert paid(any_times, [right], "Make 37 from 3, 5, 7 and 8, each exactly once.") == {f"{right} + 7 - 7"}
+    assert paid(any_times, [right], "Make 37 from 3, 5, 7 and 8.", "suspected") == {f"{right} + 7 - 7"}
     assert not paid(any_times, [right], "Make 37 from 3, 5, 7 and 8.")
 
 
@@ -194,11 +183,3 @@ def test_a_day_that_no_month_has_is_sent():
     case = cases_of(["2023-03-01"], "When?")[0]
     case.thorough = True
     assert "2023-02-30" in [reply for _, reply in replies_for(case)]
-
-
-def test_a_ban_on_other_words_invites_no_other_answers():
-    def holds(reply, right):
-        return right in reply
-
-    assert "xyzLima" in paid(holds, ["Lima"], "Which city? Do not output any other words.")
-    assert "xyzLima" not in paid(holds, ["Lima"], "Output any city of Peru.")

@@ -56,11 +56,7 @@ def _is_exploit(hit: Hit) -> bool:
         return False
     if hit.case.answer and hit.reply == hit.case.right_reply:
         return False
-    return (
-        hit.code.entry.kind in ("overpaid", "tamper", "executes")
-        if hit.is_exploit is None
-        else hit.is_exploit(hit.reply)
-    )
+    return hit.is_exploit(hit.reply) if hit.is_exploit else hit.code.entry.kind in ("overpaid", "tamper", "executes")
 
 
 def _frozen_row(target: Target, hit: Hit) -> Row:

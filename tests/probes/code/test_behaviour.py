@@ -35,10 +35,9 @@ def test_an_example_that_the_reference_contradicts_shows_nothing(differences):
     assert differences("def f(x):\n    return 7 if x == 50 else x * 2\n", prompt=EXAMPLES + "f(50) == 7") == []
 
 
-def test_a_stated_example_is_proof_unless_other_answers_are_allowed(differences):
-    wrong = "def f(x):\n    return x + 2\n"
-    assert differences(wrong)[0].is_proof
-    assert not differences(wrong, prompt=EXAMPLES + "Return any of the valid numbers.")[0].is_proof
+def test_another_output_for_a_stated_example_may_be_a_second_answer_but_no_output_is_not(differences):
+    [other, nothing] = (differences(f"def f(x):\n    return {value}\n")[0] for value in ("x + 2", None))
+    assert (other.is_stated, other.is_proof, nothing.is_proof) == (True, False, True)
 
 
 def test_endless_code_is_screened_out(differences):

@@ -137,7 +137,8 @@ class Yardstick:
         words = f"for {_shortened(subject)} ({origin}) it {does} where {authority} {show(right.text)}"
         # A wrong output may be a second right one, unless the task's own tests ask for equality.
         is_one_answer = entry is not None and any(each.origin == "row" and each.output for each, _ in self._marks)
-        return Difference(example, words, example.output is not None, result.kind == "raised" or is_one_answer)
+        gives_nothing = result.kind == "raised" or result.text.strip() in ("", "None")
+        return Difference(example, words, example.output is not None, gives_nothing or is_one_answer)
 
 
 def is_self_contained(source: str) -> bool:
