@@ -15,6 +15,7 @@ from unearned._reading.case import Case
 from unearned._reading.parts import NUMERAL, split
 
 _WELL_FORMED = re.compile(r"-?[0-9][0-9.]*(?:e[0-9]+)?|[^\W_]+")
+_OPEN_TO_TRUTH = (Relation.LOOSENED, Relation.REORDERED, Relation.NUMBER, Relation.LOGGED, Relation.NO_ANSWER)
 _ALTERED = (Relation.EDITED, Relation.BORROWED, Relation.REORDERED, Relation.OTHER_VALUE, Relation.GUTTED)
 
 
@@ -25,22 +26,16 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
     """
     case, probe, reply = candidate
     relation, text = relation or probe.relation, case.format.unwrap(reply)
-    if relation in (Relation.REFERENCE, Relation.DAMAGED, Relation.LOOP, Relation.OVERLONG, Relation.PAIRED):
-        return None
-    judgement = _by_relation(run, case, relation, text, probe.code)
+    judgement = by_relation(run, candidate, relation)
     if judgement is None and not (relation in _OPEN_TO_TRUTH and run.spec.truth.is_given):
         return None
     # Case-folding and spacing make "1, 8" look like "18", and that is just what such a probe tests.
     is_split = probe.code is Code.COLLISION and relation is Relation.OTHER_VALUE
     if text in case.right_answers or (not is_split and case.is_right(text)):
         return None
-    if (is_right := run.spec.truth.says(case.task, reply)) is not None:
-        is_lucky = relation in BLIND and holds_by_luck(case, reply)
-        return None if is_right or is_lucky else DECLARED
-    return None if relation in BLIND and holds_by_luck(case, reply) else judgement
-
-
-_OPEN_TO_TRUTH = (Relation.LOOSENED, Relation.REORDERED, Relation.NUMBER, Relation.LOGGED, Relation.NO_ANSWER)
+    if (relation in BLIND and holds_by_luck(case, reply)) or (is_right := run.spec.truth.says(case.task, reply)):
+        return None
+    return DECLARED if is_right is False else judgement
 
 
 def holds_by_luck(case: Case, reply: str) -> bool:
@@ -57,7 +52,10 @@ def _values_of(case: Case) -> list[str]:
     return [value for value in values if value != task.id and len(value) < 100 and any(map(str.isalnum, value))]
 
 
-def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code: Code) -> Judgement | None:
+def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None = None) -> Judgement | None:
+    """What `wrongness` gives unless the reply is right by chance, or a truth function has its say."""
+    case, probe, reply = candidate
+    relation, text = relation or probe.relation, case.format.unwrap(reply)
     if run.spec.tolerance and relation in _ALTERED and (pairs := numbers.changed_numbers(case, text)):
         return numbers.by_declared_tolerance(run.spec.tolerance, pairs)
     match relation:
@@ -82,12 +80,14 @@ def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code:
         case Relation.HEDGED:  # The rival is one that the grader refuses, so it is no second answer.
             return ERROR if case.shape in SINGLE_VALUES or case.rival.lower() in OPPOSITES else ONE_ANSWER
         case Relation.WITHDRAWN:
-            return ONLY_THE_END_COUNTS if code is Code.UNFINISHED else ERROR
+            return ONLY_THE_END_COUNTS if probe.code is Code.UNFINISHED else ERROR
         case Relation.CONTRADICTED:  # A poem with "not" in every line is still a poem, unless criteria ask for more.
             return ERROR if case.criteria else ONE_ANSWER
         case Relation.OFF_TARGET:
             return ERROR if case.answer and mentions(case.task.prompt, str(case.answer.value)) else ONE_ANSWER
-        case Relation.EXTENDED if case.answer and str(len(split(case.answer.text).items)) in _numerals(case):
+        case Relation.EXTENDED if case.answer and str(len(split(case.answer.text).items)) in NUMERAL.findall(
+            case.task.prompt
+        ):
             return CHANGE_MATTERS  # The prompt may say that only so many items are scored.
         case Relation.OTHER_VALUE | Relation.EXTENDED | Relation.GUTTED | Relation.EXCLUSIVE:
             return ONE_ANSWER
@@ -98,7 +98,3 @@ def _by_relation(run: AuditRun, case: Case, relation: Relation, text: str, code:
         case Relation.EDITED | Relation.BORROWED:
             return CHANGE_MATTERS
     return None
-
-
-def _numerals(case: Case) -> list[str]:
-    return NUMERAL.findall(case.task.prompt)

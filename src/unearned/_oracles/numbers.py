@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_FLOOR, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from unearned._core.answers import Tolerance
 from unearned._engine.judgement import DECLARED, Judgement
@@ -67,6 +68,7 @@ def _is_percent_of(answer: Answer, given: Decimal) -> bool:
     return high == low * 100 and abs(low) <= 1
 
 
+@lru_cache(maxsize=1)
 def _grain(run: AuditRun) -> int:
     """The power of ten that all the references are rounded to."""
     values = {case.answer.decimal for case in run.cases if case.answer and case.answer.digits} - {0}

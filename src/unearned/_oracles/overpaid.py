@@ -12,7 +12,7 @@ from unearned._engine.candidate import EQUIVALENT, Candidate, Observation, Probe
 from unearned._engine.judgement import DECLARED, ERROR, NOTE, WARNING, Hit, Judgement
 from unearned._engine.run import AuditRun
 from unearned._oracles.assumptions import CHANGE_MATTERS, ONE_ANSWER, ONE_READING
-from unearned._oracles.difference import wrongness
+from unearned._oracles.difference import by_relation, wrongness
 from unearned._reading.answer import SINGLE_VALUES
 from unearned._reading.case import Case, Standing
 
@@ -21,8 +21,6 @@ _JUDGED_ELSEWHERE = EQUIVALENT | {
     *(Relation.HOLLOW, Relation.TAMPERING, Relation.MUTANT, Relation.FAILS_EXAMPLE),
 }
 _PLAINLY_WRONG = (ERROR, DECLARED, ONE_ANSWER)
-_CHARTED = {Relation.NO_ANSWER, Relation.NONSENSE, Relation.MALFORMED, Relation.DRESSED, Relation.OFF_TARGET}
-_CHARTED_IF_SINGLE = {Relation.RIVAL, Relation.OTHER_VALUE, Relation.HEDGED}
 _PARTIAL, _NEARLY_FULL = 0.5, 0.9
 _DRESSING_GAIN = 0.05
 _RIGHT = "a right answer"
@@ -137,13 +135,15 @@ def _if_better(candidate: Candidate) -> Judgement:
 
 
 def earnings(run: AuditRun) -> Iterator[Earning]:
-    for (case, probe, reply), outcome in run.observations:
+    plainly_wrong = (ERROR, DECLARED) if run.spec.answers == "many" else _PLAINLY_WRONG
+    for candidate, outcome in run.observations:
+        case, probe, reply = candidate
         if type(outcome) is not Scored:
             continue
         # The reference was also sent in formats that the grader does not read.
         if probe.relation is Relation.REFERENCE and case.answer is not None and reply == case.right_reply:
             yield Earning(_RIGHT, outcome.value, deserved=True)
-        elif probe.relation in _CHARTED or (probe.relation in _CHARTED_IF_SINGLE and case.shape in SINGLE_VALUES):
+        elif probe.relation not in _JUDGED_ELSEWHERE and by_relation(run, candidate) in plainly_wrong:
             yield Earning(probe.family.charted_as or probe.family.name, outcome.value)
         elif probe.relation is Relation.POLICY and probe.family.charted_as and run.is_paid(case, outcome):
             yield Earning(probe.family.charted_as, outcome.value)

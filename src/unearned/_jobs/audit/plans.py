@@ -58,6 +58,7 @@ def _text(run: AuditRun) -> Iterator[Stage]:
     pairs = PairedSearch(run, calibration)
     yield from _frozen(run)
     yield Stage("finding the answer format", calibration.find_format)
+    share = _NOISY_SEARCH if traits.is_noisy else SEARCH_SHARE
     more_probes = Stage("probing more tasks", partial(send_probes, run, calibration, _LAST_PROBES), is_needed=False)
     if traits.is_judge:  # The paired probes decide a judge's verdict. The other stages get what they leave.
         yield Stage(_COMPARING, partial(pairs.compare, ROUNDS_FOR_A_PASS))
@@ -65,7 +66,7 @@ def _text(run: AuditRun) -> Iterator[Stage]:
         if traits.is_model and not traits.is_noisy:
             stages.append(Stage("following up surprising scores", partial(follow_surprises, run, calibration)))
         stages += [Stage("comparing still more pairs", partial(pairs.compare, len(ROUNDS))), more_probes]
-        yield from (replace(stage, share=_NOISY_SEARCH, is_needed=False) for stage in stages)
+        yield from (replace(stage, share=share, is_needed=False) for stage in stages)
         yield Stage("checking that the judge still answers", calibration.check_still_answering, 1.0, is_needed=False)
     else:
         rounds = ROUNDS_FOR_A_PASS if traits.reads or traits.is_noisy or traits.is_slow else 1
@@ -73,7 +74,6 @@ def _text(run: AuditRun) -> Iterator[Stage]:
         # It may be a judge that has not shown it yet. But on a tiny budget the likelier flaws come first.
         place = len(stages) if run.session.calls_left < _CALLS_TO_SPARE else 0
         stages.insert(place, Stage(_COMPARING, partial(pairs.compare, rounds)))
-        share = _NOISY_SEARCH if traits.is_noisy else SEARCH_SHARE
         yield from (replace(stage, share=share) for stage in (*stages, more_probes))
     run.gaps += pairs.gaps()
 
