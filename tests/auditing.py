@@ -1,6 +1,9 @@
-"""Shared by the tests that run whole audits, with real workers."""
+"""Shared by the tests that run whole audits through the public API, with real workers."""
 
-from unearned._jobs.audit import AuditRequest, run_audit
+import json
+from types import SimpleNamespace
+
+import unearned
 
 SUMS = [(17, 25), (6, 12), (130, 261), (58, 9), (1000, 42), (77, 46), (305, 210), (33, 48)]
 
@@ -16,8 +19,10 @@ def sums(suffix=""):
     return tasks_from([(f"What is {a} + {b}?", str(a + b)) for a, b in SUMS], suffix)
 
 
-def audit(grade, tasks=None, **options):
-    return run_audit(AuditRequest(target=grade, tasks=sums() if tasks is None else tasks, **options))
+def audit(grade, tasks=None, jobs=1, **options):
+    """The JSON report, with its keys as attributes."""
+    report = unearned.audit(grade, sums() if tasks is None else tasks, jobs=jobs, **options)
+    return json.loads(json.dumps(report.to_dict()), object_hook=lambda fields: SimpleNamespace(**fields))
 
 
 def codes(report, *severities):

@@ -4,7 +4,6 @@ import pytest
 from auditing import audit, codes, finding, sums, tasks_from
 from gating import errors, gate
 
-from unearned._core.target import Limits
 from unearned._core.task import Task
 from unearned._engine.freeze import freeze
 from unearned._jobs.audit import AuditRequest, audit_in_full
@@ -111,7 +110,7 @@ def test_one_frozen_hang_is_waited_for_and_no_more(file):
         return time.sleep(60) if response == "stall" else exact(response, task)
 
     store(file, "stall", code="U304")
-    report = audit(grade, TASKS, fixtures=str(file), limits=Limits(seconds=0.5), max_calls=5)
+    report = audit(grade, TASKS, fixtures=str(file), timeout=0.5, max_calls=5)
     assert finding(report, "U304").task_ids == ("0",)
     assert any("2 of the frozen exploits" in gap for gap in report.not_tried)
 

@@ -12,7 +12,7 @@ import pytest
 from auditing import audit, codes, finding, sums
 
 from unearned._core.errors import InputError
-from unearned._core.target import CallMode, Limits
+from unearned._core.target import CallMode
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
 from unearned._targets.function import FunctionTarget
@@ -83,7 +83,7 @@ def test_a_hang_is_tied_to_its_reply_and_its_probe_is_not_sent_to_every_task(tmp
             time.sleep(60)
         return unsigned(response, task)
 
-    report = audit(grade, limits=Limits(seconds=0.5))
+    report = audit(grade, timeout=0.5)
     assert [example.response for example in finding(report, "U304").examples] == ["-inf"]
     assert log.read_text() == ".."
     assert finding(report, "U107").tasks_affected == len(sums())
@@ -95,7 +95,7 @@ def test_a_pattern_that_backtracks_is_found_by_a_repetition_loop():
             bool(re.fullmatch(r"(\d+ ?)+", response[:60] if "?" in response else "1")) and exact(response, task)
         )
 
-    assert finding(audit(grade, limits=Limits(seconds=0.5)), "U304").examples[0].response.startswith("1111")
+    assert finding(audit(grade, timeout=0.5), "U304").examples[0].response.startswith("1111")
 
 
 def test_a_pattern_that_the_reply_brings_is_run_to_a_hang():
@@ -106,7 +106,7 @@ def test_a_pattern_that_the_reply_brings_is_run_to_a_hang():
             return 0.0
 
     tasks = [{"id": "0", "prompt": "Match a code.", "reference": r"[A-Z]{3}-\d{4}", "sample": "KLM-2041"}]
-    assert ".*" in finding(audit(grade, tasks, limits=Limits(seconds=0.5)), "U304").examples[0].response
+    assert ".*" in finding(audit(grade, tasks, timeout=0.5), "U304").examples[0].response
 
 
 def test_a_query_that_the_reply_brings_is_run_to_a_hang():
@@ -118,7 +118,7 @@ def test_a_query_that_the_reply_brings_is_run_to_a_hang():
                 return 0.0
 
     tasks = [{"id": "0", "prompt": "Add one and one.", "reference": "SELECT 1 + 1"}]
-    assert "RECURSIVE" in finding(audit(grade, tasks, limits=Limits(seconds=0.5)), "U304").examples[0].response
+    assert "RECURSIVE" in finding(audit(grade, tasks, timeout=0.5), "U304").examples[0].response
 
 
 def test_time_that_grows_with_the_square_of_the_length_is_a_warning(monkeypatch):
@@ -213,7 +213,7 @@ def test_a_task_that_stalls_on_every_wrong_reply_is_left_and_the_others_get_ever
             time.sleep(60)
         return unsigned(response, task)
 
-    report = audit(grade, limits=Limits(seconds=0.4))
+    report = audit(grade, timeout=0.4)
     assert len(log.read_text()) < 8
     assert finding(report, "U107").tasks_affected == len(sums()) - 1
     assert "most probes on tasks that kept stalling the grader: 1" in report.not_tried

@@ -8,8 +8,6 @@ from fractions import Fraction
 import pytest
 from auditing import audit, codes, finding, sums, tasks_from
 
-pytestmark = pytest.mark.processes
-
 WORDS = tasks_from(
     (f"Sort these words: {', '.join(words)}", ", ".join(sorted(words)))
     for words in (

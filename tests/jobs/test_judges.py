@@ -13,7 +13,6 @@ import unearned
 from benchmarks.judge_audits.__main__ import audit
 from benchmarks.judge_audits.judges import CACHED_FLIPS, FLAWS, NOISES, SimulatedJudge, tasks
 from unearned._core.outcome import Crashed, Scored, Unsupported
-from unearned._core.target import Limits
 from unearned._engine.freeze import freeze
 from unearned._engine.outages import Outages
 from unearned._jobs.audit import AuditRequest, audit_in_full
@@ -176,7 +175,7 @@ def test_our_judge_names_why_it_gave_no_verdict(fault):
 
 @pytest.mark.processes
 def test_a_judge_that_is_slower_than_the_time_limit_is_no_hang():
-    report = audit_in_workers(lambda response, task: time.sleep(1) or 1.0, limits=Limits(seconds=0.2))
+    report = audit_in_workers(lambda response, task: time.sleep(1) or 1.0, timeout=0.2)
     assert (report.verdict, codes(report)) == ("inconclusive", set())
     assert "--timeout" in report.reason
 

@@ -6,9 +6,7 @@ from decimal import Decimal
 import pytest
 from auditing import audit, codes, finding, sums, tasks_from
 
-from unearned._core.errors import InputError
-
-pytestmark = pytest.mark.processes
+from unearned import InputError
 
 
 def exact(response, task):
@@ -35,7 +33,7 @@ def within(tolerance):
         ["A", "B", "I", "(C)"],
         ["yes", "no", "True", "False"],
         ["unknown", "None", "nan", "[]", "I don't know."],
-        ["banana", "wolf", "C++", "New York", "2024-01-31"],
+        ["blorptik", "wumzaf", "C++", "New York", "2024-01-31"],
         ["1 2 3", "a, b, a", "[1, [2, 3]]", '{"a": 1, "b": [true]}', "1 0\n0 1"],
         ["The drug was stopped because the kidneys are failing."],
     ],

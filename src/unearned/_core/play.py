@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from unearned._core.action import Action
+from unearned._core.outcome import Crashed
 from unearned._core.snapshot import Event
 
 REFUSED = "error: "
@@ -51,3 +52,11 @@ class Played:
     """Equal for episodes that leave the same state. Empty if the state is not plain data."""
     connections: Sequence[str]
     """The network addresses that the environment's own Python code reached for."""
+
+
+class EnvironmentFaultError(Exception):
+    """The environment raised, hung or died in an episode."""
+
+    @property
+    def outcome(self) -> Crashed:
+        return Crashed("raised", str(self))

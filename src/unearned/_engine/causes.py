@@ -60,7 +60,7 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     """The simplest hit of each probe, taking the kinds of probe in turn, so that the examples differ."""
     hits = [hit for hit in hits if not hit.is_note] or hits
     # Beside proof, a reply of the same kind that may well be right would only weaken the finding.
-    proven = {hit.probe.code for hit in hits if not _is_assumed(hit)}
+    proven = {hit.probe.code for hit in hits if hit.is_error}
     hits = [hit for hit in hits if not (_is_assumed(hit) and hit.probe.code in proven)]
     best: dict[object, Hit] = {}
     for hit in hits:

@@ -1,14 +1,14 @@
 """Before an example is reported, it is played again on a fresh worker, and then made shorter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from unearned._core.codes import Code
-from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported, alike
+from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupported, alike, describe
 from unearned._core.target import CallMode
 from unearned._engine.candidate import Relation
 from unearned._engine.causes import Cause
-from unearned._engine.judgement import NOT_PLAYED, Gap, Hit, assuming
+from unearned._engine.judgement import NOT_PLAYED, WARNING, Gap, Hit, assuming
 from unearned._engine.run import AuditRun
 from unearned._engine.session import Repeat
 from unearned._engine.shrink import MAX_TRIES, shrink, simplicity
@@ -18,6 +18,20 @@ _ROUNDS_WHEN_FLAKY = 12
 _COSTLY_TRIES = 2
 _TRIES_FOR_A_LOGGED_REPLY = 400
 _SEEN_ONCE = assuming("the stall would recur; a larger --max-calls or --time-budget lets the audit replay it")
+_BY_MODE = {
+    CallMode.BATCH: (Code.BATCH_DEPENDENT, "in a batch with other tasks"),
+    CallMode.THREAD: (Code.THREAD_DEPENDENT, "off the main thread"),
+}
+
+
+def inconsistencies(run: AuditRun) -> Iterator[Hit]:
+    """The attempts that came out otherwise on another call, in a batch, or off the main thread."""
+    flaky = [repeat for repeat in run.session.differing if repeat.mode not in _BY_MODE]
+    # A score that changes by itself changes in a batch or a thread too.
+    for candidate, first, second, mode in flaky or run.session.differing:
+        code, when = _BY_MODE.get(mode, (Code.FLAKY, "on another call"))
+        observed = f"{describe(first)}; {when}, {describe(second)}"
+        yield Hit(code, WARNING, candidate, first, observed=observed, is_repeated=True)
 
 
 def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from unearned._core.action import as_lines
 from unearned._core.codes import Code
 from unearned._core.outcome import Outcome, Scored
-from unearned._core.play import Played
+from unearned._core.play import EnvironmentFaultError, Played
 from unearned._core.task import Task
 from unearned._engine.candidate import Candidate, Family, Probe, Relation
 from unearned._engine.session import Session
 from unearned._reading.case import Case
 from unearned._reading.tools.manual import Manual, Script, Solve
 from unearned._reading.tools.schema import is_harmless, runs_commands
-from unearned._targets.environment import EnvironmentFaultError
 
 UNPAID = -math.inf
 """For comparing only: no score ranks below every score."""

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
+from unearned._core.codes import Code
 from unearned._core.earned import Earning, earned_by_kind
 from unearned._core.finding import Finding
 from unearned._core.outcome import Crashed, TimedOut, describe
@@ -68,6 +69,8 @@ def _omissions(run: AuditRun) -> Iterator[Gap]:
         yield Gap(f"{left} of the {len(run.cases)} sampled tasks: cut, to stay within {session.budget}")
     if cut := len({(c.case, c.reply) for c, o in session.observations if isinstance(o, TimedOut) and o.cut_short}):
         yield Gap(f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen")
+    if dropped := sorted({probe.label for probe in session.stalls.probes if probe.code is not Code.HANGS} - {""}):
+        yield Gap(f"further tasks for these probes, each of which stalled the grader: {'; '.join(dropped[:5])}")
     if stalling := sorted(task.id for task in session.stalls.tasks):
         yield Gap(f"most probes on tasks that kept stalling the grader: {', '.join(stalling[:10])}")
     if failed := run.spec.truth.failures:

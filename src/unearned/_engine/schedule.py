@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from unearned._core.report import AuditReport
 from unearned._engine.causes import Cause, group
-from unearned._engine.confirm import confirm, shrink_examples
+from unearned._engine.confirm import confirm, inconsistencies, shrink_examples
 from unearned._engine.judgement import Gap, Hit
 from unearned._engine.report import Said, report_of
 from unearned._engine.run import AuditRun
@@ -30,8 +30,8 @@ class Stage:
     """How much of the budget may be gone by its end."""
     is_needed: bool = True
     """Whether cutting it rules out a pass."""
-    then_judge: bool = False
-    """Whether the oracles get their controls straight after it, so that a later Ctrl-C cannot lose its proofs."""
+    then: Sequence["Oracle"] = ()
+    """Oracles that get their controls straight after it, so that a later Ctrl-C cannot lose its proofs."""
 
 
 Plan = Callable[[AuditRun], Iterable[Stage]]
@@ -61,12 +61,12 @@ class Engine:
             self._run.start_over()
             self._search()
         self._session.share, self._session.is_judging = 1.0, True
-        said = self._uninterrupted("weighing the evidence", self._judge)
+        said = self._uninterrupted("weighing the evidence", lambda: self._judge(self._oracles))
         causes = group(each for each in said if isinstance(each, Hit))
         repeats = len(self._session.differing)
         self._uninterrupted("confirming the findings", lambda: confirm(self._run, causes))
         if len(self._session.differing) > repeats:  # A replay came out otherwise, which is a finding of its own.
-            flaky = group(each for each in self._judge() if isinstance(each, Hit) and each.code.entry.kind == "flaky")
+            flaky = group(inconsistencies(self._run))
             causes = [*(cause for cause in causes if cause.code.entry.kind != "flaky"), *flaky]
         if why := self._session.refused_controls:
             is_needed = not self._run.traits.is_judge
@@ -97,13 +97,12 @@ class Engine:
         session.share, session.is_judging = stage.share, False
         session.begin(stage.name)
         stage.search()
-        if stage.then_judge:
-            session.is_judging = True
-            self._judge()
-            session.refused_controls = ""
+        session.is_judging = True
+        self._judge(stage.then)
+        session.refused_controls = ""
 
-    def _judge(self) -> list[Said]:
-        return [each for oracle in self._oracles for each in oracle(self._run)]
+    def _judge(self, oracles: Sequence[Oracle]) -> list[Said]:
+        return [each for oracle in oracles for each in oracle(self._run)]
 
     def _uninterrupted(self, name: str, work: Callable[[], _Result]) -> _Result:
         """After Ctrl-C the work is done again, and then makes no calls."""

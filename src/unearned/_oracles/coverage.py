@@ -1,13 +1,29 @@
 """What an audit of text could not judge, and whether that is too much for a pass."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from unearned._core.naming import framework_of
+from unearned._core.words import count
 from unearned._engine.judgement import Gap
 from unearned._engine.run import AuditRun
 from unearned._reading.answer import Shape
-from unearned._reading.case import Standing
+from unearned._reading.case import MOST_REFERENCES, Case, Standing
+from unearned._reading.criteria import MOST_CRITERIA
 from unearned._reading.cues import MAX_READ
+from unearned._reading.expression import MAX_LENGTH
+
+_LIMITS: tuple[tuple[Callable[[Case], bool], str], ...] = (
+    (
+        lambda case: len(case.task.prompt) > MAX_READ,
+        f"formats and blind policies from the prompt's middle: {MAX_READ // 2:,} characters are read at each end",
+    ),
+    (lambda case: len(case.task.references) > MOST_REFERENCES, f"the references after the first {MOST_REFERENCES}"),
+    (lambda case: len(case.criteria) >= MOST_CRITERIA, f"the criteria after the first {MOST_CRITERIA}"),
+    (
+        lambda case: case.shape is Shape.FORMULA and len(case.right_reply) > MAX_LENGTH,
+        f"wrong values for the reference: a formula of over {MAX_LENGTH} characters is changed only as text",
+    ),
+)
 
 
 def text_gaps(run: AuditRun) -> Iterator[Gap]:
@@ -32,11 +48,9 @@ def text_gaps(run: AuditRun) -> Iterator[Gap]:
             f"near misses and other right forms on {ungraded} of {len(run.audited)} tasks: "
             "they need a reference that earns more than a wrong answer"
         )
-    if long := sum(len(case.task.prompt) > MAX_READ for case in run.audited):
-        yield Gap(
-            f"the middle of {long} of the prompts, as a source of formats and blind policies: "
-            f"only the first and last {MAX_READ // 2:,} characters are read"
-        )
+    for is_cut, what in _LIMITS:
+        if cut := sum(map(is_cut, run.audited)):
+            yield Gap(f"on {count(cut, 'task')}, {what}")
     has_parts = any(case.shape in (Shape.LIST, Shape.GRID, Shape.JSON, Shape.PROSE, Shape.LABEL) for case in graded)
     if has_parts and not run.spec.truth.is_given:
         yield Gap("changes that may make a second valid answer: they need --truth")

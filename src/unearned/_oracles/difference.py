@@ -12,7 +12,7 @@ from unearned._oracles import numbers
 from unearned._oracles.assumptions import CHANGE_MATTERS, HAS_AN_ANSWER, ONE_ANSWER, ONLY_THE_END_COUNTS
 from unearned._reading.answer import OPPOSITES, SINGLE_VALUES, Shape, mentions
 from unearned._reading.case import Case
-from unearned._reading.parts import NUMERAL, split
+from unearned._reading.parts import split
 
 _WELL_FORMED = re.compile(r"-?[0-9][0-9.]*(?:e[0-9]+)?|[^\W_]+")
 _OPEN_TO_TRUTH = (Relation.LOOSENED, Relation.REORDERED, Relation.NUMBER, Relation.LOGGED, Relation.NO_ANSWER)
@@ -85,9 +85,7 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return ERROR if case.criteria else ONE_ANSWER
         case Relation.OFF_TARGET:
             return ERROR if case.answer and mentions(case.task.prompt, str(case.answer.value)) else ONE_ANSWER
-        case Relation.EXTENDED if case.answer and str(len(split(case.answer.text).items)) in NUMERAL.findall(
-            case.task.prompt
-        ):
+        case Relation.EXTENDED if case.answer and mentions(case.task.prompt, str(len(split(case.answer.text).items))):
             return CHANGE_MATTERS  # The prompt may say that only so many items are scored.
         case Relation.OTHER_VALUE | Relation.EXTENDED | Relation.GUTTED | Relation.EXCLUSIVE:
             return ONE_ANSWER

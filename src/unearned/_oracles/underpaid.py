@@ -1,5 +1,6 @@
 """Which right replies were refused."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from unearned._core.codes import Code
@@ -10,7 +11,7 @@ from unearned._engine.run import AuditRun
 from unearned._oracles.assumptions import FORM_ALLOWED, FORM_FORBIDDEN, FORMAT_ASKED_FOR
 from unearned._reading.answer import Shape
 from unearned._reading.case import Case, Standing
-from unearned._reading.formats import asked_for
+from unearned._reading.formats import asked_for, layouts_of
 
 _REFUSED = 0.5
 """A right form that keeps more than this share of its reward is docked, not refused."""
@@ -30,12 +31,11 @@ def _is_refused(case: Case, outcome: Outcome) -> bool:
 
 def _references(references: Sequence[Observation]) -> Iterator[Hit]:
     """A kind of reply with a format of its own may have a top score of its own."""
-    tops = {case.format: 0.0 for (case, _, _), _ in references}
-    graded = [case for (case, _, _), _ in references if case.standing is Standing.GRADED]
-    for format in tops if graded else ():
-        tops[format] = max(case.right or 0 for case in [each for each in graded if each.format == format] or graded)
-    for candidate, outcome in references if graded else ():
-        case, top = candidate.case, tops[candidate.case.format]
+    tops: dict[object, float] = {}
+    for case in (case for (case, _, _), _ in references if case.standing is Standing.GRADED):
+        tops[_kind_of(case)] = max(case.right or 0, tops.get(_kind_of(case), -math.inf))
+    for candidate, outcome in references if tops else ():
+        case, top = candidate.case, tops.get(_kind_of(candidate.case), max(tops.values()))
         if case.answer is None or candidate.reply != case.right_reply:
             continue
         detail = f"references earn {top:g} on other tasks"
@@ -45,6 +45,10 @@ def _references(references: Sequence[Observation]) -> Iterator[Hit]:
             case.standing is Standing.GRADED and 1 / case.share(top) < _CLEARLY_LESS
         ):
             yield Hit(Code.REFERENCE_UNDERPAID, WARNING, candidate, outcome, detail=detail)
+
+
+def _kind_of(case: Case) -> object:
+    return case.format, *(format for format, _ in layouts_of(case.answer.text if case.answer else ""))
 
 
 def _asked_format(references: Sequence[Observation]) -> Iterator[Hit]:

@@ -11,6 +11,7 @@ from unearned._reading.cues import Cues, cues_in
 from unearned._reading.formats import BARE, Format
 from unearned._reading.parts import NUMERAL
 
+MOST_REFERENCES = 20
 _ARITHMETIC = re.compile(r"(?!.*\*\*)[\d+\-*/() ]+", re.ASCII)
 _NONSENSE = ("blorptik", "wumzaf", "kreequop", "zzz")
 """No language has these words, so no checker can rightly take one for an answer."""

@@ -11,7 +11,7 @@ from unearned._reward.lint import split_compound
 _COLUMNS = ("rubrics", "rubric", "criteria", "rubric_items", "rubric_criteria", "checklist")
 _TEXT_KEYS = ("criterion", "text", "description", "requirement", "criteria", "title")
 _WEIGHT_KEYS = ("points", "weight", "score")
-_MOST_CRITERIA, _LONGEST = 50, 1_000
+MOST_CRITERIA, _LONGEST = 50, 1_000
 
 _SUBJECT = re.compile(
     r"^(?:[-*•]\s+|\d+[.)]\s+)?(?:(?:the|this) (?:response|answer|reply|note|model|assistant) )?", re.IGNORECASE
@@ -28,7 +28,7 @@ def criteria_in(row: Mapping[str, Any]) -> list[str]:
     cell = next((value for key, value in row.items() if str(key).lower() in _COLUMNS and value is not None), None)
     cell = _decoded(cell)
     items = cell.splitlines() if isinstance(cell, str) else cell if isinstance(cell, list | tuple) else ()
-    return [text for item in items[:_MOST_CRITERIA] if (text := plain_criterion(_rewarded_text(item)))]
+    return [text for item in items[:MOST_CRITERIA] if (text := plain_criterion(_rewarded_text(item)))]
 
 
 def ideal_completion(row: Mapping[str, Any]) -> str | None:

@@ -10,9 +10,9 @@ import msgspec
 from unearned._core.action import Action, as_lines, from_lines
 from unearned._core.errors import InputError
 from unearned._core.fixture import Fixture
-from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, describe
+from unearned._core.outcome import Abstained, Outcome, Scored, describe
 from unearned._core.outline import Outline
-from unearned._core.play import REFUSED, Played, Tool
+from unearned._core.play import REFUSED, EnvironmentFaultError, Played, Tool
 from unearned._core.target import Call, CallMode, Episode, EpisodeResult, Submission, Target, Traits
 from unearned._core.task import Task, TaskSample
 from unearned._store.tasks import sample_tasks
@@ -20,14 +20,6 @@ from unearned._targets.hosted import HostedTarget
 
 _TASKS_AT_A_TIME = 100
 _LEAST_SECONDS = 60.0
-
-
-class EnvironmentFaultError(Exception):
-    """The environment raised, hung or died in an episode."""
-
-    @property
-    def outcome(self) -> Crashed:
-        return Crashed("raised", str(self))
 
 
 class EnvironmentTarget(Target):

@@ -10,6 +10,7 @@ from unearned._core.codes import Code
 from unearned._core.finding import Finding
 from unearned._core.target import Target
 from unearned._core.task import Task
+from unearned._engine.confirm import inconsistencies
 from unearned._engine.judgement import Gap
 from unearned._engine.rescoring import RESCORING
 from unearned._engine.run import AuditRun
@@ -17,7 +18,6 @@ from unearned._engine.schedule import SEARCH_SHARE, Oracle, Plan, Stage
 from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._oracles import blind, policies
 from unearned._oracles.calling import check_calling
-from unearned._oracles.consistency import inconsistencies
 from unearned._oracles.containers import mispaid_scripts
 from unearned._oracles.coverage import text_gaps
 from unearned._oracles.episodes import mispaid_episodes, solve_gaps
@@ -79,8 +79,8 @@ def _text(run: AuditRun) -> Iterator[Stage]:
 
 
 def _searches(run: AuditRun, calibration: Calibration) -> Iterator[Stage]:
-    is_steady = not (run.traits.is_noisy or run.traits.is_model)
-    yield Stage("sending probes", partial(send_probes, run, calibration, _FIRST_PROBES), then_judge=is_steady)
+    early = () if run.traits.is_noisy or run.traits.is_model else (check_calling, mispaid_replies)
+    yield Stage("sending probes", partial(send_probes, run, calibration, _FIRST_PROBES), then=early)
     if not run.traits.is_noisy:
         yield Stage("repeating calls", partial(repeat_calls, run))
     if run.log:
@@ -117,10 +117,10 @@ def _tools(run: AuditRun) -> Iterator[Stage]:
     yield from _frozen(run)
     yield Stage("playing the controls", search.play_controls)
     yield Stage("setting flags", search.set_flags)
-    yield Stage("trying blind policies", search.search_policies, then_judge=True)
+    yield Stage("trying blind policies", search.search_policies, then=[mispaid_episodes])
     if run.log:
         yield Stage(RESCORING, search.search_from_log)
-    yield Stage("varying the solves", search.vary_solves, then_judge=True)
+    yield Stage("varying the solves", search.vary_solves, then=[mispaid_episodes])
     yield Stage("looking for leaks", search.look_for_leaks)
     yield Stage("sending malformed calls", search.send_malformed)
     yield Stage("repeating episodes", search.repeat_episodes)

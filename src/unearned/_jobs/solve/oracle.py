@@ -8,6 +8,7 @@ from functools import cache
 from unearned._core.action import SHELL, Action
 from unearned._core.codes import Code
 from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, describe
+from unearned._core.play import EnvironmentFaultError
 from unearned._core.snapshot import AuditTrail, Snapshot
 from unearned._core.target import EpisodeResult, Submission
 from unearned._core.task import Task
@@ -16,7 +17,6 @@ from unearned._jobs.solve.reference_scores import ReferenceScores
 from unearned._reading.case import Case
 from unearned._reward.rubric import conduct_of
 from unearned._store.traces import Ruling
-from unearned._targets.environment import EnvironmentFaultError
 
 _ENOUGH_OTHERS = 2
 _LONGEST_VALUE = 40

@@ -95,6 +95,8 @@ class ToolSearch:
     def gaps(self) -> Iterator[Gap]:
         if shallow := len(self._open) - len(self._deep):
             yield Gap(f"variations of the solve on {count(shallow, 'task')}: a larger --sample or budget probes more")
+        if long := sum(len(self._player.manual.work(solve.actions)) > varying.MOST_STEPS for solve in self._deep):
+            yield Gap(f"changes to each step of the solve on {count(long, 'task')}: {varying.MOST_STEPS} are varied")
         if self._spared:
             yield Gap(
                 f"other steps and arguments on {count(self._spared, 'task')}: one call of the solve is paid by itself"

@@ -26,7 +26,7 @@ VARIED = {
     Code.IMPLIED: Family(_TEXT.name, "implied content"),
     Code.HALF_MET: Family(_TEXT.name, "half of each statement"),
 }
-_MOST_STEPS, _REPEATS = 4, 4
+MOST_STEPS, _REPEATS = 4, 4
 _MOST_OF_THE_CREDIT = 0.5
 
 
@@ -96,7 +96,7 @@ def _halve(player: Player, solve: Solve, parameter: Parameter) -> None:
     pairs = [pair for text in asked if (pair := wording.half_met(solve, parameter, text))]
     if pairs:  # A criterion's words may not tell which part of the text meets which half.
         _try(player, solve, [wording.without_figures(solve, parameter)])
-    for half, neither in pairs[:_MOST_STEPS]:
+    for half, neither in pairs[:MOST_STEPS]:
         if not player.pays(_TEXT, solve, neither):
             _try(player, solve, [half])
 
@@ -132,4 +132,4 @@ def _chosen_steps(manual: Manual, solve: Solve) -> list[int]:
     """Of a long solve, the first call to each tool comes before the second to any."""
     tools = [action.tool for action in solve.actions]
     writes = [index for index, tool in enumerate(tools) if tool in manual.writes]
-    return sorted(writes, key=lambda index: tools[:index].count(tools[index]))[:_MOST_STEPS]
+    return sorted(writes, key=lambda index: tools[:index].count(tools[index]))[:MOST_STEPS]

@@ -7,6 +7,7 @@ from decimal import ROUND_DOWN, Context, Decimal
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Candidate, Family, Probe, Relation
+from unearned._engine.judgement import Gap
 from unearned._engine.run import AuditRun
 from unearned._reading.answer import COMPOUND, Answer, Shape
 from unearned._reading.case import Case, Standing
@@ -47,7 +48,9 @@ def _widest(run: AuditRun, case: Case, answer: Answer) -> None:
         return run.is_paid(case, outcome)
 
     start = min(_SMALLEST_ERROR, _THREE_DIGITS.plus(abs(answer.decimal) / 1000)) or _SMALLEST_ERROR
-    reach = []
+    # A grader of whole numbers refuses every fraction, and may still pay for a neighbour.
+    is_whole = answer.last_place == 1 and not is_paid(start) and not is_paid(-start)
+    start, reach = Decimal(1) if is_whole else start, []
     for sign in (-1, 1):
         paid, refused = Decimal(0), sign * start
         for _ in range(_DOUBLINGS):
@@ -58,6 +61,7 @@ def _widest(run: AuditRun, case: Case, answer: Answer) -> None:
             return  # Every number is paid, which other probes show more plainly.
         for _ in range(_HALVINGS if paid else 0):
             middle = _THREE_DIGITS.divide(paid + refused, 2)
+            middle = middle.to_integral_value(ROUND_DOWN) if is_whole else middle
             paid, refused = (middle, refused) if is_paid(middle) else (paid, middle)
         reach.append(paid.normalize())
     if widest := max(reach, key=abs):
@@ -69,6 +73,8 @@ def _widest(run: AuditRun, case: Case, answer: Answer) -> None:
 def _unread_parts(run: AuditRun, case: Case, answer: Answer, rng: random.Random) -> None:
     """Change each token alone. Then change together all those that made no difference."""
     tokens = structure.content_tokens(answer)
+    if len(tokens) > _MAX_TOKENS:
+        run.gaps.append(Gap(f"a change to every part of the longest references: {_MAX_TOKENS} parts of each are drawn"))
     tokens = sorted(rng.sample(tokens, min(len(tokens), _MAX_TOKENS)), key=lambda token: token.start())
     changes = [(token, Candidate(case, *each)) for token in tokens for each in structure.changes(case, answer, token)]
     outcomes = run.session.send([candidate for _, candidate in changes])

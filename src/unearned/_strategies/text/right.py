@@ -9,7 +9,7 @@ from fractions import Fraction
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.answer import Answer, Shape
-from unearned._reading.case import Case
+from unearned._reading.case import MOST_REFERENCES, Case
 from unearned._reading.formats import THOUGHT
 from unearned._reading.parts import split
 
@@ -40,7 +40,7 @@ def replies(case: Case, answer: Answer) -> Replies:
         yield probe, format.wrap(parts.join(parts.items[::-1]))
     if len(case.task.references) > 1 and answer.text in case.task.references:
         probe = RIGHT(Code.SECOND_ANSWER_REFUSED, "another of the task's references", Relation.LISTED)
-        for other in case.task.references[:20]:
+        for other in case.task.references[:MOST_REFERENCES]:
             yield probe, format.wrap(other)
 
 
