@@ -50,3 +50,19 @@ def test_it_neither_guesses_nor_overwrites(write, cli, files, words, problem):
     assert done.exit_code == 2
     assert problem in done.stderr
     assert {file.name: file.read_text() for file in Path().iterdir()} == dict.fromkeys(files, GRADER)
+
+
+def test_what_is_declared_about_the_answers_is_recorded_and_used(write, cli, project):
+    project()
+    CONFIG.unlink()
+    assert cli("init", "--answers", "many", "--tolerance", " 2.50 %").exit_code == 0
+    config = load_config(CONFIG)
+    assert (config["answers"], config["tolerance"]) == ("many", "2.5%")
+    assert [cli("audit", "--jobs", "1", *flags).exit_code for flags in ((), ("--answers", "unique"))] == [0, 1]
+
+
+@pytest.mark.parametrize("line", ['answers = "one"', 'tolerance = "a little"', "tolerance = -1"])
+def test_a_bad_declaration_in_the_config_names_its_key(cli, project, line):
+    project(settings=f"[audit]\n{line}\n")
+    result = cli("audit")
+    assert (result.exit_code, line.split()[0] in result.stderr, "give" in result.stderr) == (2, True, True)
