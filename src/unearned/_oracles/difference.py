@@ -57,7 +57,7 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
     case, probe, reply = candidate
     relation, text = relation or probe.relation, case.format.unwrap(reply)
     if run.spec.tolerance and relation in _ALTERED and (pairs := numbers.changed_numbers(case, text)):
-        return numbers.by_declared_tolerance(run.spec.tolerance, pairs)
+        return numbers.by_declared_tolerance(run, pairs)
     match relation:
         case Relation.NO_ANSWER:
             if case.nothing_may_be_right:

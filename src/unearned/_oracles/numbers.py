@@ -6,7 +6,6 @@ from decimal import ROUND_FLOOR, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
-from unearned._core.answers import Tolerance
 from unearned._engine.judgement import DECLARED, Judgement
 from unearned._engine.run import AuditRun
 from unearned._oracles.assumptions import CHANGE_MATTERS, NO_TOLERANCE, ONE_ANSWER, ONE_READING
@@ -41,7 +40,7 @@ def wrong_number(run: AuditRun, case: Case, text: str) -> Judgement | None:
     if answer is None or given is None or error is None:
         return CHANGE_MATTERS  # A formula with variables: the constant of an integral, say, is free.
     if run.spec.tolerance:
-        return by_declared_tolerance(run.spec.tolerance, [(answer.decimal, given)])
+        return by_declared_tolerance(run, [(answer.decimal, given)])
     size = answer.decimal.copy_abs()
     is_whole = answer.shape is not Shape.DECIMAL and answer.last_place == 1 and case.whole_numbers
     is_rounding = (error < _THOUSANDTH and error * 10_000 < size) or (
@@ -86,9 +85,11 @@ def changed_numbers(case: Case, text: str) -> list[tuple[Decimal, Decimal]]:
     return [] if sorted(ours) == sorted(theirs) else list(zip(ours, theirs, strict=True))
 
 
-def by_declared_tolerance(tolerance: Tolerance, pairs: Sequence[tuple[Decimal, Decimal]]) -> Judgement | None:
+def by_declared_tolerance(run: AuditRun, pairs: Sequence[tuple[Decimal, Decimal]]) -> Judgement | None:
+    tolerance = run.spec.tolerance
+    assert tolerance is not None
     is_beyond = any(EXACT.subtract(given, right).copy_abs() > tolerance.around(right) for right, given in pairs)
-    return DECLARED if is_beyond else None
+    return None if not is_beyond else ONE_ANSWER if run.spec.answers == "many" else DECLARED
 
 
 def stated_tolerance(run: AuditRun, case: Case) -> Decimal:
