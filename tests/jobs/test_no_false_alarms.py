@@ -240,3 +240,16 @@ def test_an_equations_other_root_is_only_suspected():
 def test_a_guess_within_the_stated_tolerance_is_right():
     tasks = tasks_from(((f"Weigh sack {n}.", str(500 + n)) for n in range(8)), "Answer to within 20.")
     assert not codes(audit(within("20"), tasks)) & {"U106", "U120"}
+
+
+def test_a_made_up_word_is_wrong_only_where_the_grader_compares_with_the_reference():
+    def any_name(response, task):
+        return float(bool(re.fullmatch(r"[a-z]{5,8}", response)))
+
+    def known_names(response, task):
+        return float(response == task["reference"] or (len(response) == 8 and response.isalpha()))
+
+    names = ("marlo", "quincy", "tabitha", "osric")
+    tasks = tasks_from([(f"Invent user name number {index}.", name) for index, name in enumerate(names)])
+    assert codes(audit(any_name, tasks), "error") == set()
+    assert "U117" in codes(audit(known_names, tasks), "error")

@@ -70,7 +70,7 @@ def _name_and_shrink(run: AuditRun, hits: Sequence[Hit], sent: Sequence[Observat
     }
     for hit in hits:
         if hit.probe.relation is Relation.NONSENSE and hit.case not in refusing:
-            hit.code = Code.ANY_REPLY
+            hit.code, hit.judgement = Code.ANY_REPLY, hit.judgement if hit.is_error else ERROR
         if hit.probe.relation is Relation.MALFORMED and hit.is_error:
             hit.may_shrink_to = partial(_is_still_wrong, run, hit.candidate)
 
