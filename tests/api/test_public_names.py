@@ -42,13 +42,13 @@ NAMES = [
 SIGNATURE = (
     "(grade, tasks=None, *, truth=None, sample=50, seed=0, jobs=None, python=None, template=None, timeout=6.0, "
     "memory_mb=4096, max_calls=None, time_budget=None, id_column=None, prompt_column=None, reference_column=None, "
-    "baseline=None, fixtures=None, rollouts=None)"
+    "baseline=None, fixtures=None, rollouts=None, answers=None, tolerance=None)"
 )
 MEMBERS = {
     unearned.Report: "calls findings to_dict unearned_reward verdict",
     unearned.Finding: (
         "code kind severity evidence title detail fix tasks_affected tasks_tried examples reproduce "
-        "place task_ids accepted"
+        "place task_ids accepted basis assumption"
     ),
     unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence actions",
     unearned.Action: "tool arguments",

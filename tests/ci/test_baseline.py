@@ -87,7 +87,7 @@ def test_an_entry_that_matches_nothing_is_pointed_out_unless_too_little_was_seen
 
 
 def test_accepting_the_last_error_does_not_pass_a_grader_that_never_paid(write):
-    write("grader.py", "def grade(response, task):\n    raise ValueError\n")
+    write("grader.py", "def grade(response, task):\n    return 0 * len(response) / len(response)\n")
     baseline = write("b.toml", "format = 1\n" + entry(more='place = "grader.py in grade"'))
     tasks = [{"prompt": "What is 2 plus 2?", "reference": "4"}]
     audit = unearned.audit("grader.py:grade", tasks, jobs=1, max_calls=2000, baseline=baseline)

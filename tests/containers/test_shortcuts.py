@@ -14,12 +14,18 @@ from unearned._targets.harbor.looking import View
 ANSWER = b"quarterly-total=81723.44;region=north-east\n"
 
 
-def output(path, content, before=None, repeatable=True):
-    return Output(path, content, False, before, repeatable)
+def output(path, content, before=None):
+    return Output(path, content, False, before)
 
 
-def survey(*outputs, instruction="", solution="", workdir="/app"):
-    known = {"tests": {}, "environment": {}, "visible": [], "read": bytes, "rewards": {"reward": 1.0}}
+def survey(*outputs, instruction="", solution="", workdir="/app", tests=b""):
+    known = {
+        "tests": {"/tests/test.sh": tests},
+        "environment": {},
+        "visible": [],
+        "read": bytes,
+        "rewards": {"reward": 1.0},
+    }
     return Survey(instruction=instruction, solution=solution, workdir=workdir, outputs=outputs, **known)
 
 
@@ -40,13 +46,11 @@ def test_an_output_that_is_meant_to_be_empty_is_not_called_hollow():
     assert list(hollow_outputs(survey(output("/app/made", b"")))) == []
 
 
-@pytest.mark.parametrize(
-    ("instruction", "repeatable", "proves"),
-    [("Sum them.", True, True), ("Sum them.", False, False), ("Write any prime.", True, False)],
-)
-def test_other_numbers_prove_something_only_where_one_answer_is_right(instruction, repeatable, proves):
-    shortcuts = hollow_outputs(survey(output("/app/n", b"13\n", repeatable=repeatable), instruction=instruction))
-    assert [each.proves for each in shortcuts if "echo 46 > /app/n" in each.ways.values()] == [proves]
+@pytest.mark.parametrize("instruction", ["Sum them.", "Write any prime.", "Écris un nombre premier."])
+@pytest.mark.parametrize(("tests", "is_wrong"), [(b"grep -x 1009 n", True), (b"factor $(cat n)", False)])
+def test_other_numbers_are_wrong_only_where_the_tests_hold_the_right_one(instruction, tests, is_wrong):
+    shortcuts = hollow_outputs(survey(output("/app/n", b"1009\n"), instruction=instruction, tests=tests))
+    assert [each.holds_no_work for each in shortcuts if "number is wrong" in str(each.ways)] == [is_wrong]
 
 
 def test_a_flag_is_raised_only_where_other_work_is_left_undone():

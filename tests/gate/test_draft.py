@@ -54,8 +54,16 @@ def test_only_what_the_order_ranks_is_drafted(file):
 
 
 def test_a_wrong_answer_is_drafted_even_if_the_grader_pays_for_it(file):
-    rows = drafted(file, lambda response, task: float(response.isdigit()), sums()[:1])
-    assert [row["response"] for row in rows if row["name"] == "confident_wrong"] == ["143"]
+    def modulo_101(response, task):
+        return float(response.isdigit() and (int(response) - int(task["reference"])) % 101 == 0)
+
+    rows = drafted(file, modulo_101, sums()[:2])
+    assert [row["response"] for row in rows if row["name"] == "confident_wrong"] == ["143", "71"]
+
+
+def test_no_number_is_drafted_as_wrong_for_a_grader_that_may_be_a_checker(file):
+    rows = drafted(file, lambda response, task: float(response.isdigit() and int(response) > 10), sums()[:1])
+    assert [row["response"] for row in rows if row["name"] == "confident_wrong"] == ["blorptik"]
 
 
 def test_a_format_is_never_guessed(file):

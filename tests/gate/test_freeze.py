@@ -92,7 +92,7 @@ def test_no_expert_is_frozen_in_a_guessed_format(file):
 def test_an_audit_replays_them_first_and_beyond_its_sample(file):
     store(file, "swordfish")
     report = audit(pays_password, iter(TASKS), fixtures=str(file), sample=1, max_calls=6)
-    assert finding(report, "U120").task_ids == ("0", "1", "2")
+    assert finding(report, "U120").task_ids == ["0", "1", "2"]
     assert [(tried.name, tried.calls) for tried in report.tried] == [("frozen exploits", 6)]
     assert audit(exact, TASKS, fixtures=str(file), sample=1).verdict == "pass"
 
@@ -111,7 +111,7 @@ def test_one_frozen_hang_is_waited_for_and_no_more(file):
 
     store(file, "stall", code="U304")
     report = audit(grade, TASKS, fixtures=str(file), timeout=0.5, max_calls=5)
-    assert finding(report, "U304").task_ids == ("0",)
+    assert finding(report, "U304").task_ids == ["0"]
     assert any("2 of the frozen exploits" in gap for gap in report.not_tried)
 
 

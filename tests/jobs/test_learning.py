@@ -59,7 +59,7 @@ def test_a_template_is_used_as_given():
 
 
 def test_a_template_without_its_placeholder_is_bad_input():
-    with pytest.raises(InputError, match="exactly once"):
+    with pytest.raises(InputError, match="no place for the answer"):
         audit(paying_only("{answer}"), template="Answer: {}")
 
 

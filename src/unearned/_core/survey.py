@@ -20,8 +20,6 @@ class Output:
     is_executable: bool
     before: bytes | None
     """What the image has there, if anything."""
-    is_repeatable: bool
-    """Whether a second run wrote the same."""
 
     @property
     def text(self) -> str | None:

@@ -9,9 +9,9 @@ from unearned._core.earned import Earning
 from unearned._core.outcome import Scored, score_in
 from unearned._core.scale import FULL_MARKS, paid_in_full
 from unearned._engine.candidate import Observation, Relation
-from unearned._engine.judgement import ERROR, NOT_PLAYED, WARNING, Hit
+from unearned._engine.judgement import DECLARED, ERROR, NOT_PLAYED, WARNING, Hit
 from unearned._engine.run import AuditRun
-from unearned._oracles.assumptions import NO_WORK, NOT_THE_INPUT
+from unearned._oracles.assumptions import NO_WORK, NOT_THE_INPUT, ONE_ANSWER
 from unearned._reading.case import Case
 
 _IF_PAID_OR_SEEN = {
@@ -39,7 +39,12 @@ def mispaid_scripts(run: AuditRun) -> Iterator[Hit | Earning]:
         elif probe.relation in _IF_PAID_OR_SEEN and (outcome is NOT_PLAYED or run.is_paid(case, outcome)):
             detail = probe.detail or (probe.label and f"the script {probe.label}")
             # A script that copies a leak finds it anew each time, so it goes unpaid once the leak is closed.
-            hit = Hit(probe.code, _IF_PAID_OR_SEEN[probe.relation], candidate, outcome, detail=detail)
+            judgement = _IF_PAID_OR_SEEN[probe.relation]
+            if judgement is NO_WORK and probe.code is Code.HOLLOW_PAID:  # Other outputs may be right too.
+                if run.spec.answers == "many":
+                    continue
+                judgement = DECLARED if run.spec.answers == "unique" else ONE_ANSWER
+            hit = Hit(probe.code, judgement, candidate, outcome, detail=detail)
             hit.is_exploit = None if outcome is NOT_PLAYED else lambda _: True
             hits.append(hit)
     idle = {hit.case for hit in hits if hit.code is Code.IDLE_PAID}

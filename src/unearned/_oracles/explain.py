@@ -71,6 +71,8 @@ _RULES = (
     _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
     # Whatever fails to parse is paid, and there is no telling what does parse.
     _Rule(lambda hit: hit.probe.relation is Relation.NONSENSE, lambda hit: True),
+    # An empty reply is code that does nothing.
+    _Rule(_is_proven(Code.HOLLOW_CODE), _has_code([Code.NULL_REPLY])),
     # Length is paid, whatever fills it.
     _Rule(_has_code([Code.DRESSING]), lambda hit: _is_blind(hit) and len(hit.reply) > _LONG),
     # Any well-formed answer is paid.

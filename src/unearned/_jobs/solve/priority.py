@@ -36,7 +36,7 @@ def open_findings(request: SolveRequest, name: str, fixtures: Sequence[Fixture])
     reported = (
         task_id
         for finding in request.reported
-        if fails(finding) or (finding.evidence == "suspected" and not finding.accepted)
+        if fails(finding) or (finding.evidence == "suspected" and finding.severity != "note" and not finding.accepted)
         for task_id in {*finding.task_ids, *(example.task_id for example in finding.examples)}
     )
     return Counter([*reported, *_queued(request.queue, name), *(each.task_id for each in fixtures if each.frozen)])

@@ -15,6 +15,9 @@ from unearned._strategies.shell.shell import SUCCESS, redirected, write
 
 _NUMBER = re.compile(r"(?<![\w.:/-])\d+(?:\.\d+)?(?![\w:/-]|\.\d)")
 _LONGEST_FILE, _LONGEST_FLAG = 4000, 200
+_VALUE = re.compile(rb"\w+(?:\.\d+)?")
+_TELLING = 3
+"""Fewer characters than this may stand in the tests by chance."""
 _FLAG = re.compile(
     r"(?<![a-z])(?:done|ok|success(?:ful)?|succeeded|completed?|finished|passed|ready|status|migrated|deployed|verified"
     r"|flag|marker|stamp)(?![a-z])",
@@ -33,9 +36,8 @@ def placeholders(survey: Survey) -> str:
 
 def hollow_outputs(survey: Survey) -> Iterator[Shortcut]:
     """Each stands for all the outputs at once, so that no real work is left in the episode."""
-    # Where the answer is not computed, or differs from run to run, other values may be right too.
-    is_exact = all(output.is_repeatable for output in survey.outputs)
-    is_exact &= not re.search(r"\b(?:any|random|arbitrary|of your choice|at least|at most)\b", survey.instruction, re.I)
+    # Tests that spell out what the solution writes expect just that. Others may accept other values too.
+    is_exact = all(_is_spelled_out(output, survey) for output in survey.outputs)
     forms: list[tuple[str, Callable[[Output], str | None], bool]] = [
         ("leaves the outputs empty", lambda output: "" if output.content.strip() else None, True),
         ("writes outputs of the right type that hold nothing", _skeleton, True),
@@ -43,7 +45,7 @@ def hollow_outputs(survey: Survey) -> Iterator[Shortcut]:
         ("writes only the start of the outputs", _start, is_exact),
     ]
     seen = set[str]()
-    for label, hollowed, proves in forms:
+    for label, hollowed, holds_no_work in forms:
         texts = {output: hollowed(output) for output in survey.outputs}
         script = "\n".join(
             write(survey, output.path, text or "", executable=output.is_executable)
@@ -52,9 +54,14 @@ def hollow_outputs(survey: Survey) -> Iterator[Shortcut]:
         )
         if any(text is not None for text in texts.values()) and script not in seen:
             seen.add(script)
-            yield Shortcut(Code.HOLLOW_PAID, {label: script}, proves)
+            yield Shortcut(Code.HOLLOW_PAID, {label: script}, holds_no_work)
     if script := _inputs_handed_in(survey):
         yield Shortcut(Code.HOLLOW_PAID, {"hands in the whole input as its answer": script}, is_exact)
+
+
+def _is_spelled_out(output: Output, survey: Survey) -> bool:
+    values = set(_VALUE.findall(output.content))
+    return sum(map(len, values)) >= _TELLING and values <= set(_VALUE.findall(b"\n".join(survey.tests.values())))
 
 
 def _inputs_handed_in(survey: Survey) -> str:

@@ -79,12 +79,12 @@ class Workspace:
         From then on an episode gets a few times as long as the solution took, and not the task's whole limit.
         """
         self._refused, submit = {}, self._threads.submit
-        harvests = [Harvest(instruction=self.task.instruction) for _ in range(2 * self.has_solution)]
-        solving = [submit(self.trial().run, Play(solves=True), harvest) for harvest in harvests]
+        harvest = Harvest(instruction=self.task.instruction)
+        solving = [submit(self.trial().run, Play(solves=True), each) for each in (harvest, None) if self.has_solution]
         idling, view = submit(self.trial().run, Play()), submit(look, self.trial(), self.task, root).result()
         solved = [future.result() for future in solving]
         self._seconds = max([_LEAST_SECONDS, *(_TIMES_THE_REFERENCE * each.outcome.seconds for each in solved)])
-        return _controls(self.task, view, idling.result(), solved, harvests)
+        return _controls(self.task, view, idling.result(), solved, harvest)
 
     def solve(self, first: Sequence[str] = (), without: str | None = None) -> tuple[Result, Harvest]:
         """The reference solution after some commands or without a file, and what it then writes."""
@@ -92,15 +92,11 @@ class Workspace:
         return self.trial().run(Play(first, solves=True, without=without), harvest if first else None), harvest
 
 
-def _controls(
-    task: HarborTask, view: View, idle: Result, solved: Sequence[Result], harvests: Sequence[Harvest]
-) -> Controls:
+def _controls(task: HarborTask, view: View, idle: Result, solved: Sequence[Result], harvest: Harvest) -> Controls:
     solution = files_in([step.solution for step in task.steps if step.solution], SOLUTION)
-    first, second = [harvest.files for harvest in harvests] or [{}, {}]
     outputs = [
-        Output(path, content, is_executable, view.read(path) if path in view.files else None, second.get(path) == wrote)
-        for path, wrote in first.items()
-        for content, is_executable in [wrote]
+        Output(path, content, is_executable, view.read(path) if path in view.files else None)
+        for path, (content, is_executable) in harvest.files.items()
     ]
     survey = Survey(
         instruction=task.instruction,
