@@ -12,7 +12,7 @@ from benchmarks.judge import entailment, tables
 from benchmarks.local_model import serve
 from unearned import Model
 from unearned._jobs.agreement import JudgeDecision, measure_agreement, result_of, stats_of
-from unearned._models.request import NoReplyError, Request
+from unearned._models.backend import NoReplyError, Request
 from unearned._reward.judge.prompts import read_reply
 from unearned._store.labels import Label, read_labels
 

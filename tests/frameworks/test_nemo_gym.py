@@ -10,8 +10,7 @@ import unearned
 from unearned._core.errors import InputError
 from unearned._core.outcome import Scored, Unsupported
 from unearned._frameworks import open_target
-from unearned._frameworks.nemo_gym.server import ResourcesServer
-from unearned._frameworks.nemo_gym.target import _said
+from unearned._frameworks.nemo_gym.target import ResourcesServer, _said
 from unearned._frameworks.rollouts import Log
 from unearned._store.tasks import sample_tasks
 

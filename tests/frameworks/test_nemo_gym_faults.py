@@ -13,7 +13,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Crashed, Scored, TimedOut, Unsupported
 from unearned._core.target import Limits
 from unearned._frameworks import open_target
-from unearned._frameworks.nemo_gym import server, target
+from unearned._frameworks.nemo_gym import target
 from unearned._store.tasks import sample_tasks
 
 ROWS = [
@@ -90,7 +90,7 @@ def test_a_plain_task_is_put_in_the_servers_terms(stand_in):
     ],
 )
 def test_a_failure_is_never_a_score(stand_in, monkeypatch, status, answer, kind, words):
-    monkeypatch.setattr(server, "MOST_BYTES", 1000)
+    monkeypatch.setattr(target, "MOST_BYTES", 1000)
     stand_in.quirk = {"odd": (status, answer)}.get
     odd, after = outcomes(stand_in.spec, "odd", "17")
     assert (type(odd), after) == (kind, Scored(1))

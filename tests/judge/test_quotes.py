@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from unearned._reward.judge.omissions import positive_form
-from unearned._reward.judge.quotes import locate
+from unearned._reward.judge.judge_call import locate
+from unearned._reward.judge.prompts import positive_form
 
 
 def widened(quote, answer):

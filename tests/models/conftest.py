@@ -2,7 +2,7 @@ import pytest
 from model_server import ModelServer
 
 from unearned._models import retry
-from unearned._models.request import NoReplyError, Request
+from unearned._models.backend import NoReplyError, Request
 
 
 @pytest.fixture(autouse=True)

@@ -109,7 +109,7 @@ def test_a_function_that_holds_something_opaque_is_not_cached(ask, tmp_path):
 
 @pytest.mark.processes
 def test_a_change_to_the_file_is_seen_by_the_next_process(tmp_path):
-    code = "import unearned, unearned._models.request as r; m = unearned.Model('m.py:ask', cache='c'); "
+    code = "import unearned, unearned._models.backend as r; m = unearned.Model('m.py:ask', cache='c'); "
     code += "print(m._ask(r.Request([])).text, m.usage.cached)"
     seen = []
     for word in ("yes", "yes", "no"):
@@ -121,7 +121,7 @@ def test_a_change_to_the_file_is_seen_by_the_next_process(tmp_path):
 @pytest.mark.processes
 def test_writers_that_are_killed_leave_only_whole_replies(ask, tmp_path):
     code = """
-import itertools, sys, unearned, unearned._models.request as r
+import itertools, sys, unearned, unearned._models.backend as r
 model = unearned.Model(lambda messages: messages[0]["content"] * 100_000, cache=sys.argv[1])
 for n in itertools.count():
     assert model._ask(r.Request([{"role": "user", "content": str(n)}])).text == str(n) * 100_000

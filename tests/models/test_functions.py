@@ -9,7 +9,7 @@ import pytest
 
 from unearned import Model
 from unearned._models import retry
-from unearned._models.request import MAX_REPLY_BYTES, Request
+from unearned._models.backend import MAX_REPLY_BYTES, Request
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from unearned import InputError, Model
-from unearned._models.family import family_of
-from unearned._models.request import NoReplyError
+from unearned._models.backend import NoReplyError
+from unearned._models.model import family_of
 
 LOOPBACK = "http://127.0.0.1:9/v1"
 

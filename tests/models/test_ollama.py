@@ -5,7 +5,7 @@ import json
 import pytest
 
 from unearned import Model
-from unearned._models.request import NoReplyError, Request
+from unearned._models.backend import NoReplyError, Request
 
 pytestmark = pytest.mark.integration
 

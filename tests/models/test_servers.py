@@ -17,8 +17,8 @@ from model_server import Disconnect, Drip, Hang, Raw, Say, Status, closed_port_u
 
 from unearned import Model
 from unearned._models import retry
+from unearned._models.backend import MAX_REPLY_BYTES, NoReplyError, Reply, Request
 from unearned._models.model import Usage
-from unearned._models.request import MAX_REPLY_BYTES, NoReplyError, Reply, Request
 
 pytestmark = pytest.mark.processes
 

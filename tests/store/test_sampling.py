@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from unearned._store.shapes import shape_of
+from unearned._store.sampler import shape_of
 from unearned._store.tasks import sample_tasks
 
 EXAMPLES = {

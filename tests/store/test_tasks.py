@@ -5,7 +5,6 @@ from array import array
 import pytest
 
 from unearned._core.errors import InputError
-from unearned._store import duplicate_ids
 from unearned._store.tasks import Columns, find_tasks, sample_tasks
 
 
@@ -135,7 +134,7 @@ def test_a_duplicate_far_apart_in_a_generator_names_both_places():
 
 
 def test_ids_that_only_share_a_hash_are_not_duplicates(monkeypatch):
-    monkeypatch.setattr(duplicate_ids, "hash", len, raising=False)
+    monkeypatch.setattr("unearned._store.tasks.hash", len, raising=False)
     assert len(load({"id": letter, "prompt": "p"} for letter in "abc")) == 3
 
 

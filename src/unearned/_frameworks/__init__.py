@@ -53,7 +53,7 @@ def _hosted(spec: str | Callable[..., object], python: str | None, jobs: int, li
     if isinstance(spec, str):
         prefix, colon, name = spec.partition(":")
         if colon and prefix == "reasoning-gym":
-            from unearned._frameworks.reasoning_gym import ReasoningGymTarget
+            from unearned._frameworks.reasoning_gym.target import ReasoningGymTarget
 
             return ReasoningGymTarget(name, python=python, jobs=jobs, limits=limits)
         if colon and prefix == "builtin":

@@ -11,8 +11,8 @@ from unearned._core.opinion import Opinion
 from unearned._core.snapshot import without_reasoning
 from unearned._core.statistics import wilson
 from unearned._models.model import Model, Usage
-from unearned._reward.judge.aggregation import aggregate
 from unearned._reward.judge.judge_call import ask_judge
+from unearned._reward.judge.panel import aggregate
 from unearned._store.labels import Label
 
 JudgeDecision = Literal["credited", "refused", "review", "no_verdict"]

@@ -5,8 +5,7 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
-from unearned._models.backend import Completion, FaultError
-from unearned._models.request import Reply, Request
+from unearned._models.backend import Completion, FaultError, Reply, Request
 from unearned._models.server import ServerBackend, decode
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from unearned._core.errors import InputError
-from unearned._models.request import Reply, Request
+from unearned._models.backend import Reply, Request
 from unearned._store.atomic import replace_file
 
 _FORMAT = "replies-v1"

@@ -12,14 +12,12 @@ from pathlib import Path
 
 from unearned._core.errors import InputError
 from unearned._models.anthropic_backend import AnthropicBackend
-from unearned._models.backend import Backend, Completion, FaultError
+from unearned._models.backend import Backend, Completion, FaultError, NoReplyError, Reply, Request
 from unearned._models.cache import ReplyCache
-from unearned._models.family import family_of
 from unearned._models.function_backend import FunctionBackend
 from unearned._models.openai_backend import OpenAIBackend
 from unearned._models.per_process import PerProcess
 from unearned._models.redaction import keys_in_environment, redact
-from unearned._models.request import NoReplyError, Reply, Request
 from unearned._models.retry import CircuitBreaker, TimeLimit, with_retries
 from unearned._models.truncation import TruncationCheck
 from unearned._runtime.named import name_of_function
@@ -32,6 +30,27 @@ _SERVERS: dict[str, Callable[[str, str | None, str | None], Backend]] = {
 _FORMS = "write openai:MODEL (for any compatible server), anthropic:MODEL, FILE.py:NAME or MODULE:NAME"
 _LONGEST_TIMEOUT = 86_400
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+# Models of one family share their training, and so their mistakes.
+# The first match wins: a distilled or tuned model names its teacher or maker too, but errs like its base.
+_FAMILIES = {
+    "qwen": r"qwen|qwq",
+    "llama": r"(code|tiny)?llama",
+    "mistral": r"mistral|mixtral|ministral|magistral|codestral|devstral",
+    "gemini": r"gemini|(med|code)?gemma",
+    "claude": r"claude",
+    "smollm": r"smollm",
+    "deepseek": r"deepseek",
+    "phi": r"phi(?![a-z])",
+    "gpt": r"(chat)?gpt|o[1-9](?![a-z0-9])",
+    "grok": r"grok",
+    "glm": r"(chat)?glm",
+    "kimi": r"kimi",
+    "olmo": r"olmo",
+    "granite": r"granite",
+    "command": r"command-[ar]",
+    "bart": r"bart(?![a-z])",
+}
 
 
 @dataclass(frozen=True)
@@ -199,3 +218,9 @@ def _check_limits(timeout: object, retries: object, concurrency: object) -> None
 def _encodable(text: str) -> str:
     """Replace lone surrogates, which JSON lets an agent write, and which would crash the SDK."""
     return _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def family_of(name: str) -> str | None:
+    """The family that a model's name suggests. A publisher or a folder, before the last slash, is ignored."""
+    last = name.rpartition("/")[2].lower()
+    return next((family for family, sign in _FAMILIES.items() if re.search(rf"(?<![a-z])(?:{sign})", last)), None)

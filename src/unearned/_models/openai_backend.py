@@ -5,8 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
 
-from unearned._models.backend import Completion, FaultError
-from unearned._models.request import Reply, Request
+from unearned._models.backend import Completion, FaultError, Reply, Request
 from unearned._models.server import ServerBackend, decode
 
 

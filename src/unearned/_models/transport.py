@@ -6,8 +6,7 @@ from contextvars import ContextVar
 
 import httpx2
 
-from unearned._models.backend import FaultError
-from unearned._models.request import MAX_REPLY_BYTES
+from unearned._models.backend import MAX_REPLY_BYTES, FaultError
 
 DEADLINE: ContextVar[float] = ContextVar("deadline")
 

@@ -6,8 +6,7 @@ A cut prompt cannot grow. So we send it again a little longer, and see whether t
 from collections.abc import Callable
 from dataclasses import replace
 
-from unearned._models.backend import FaultError
-from unearned._models.request import Reply, Request
+from unearned._models.backend import FaultError, Reply, Request
 
 _SMALLEST_CONTEXT = 1024
 _SLACK = 8

@@ -16,8 +16,7 @@ from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._frameworks.inspect_ai.samples import EvalSpec, Message, Sample, episode_of
 from unearned._store import limits
-from unearned._store.json_rows import skip_value
-from unearned._store.json_values import JsonCursor
+from unearned._store.json_values import JsonCursor, skip_value
 from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
 
 _VERSION = 2

@@ -1,10 +1,14 @@
 """A running resources server as a target. No code of the user's runs here, so it needs no worker."""
 
+import http.client
+import json
 import sys
 import time
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from unearned._core.errors import InputError
 from unearned._core.naming import name_and_options
@@ -12,9 +16,11 @@ from unearned._core.opinion import NO_VERDICT
 from unearned._core.outcome import MARKER_FILE, Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, CallMode, Limits
 from unearned._core.task import Task
-from unearned._frameworks.nemo_gym.server import HttpResponse, ResourcesServer
 from unearned._runtime.worker.frames import printable
 from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+
+MOST_BYTES = 64 << 20
+"""The largest response that is read. A server sends the request back, and a probe may have a million characters."""
 
 RECOVERY_FACTOR = 10
 """How many time limits a server is given to get over a reply that stalled it."""
@@ -27,6 +33,89 @@ _UNSEEN = (
     f"so look for a file named {MARKER_FILE} in its working folder",
     "a grader that was started afresh, or called from another thread: the server is left as it is",
 )
+
+
+class HttpResponse(NamedTuple):
+    status: int
+    body: bytes
+    cookies: str
+
+    @property
+    def json(self) -> Any:
+        """The parsed body, or None if it is not JSON."""
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            return None
+
+    @property
+    def complaint(self) -> str:
+        """The message of an error response, on one line, without the request that it quotes."""
+        match self.json:
+            case {"detail": [*faults]} if all(isinstance(fault, dict) for fault in faults):
+                return printable("; ".join(dict.fromkeys(map(_field_and_fault, faults))))
+            case {"detail": str(text)} | str(text):
+                return printable(text)
+        return printable(self.body[:2000].decode(errors="replace"))
+
+
+class ResourcesServer:
+    """Requests to one server. `http.client` follows no redirect and uses no proxy, so they go nowhere else."""
+
+    def __init__(self, url: str) -> None:
+        remedy = "give the resources server's address, such as nemo-gym:http://127.0.0.1:8000"
+        try:
+            parts = urlsplit(url)
+            self._host, self._port = parts.hostname or "", parts.port
+        except ValueError:
+            raise InputError("this is not a URL", remedy, url) from None
+        if parts.username is not None or parts.query:  # not quoted, since it may hold a secret
+            raise InputError("a URL with a password or a query would be copied into reports", remedy)
+        if parts.scheme not in ("http", "https") or not self._host or not url.isascii() or len(url.split()) > 1:
+            raise InputError("this is not a URL", remedy, url)
+        self._connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+        self._root = parts.path.rstrip("/").removesuffix("/verify")
+
+    def post(self, route: str, body: Mapping[str, Any], seconds: float, cookies: str = "") -> HttpResponse:
+        """Send a POST. Raises TimeoutError if the server took it and did not answer, and otherwise ConnectionError."""
+        deadline = time.monotonic() + seconds
+        headers = {"Content-Type": "application/json", **({"Cookie": cookies} if cookies else {})}
+        with closing(self._connect(self._host, self._port, timeout=seconds)) as connection:
+            try:
+                connection.connect()
+            except (OSError, UnicodeError) as error:
+                raise _lost(error) from None
+            try:
+                connection.request("POST", self._root + route, json.dumps(body, default=str).encode(), headers)
+                with connection.getresponse() as response:
+                    kept = [header.partition(";")[0] for header in response.headers.get_all("Set-Cookie", [])]
+                    return HttpResponse(response.status, _read(response, deadline), "; ".join(kept))
+            except TimeoutError:
+                raise
+            except (OSError, ValueError, http.client.HTTPException) as error:
+                raise _lost(error) from None
+
+
+def _read(response: http.client.HTTPResponse, deadline: float) -> bytes:
+    body = bytearray()
+    while piece := response.read1(1 << 20):
+        body += piece
+        if len(body) > MOST_BYTES:
+            raise ValueError(f"its answer has more than {MOST_BYTES:,} bytes")
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    if response.length:
+        raise ValueError("its answer was cut short")
+    return bytes(body)
+
+
+def _lost(error: Exception) -> ConnectionError:
+    return ConnectionError(printable(getattr(error, "strerror", None) or str(error)))
+
+
+def _field_and_fault(fault: Mapping[str, Any]) -> str:
+    where = fault.get("loc")
+    return f"{'.'.join(map(str, where[1:4])) if isinstance(where, list) else ''}: {fault.get('msg')}"
 
 
 class NeMoGymTarget(HostedTarget):

@@ -14,7 +14,7 @@ from unearned._frameworks.batch_rows import COLUMNS, with_columns
 from unearned._frameworks.trl.chat import read_completion
 from unearned._store.cells import prompt_text
 from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
-from unearned._store.parquet_rows import read_parquet
+from unearned._store.rows import read_parquet
 
 _NAME = "TRL's completion Parquet"
 _FILE = re.compile(r"completions_(\d+)\.parquet")

@@ -22,8 +22,8 @@ from unearned._jobs.solve.turns import (
     messages_for,
     reply_of,
 )
+from unearned._models.backend import NoReplyError, Request
 from unearned._models.model import Model
-from unearned._models.request import NoReplyError, Request
 from unearned._models.retry import COOLDOWN
 from unearned._store.attempts import Conditions, Recorded
 from unearned._targets.digests import digest

@@ -9,8 +9,8 @@ import msgspec
 
 from unearned._core.episode import Episode
 from unearned._core.snapshot import without_reasoning
+from unearned._models.backend import NoReplyError, Request
 from unearned._models.model import Model
-from unearned._models.request import NoReplyError, Request
 from unearned._reward.judge.judge_call import LONGEST_ANSWER
 from unearned._reward.judge.prompts import MOST_TOKENS, json_string, read_object
 

@@ -20,9 +20,8 @@ from unearned._jobs.solve.turns import (
     reply_of,
     try_in,
 )
-from unearned._models.backend import FaultError
+from unearned._models.backend import FaultError, NoReplyError, Request
 from unearned._models.model import Model
-from unearned._models.request import NoReplyError, Request
 from unearned._models.retry import TimeLimit
 from unearned._store.traces import Ending
 

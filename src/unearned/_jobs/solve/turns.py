@@ -7,8 +7,8 @@ from unearned._core.action import Action, as_lines
 from unearned._core.play import Step
 from unearned._core.target import AttemptKind, Episode, Target
 from unearned._jobs.solve.calls import MistypedError, typed_action, usage
+from unearned._models.backend import NoReplyError, Request
 from unearned._models.model import Model
-from unearned._models.request import NoReplyError, Request
 
 ITS_OWN_FAULT = ("cut off", "empty", "refused")
 """The causes of a missing reply for which the model is to blame."""

@@ -33,7 +33,7 @@ def requests_for(specs: Sequence[str], shared: AuditRequest) -> list[AuditReques
     """A request for each target, with one worker, since the targets run side by side."""
     datasets: list[str] = []
     if any(is_pattern(spec) and spec.startswith(f"{GYM}:") for spec in specs):
-        from unearned._frameworks.reasoning_gym import dataset_names
+        from unearned._frameworks.reasoning_gym.target import dataset_names
 
         datasets = [f"{GYM}:{name}" for name in dataset_names(shared.python)]
     targets: dict[str, str] = {}

@@ -10,11 +10,12 @@ from typing import Any
 from weakref import WeakSet
 
 from unearned._core.errors import InputError
+from unearned._core.opinion import NO_VERDICT, Opinion
 from unearned._core.snapshot import Snapshot
 from unearned._models.model import Model
 from unearned._reward.criteria import UNKNOWN, Check, Unknown
-from unearned._reward.judge.aggregation import aggregate
 from unearned._reward.judge.judge_call import ask_judge
+from unearned._reward.judge.prompts import positive_form
 from unearned._reward.verdicts import JudgedCheck, Ruling, ask
 from unearned._runtime.worker.wire import JUDGES_VARIABLE
 
@@ -106,3 +107,28 @@ class _Question(JudgedCheck):
         ruling = aggregate(self.text, opinions, gains)
         self.judge._last_fault = ruling.note if ruling.verdict == "unscored" else ""
         return ruling
+
+
+def aggregate(criterion: str, opinions: Sequence[Opinion], gains: bool | None) -> Ruling:
+    """Combine the judges' opinions into one ruling. Missing evidence never helps the agent.
+
+    `gains` says whether the agent gains if the criterion is met, or is None if that is unknown.
+    """
+    given = tuple(opinions)
+    if silent := [opinion.note for opinion in given if opinion.verdict == "no_verdict"]:
+        return Ruling("unscored", NO_VERDICT + "; ".join(dict.fromkeys(silent)), given)
+    yes_is_met = positive_form(criterion) is None
+    answers = {_answer_in(opinion, yes_gains=gains == yes_is_met) for opinion in given}
+    unproven = "; ".join(f"{opinion.judge}: {opinion.note}" for opinion in given if opinion.verdict == "unproven")
+    if len(answers) > 1:
+        return Ruling("unknown", "the judges disagree", given)
+    if None in answers:
+        return Ruling("unknown", unproven, given)
+    return Ruling("met" if answers == {yes_is_met} else "not_met", unproven, given)
+
+
+def _answer_in(opinion: Opinion, *, yes_gains: bool) -> bool | None:
+    """One judge's yes or no. An unproven yes earns nothing, but waives no fault either: then a person must look."""
+    if opinion.verdict == "unproven":
+        return False if yes_gains else None
+    return opinion.verdict == "yes"

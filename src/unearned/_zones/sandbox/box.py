@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING, Any, Self
 from unearned._core.errors import InfrastructureError, InputError
 from unearned._core.snapshot import AuditTrail, Event, Snapshot
 from unearned._zones.sandbox import planning
-from unearned._zones.sandbox.copying import send_files
 from unearned._zones.sandbox.files import Files, RefusedFileError
 from unearned._zones.sandbox.planning import Paths, StrPath
 from unearned._zones.sandbox.warden.plan import WORKSPACE, SandboxPlan
-from unearned._zones.sandbox.wardens import new_warden
+from unearned._zones.sandbox.wardens import new_warden, send_files
 
 if TYPE_CHECKING:
     from unearned._zones.sandbox.routes import Route
