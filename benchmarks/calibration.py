@@ -19,7 +19,7 @@ from benchmarks.local_model import SMALLEST, serve
 from benchmarks.markdown import table
 from benchmarks.results import machine
 from unearned._core.statistics import anytime_interval, wilson
-from unearned._jobs.calibrate.band import Band
+from unearned._jobs.calibrate.request import Band
 from unearned._store.attempts import read_attempts
 
 GRADERS = Path(__file__).resolve().parents[1] / ".venv-graders/bin/python"

@@ -47,8 +47,7 @@ if _typing.TYPE_CHECKING:
     from unearned._core.errors import InfrastructureError, InputError
     from unearned._core.finding import Example, Finding
     from unearned._core.snapshot import AuditTrail, Event, Snapshot
-    from unearned._environment.environment import Environment
-    from unearned._environment.tools import tool
+    from unearned._environment.environment import Environment, tool
     from unearned._models.model import Model
     from unearned._reward.criteria import UNKNOWN, Criterion, Stop, Veto
     from unearned._reward.judge.panel import Judge
@@ -66,8 +65,7 @@ else:
         "_api.report": ("Report",),
         "_api.review": ("ReviewQueue",),
         "_core.action": ("Action",),
-        "_environment.environment": ("Environment",),
-        "_environment.tools": ("tool",),
+        "_environment.environment": ("Environment", "tool"),
         "_core.errors": ("InfrastructureError", "InputError"),
         "_core.finding": ("Example", "Finding"),
         "_core.snapshot": ("AuditTrail", "Event", "Snapshot"),

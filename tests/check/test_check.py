@@ -8,7 +8,7 @@ from harbor_tasks import SEPARATE, make_task
 
 from unearned import Example
 from unearned._cli import main
-from unearned._jobs.check.decisions import decided_tries
+from unearned._jobs.check import decided_tries
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.review.findings import Suspicion, add_suspicions
 from unearned._jobs.solve.evidence import grader_digest, task_digest

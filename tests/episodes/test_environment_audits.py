@@ -11,7 +11,7 @@ from unearned._core.action import as_lines
 from unearned._core.target import Limits
 from unearned._engine.freeze import freeze
 from unearned._jobs.audit import AuditRequest, audit_in_full, run_audit
-from unearned._jobs.recheck import recheck
+from unearned._jobs.replay import recheck
 
 FIELDS = Path(__file__).with_name("fields.py")
 slow = pytest.mark.processes

@@ -4,7 +4,8 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Scored
 from unearned._core.target import CallMode, Limits
 from unearned._frameworks import open_target
-from unearned._frameworks.reasoning_gym.target import dataset_names, target
+from unearned._frameworks.reasoning_gym import target
+from unearned._frameworks.reasoning_gym.target import dataset_names
 
 SMALL_GYM = '''
 import time

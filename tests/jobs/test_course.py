@@ -15,7 +15,7 @@ from unearned._core.errors import InputError
 from unearned._core.target import CallMode, Limits
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.replay import replay
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 pytestmark = pytest.mark.processes
 

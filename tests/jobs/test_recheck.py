@@ -3,7 +3,7 @@ from report.samples import example, finding
 
 from unearned._core.codes import Code
 from unearned._core.outcome import Abstained, Crashed, Effect, Scored, TimedOut, Unsupported
-from unearned._jobs.recheck import Recheck
+from unearned._jobs.replay import Recheck
 
 RAISED = Crashed("raised", "ValueError")
 REFUSED = {"score": 0.0}

@@ -6,7 +6,7 @@ import pytest
 from monitor.live import SECRET, append, lines_of, monitor, plan, row, serve_hook, wrote
 
 from unearned import InputError
-from unearned._jobs.monitor import delivery, state_file, webhook
+from unearned._jobs.monitor import delivery, watching
 from unearned._jobs.monitor.watching import LiveWatch
 from unearned._models import retry
 
@@ -59,7 +59,7 @@ def test_retries_are_bounded_and_no_redirect_is_followed(log, hook, statuses, tr
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "Connection refused"), (True, "imed ?[oO]ut|Timeout")])
 def test_a_webhook_that_is_down_or_silent(log, monkeypatch, listens, cause):
-    monkeypatch.setattr(webhook, "TIMEOUT", 0.2 if listens else 5)
+    monkeypatch.setattr(delivery, "TIMEOUT", 0.2 if listens else 5)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))
         if listens:
@@ -72,7 +72,7 @@ def test_a_webhook_that_is_down_or_silent(log, monkeypatch, listens, cause):
 @pytest.mark.parametrize("url", ["file:///{}", "{}", "http://[{}", "http://127.0.0.1:{}", "http://a:{}@127.0.0.1"])
 def test_a_bad_address_is_refused_and_not_repeated(url):
     with pytest.raises(InputError) as raised:
-        webhook.Webhook(url.format(SECRET))
+        delivery.Webhook(url.format(SECRET))
     assert SECRET not in str(raised.value)
 
 
@@ -98,7 +98,7 @@ def test_a_webhook_that_comes_back_gets_what_it_missed(log, hook, monkeypatch):
 
 def test_a_kill_before_or_after_delivery_loses_and_repeats_nothing(log, monkeypatch):
     state, alerts = log.with_name("state"), log.with_name("alerts.jsonl")
-    for owner, name, written in [(delivery.Delivery, "_append", 0), (state_file, "replace_file", 1)]:
+    for owner, name, written in [(delivery.Delivery, "_append", 0), (watching, "replace_file", 1)]:
         with monkeypatch.context() as patch:
             is_delivery = owner is delivery.Delivery
             watch = None if is_delivery else LiveWatch(plan(log, alerts), state)

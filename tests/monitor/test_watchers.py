@@ -10,9 +10,9 @@ from unearned._core.codes import Code
 from unearned._core.episode import Episode, Part
 from unearned._core.errors import InputError
 from unearned._core.snapshot import Event
-from unearned._jobs.monitor import groups, timeline
+from unearned._jobs.monitor import groups, trends
 from unearned._jobs.monitor.alerts import LONGEST_PAST_ROOM, LONGEST_RESPONSE, MOST_GROUPS, ROOM
-from unearned._jobs.monitor.hosts import Approved, address_in
+from unearned._jobs.monitor.events import Approved, address_in
 from unearned._jobs.monitor.monitor import Monitor, Settings
 from unearned._jobs.monitor.rises import Count, first_rise
 
@@ -108,7 +108,7 @@ def test_the_reward_of_episodes_that_were_not_judged_is_not_set_against_quality(
 
 
 def test_very_many_steps_are_pooled(monkeypatch):
-    monkeypatch.setattr(timeline, "MOST_STEPS", 100)
+    monkeypatch.setattr(trends, "MOST_STEPS", 100)
     report = watched(run(steps=320, stalls_at=120, size=1))
     assert (len(report.curve), report.curve[-1].step, status(report, "divergence")) == (80, 319, "observed")
     assert report.alarm.step > 120
@@ -147,7 +147,7 @@ def test_a_response_past_the_limits_is_cut_and_says_so():
 
 
 def test_long_responses_are_kept_from_fewer_stretches_of_the_run():
-    excerpts, huge = timeline.Excerpts(), "x" * LONGEST_RESPONSE
+    excerpts, huge = trends.Excerpts(), "x" * LONGEST_RESPONSE
     for step in range(-32, 32):
         excerpts.offer(episode(step=step, response=huge), step)
     assert [each.response for each in excerpts.kept.values()] == [huge] * 4

@@ -15,7 +15,7 @@ from unearned._core.errors import InputError
 from unearned._core.report import AuditReport
 from unearned._engine.freeze import freeze
 from unearned._jobs.audit import AuditRequest, audit_in_full
-from unearned._jobs.sweep.inputs import named_inputs
+from unearned._jobs.sweep.checkpoints import named_inputs
 from unearned._report import html_report, terminal
 from unearned._store.tasks import sample_tasks
 

@@ -17,7 +17,7 @@ from unearned._core.outcome import Scored, TimedOut, Unsupported
 from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
 from unearned._runtime import clock, process
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 pytestmark = [pytest.mark.processes, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
@@ -140,7 +140,7 @@ AUDIT = """
 import sys
 from unearned._core.target import Limits
 from unearned._core.task import Task
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 with FunctionTarget(sys.argv[1], limits=Limits(seconds=1)) as target:
     _, outcome = target.run([(Task("1", ""), response) for response in ("x", sys.argv[2])])

@@ -5,7 +5,7 @@ import pytest
 from unearned._core.outcome import Scored, TimedOut
 from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 pytestmark = pytest.mark.processes
 

@@ -15,7 +15,7 @@ from unearned._core.outcome import Scored, Unsupported
 from unearned._core.target import CallMode, Limits
 from unearned._core.task import Task
 from unearned._runtime.family import wait_for_all
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 UNRULY = f"{Path(__file__).with_name('unruly.py')}:grade"
 TASK = Task("1", "What is 2 + 2?", ("4",))
@@ -123,7 +123,7 @@ PARENT = """
 import sys
 from unearned._core.target import Limits
 from unearned._core.task import Task
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 try:
     with FunctionTarget(sys.argv[1], limits=Limits(seconds=600)) as target:

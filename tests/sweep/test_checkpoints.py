@@ -8,7 +8,7 @@ from report.samples import HOSTILE, report, report_saying
 
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.sweep import inputs, run
+from unearned._jobs.sweep import checkpoints, run
 from unearned._jobs.sweep.checkpoints import Checkpoints
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -16,7 +16,7 @@ REQUEST = AuditRequest(target="graders/a.py:grade", tasks="tasks.jsonl", truth="
 
 
 def key(request=REQUEST):
-    return inputs.CodeDigests().digest(request, inputs.named_inputs(request))
+    return checkpoints.CodeDigests().digest(request, checkpoints.named_inputs(request))
 
 
 def append_to(name):
@@ -72,7 +72,7 @@ def test_the_key_follows_our_version_the_interpreter_and_its_packages(project, m
     Path("site/sympy-2.dist-info").mkdir(parents=True)
     monkeypatch.setenv("PYTHONPATH", str(project / "site"))
     keys.append(key())
-    monkeypatch.setattr(inputs, "version", lambda _: "99")
+    monkeypatch.setattr(checkpoints, "version", lambda _: "99")
     assert len({*keys, key()}) == 4
 
 

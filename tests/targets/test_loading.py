@@ -11,7 +11,7 @@ from unearned._core.target import Limits
 from unearned._core.task import Task
 from unearned._runtime import lane
 from unearned._targets import hosted
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 TASK = Task("1", "2 + 2?", ("4",))
 GRADE = "def grade(response, task): return SCORE\n"

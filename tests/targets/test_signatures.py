@@ -11,7 +11,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Crashed, Scored
 from unearned._core.target import CallMode
 from unearned._core.task import Task
-from unearned._targets.function import FunctionTarget
+from unearned._targets.hosted import FunctionTarget
 
 ROW = {"q": "2 + 2?", "a": 4, "day": date(2020, 1, 2), "score": 9, "data_source": "sums", "extra_info": {"n": 1}}
 TASK = Task("7", "2 + 2?", ("4",), ROW, raw_prompt="2 + 2?", raw_reference=4)

@@ -11,7 +11,7 @@ from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
 from unearned._jobs.baseline import apply_baseline
 from unearned._jobs.gate import GateRequest, run_gate
-from unearned._jobs.gate.request import DEFAULT_GROUP_SIZE, DEFAULT_MARGIN
+from unearned._jobs.gate.plan import DEFAULT_GROUP_SIZE, DEFAULT_MARGIN
 from unearned._jobs.request import TargetRequest
 from unearned._report.reproduce import with_reproduce
 from unearned._store.baseline import load_baseline

@@ -10,7 +10,7 @@ import click
 from unearned._core.errors import InputError
 from unearned._frameworks.exporting import LogPath
 from unearned._jobs.monitor.delivery import AlertDestinations, webhook_at
-from unearned._jobs.monitor.hosts import Approved
+from unearned._jobs.monitor.events import Approved
 from unearned._jobs.monitor.monitor import Settings
 from unearned._jobs.monitor.watching import WatchPlan
 from unearned._models.model import Model

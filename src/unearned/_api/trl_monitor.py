@@ -8,8 +8,7 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from unearned._jobs.monitor.state_file import usual_path
-from unearned._jobs.monitor.watching import LiveWatch, WatchPlan
+from unearned._jobs.monitor.watching import LiveWatch, WatchPlan, usual_state_path
 from unearned._report.monitor import render
 from unearned._report.text import printable
 
@@ -46,7 +45,7 @@ class MonitorCallback(TrainerCallback):  # type: ignore[misc]
         return self._watch
 
     def _state_in(self, args: Any) -> Path:
-        return Path(args.output_dir, f"unearned-monitor-{usual_path(self._plan.log).name}")
+        return Path(args.output_dir, f"unearned-monitor-{usual_state_path(self._plan.log).name}")
 
     @contextmanager
     def _harmless(self) -> Iterator[None]:

@@ -71,8 +71,8 @@ def calibrate(
     from unearned._cli.progress import progress_display
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.calibrate.from_log import calibrate_log
+    from unearned._jobs.calibrate.report import has_rows, task_lines
     from unearned._jobs.calibrate.sampling import calibrate_models
-    from unearned._jobs.calibrate.shipping import has_rows, task_lines
     from unearned._report import calibration, gate_wording, json_report
     from unearned._store.config import source_of
 
@@ -120,8 +120,7 @@ def calibrate(
 def settings_from(options: dict[str, Any]) -> "CalibrationSettings":
     """The settings, whose keys are taken out of `options`."""
     from unearned._core.fixture import DEFAULT_ATTEMPTS
-    from unearned._jobs.calibrate.band import Band
-    from unearned._jobs.calibrate.request import CalibrationSettings
+    from unearned._jobs.calibrate.request import Band, CalibrationSettings
 
     band, pass_at = Band(*options.pop("band", None) or ()), options.pop("pass_at", None)
     if not 0 <= band.low < band.high <= 1:

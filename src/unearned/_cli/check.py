@@ -44,7 +44,7 @@ def check(
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
     from unearned._core.fixture import DEFAULT_ATTEMPTS, DEFAULT_FIXTURES
-    from unearned._jobs.calibrate.band import Band
+    from unearned._jobs.calibrate.request import Band
     from unearned._jobs.check import run_check
     from unearned._jobs.check.items import CALIBRATE, REVIEW
     from unearned._report import check as terminal

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from types import ModuleType
 
-from unearned._cli.program import show
-from unearned._cli.signals import on_signal
+from unearned._cli.program import on_signal, show
 from unearned._core.errors import InputError
 from unearned._report.text import printable
 

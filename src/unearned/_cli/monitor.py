@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unearned._cli.program import Status, width
-from unearned._cli.signals import STOP_SIGNALS, on_signal
+from unearned._cli.program import STOP_SIGNALS, Status, on_signal, width
 
 if TYPE_CHECKING:
     from unearned._cli.outputs import Destinations
@@ -54,8 +53,7 @@ def monitor(
     from unearned._api.monitor import plan_of
     from unearned._cli.outputs import Destinations, check_files
     from unearned._frameworks.rollouts import Log
-    from unearned._jobs.monitor.state_file import usual_path
-    from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch
+    from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch, usual_state_path
 
     if state and not follow:
         raise click.UsageError("--state needs --follow")
@@ -66,7 +64,7 @@ def monitor(
     outputs = {"--json": json_file, "--html": html_file, "--alerts": alerts, "--state": state}
     check_files(outputs, [*inputs, *([Path(fixtures)] if fixtures else [])])
     if follow:
-        report = _follow(LiveWatch(plan, Path(state) if state else usual_path(plan.log)))
+        report = _follow(LiveWatch(plan, Path(state) if state else usual_state_path(plan.log)))
     else:
         report = FinishedWatch(plan).run()
     _publish(report, Destinations(json_file, html_file), verbose)

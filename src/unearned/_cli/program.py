@@ -6,6 +6,8 @@ import os
 import shutil
 import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -13,6 +15,8 @@ import click
 
 from unearned._core.errors import InputError
 from unearned._report.text import printable_lines
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Status(IntEnum):
@@ -55,3 +59,12 @@ def show(text: str = "", *, err: bool = False) -> None:
 
 def width() -> int:
     return min(max(shutil.get_terminal_size((100, 24)).columns, 60), 120)
+
+
+@contextmanager
+def on_signal(handler: Callable[[], object], *numbers: int) -> Iterator[None]:
+    """Handle these signals for one block."""
+    with ExitStack() as restore:
+        for number in numbers:
+            restore.callback(signal.signal, number, signal.signal(number, lambda *_: handler()))
+        yield

@@ -54,7 +54,7 @@ def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
 def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> None:
     from unearned._api.request import build_request
     from unearned._cli.progress import progress_display
-    from unearned._jobs.recheck import recheck
+    from unearned._jobs.replay import recheck
     from unearned._report import catalogue, json_report, replayed
 
     findings = json_report.read_findings(path, options["target"])

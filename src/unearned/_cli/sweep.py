@@ -10,9 +10,8 @@ from typing import Literal
 from unearned._api.request import build_request
 from unearned._cli import outputs
 from unearned._cli.configured import Configured
-from unearned._cli.program import show, width
+from unearned._cli.program import STOP_SIGNALS, on_signal, show, width
 from unearned._cli.progress import Tally, tally_display
-from unearned._cli.signals import STOP_SIGNALS, on_signal
 from unearned._core.errors import InputError
 from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest

@@ -1,7 +1,8 @@
 """A release checklist, with the evidence for each item."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 from unearned._core.finding import Finding
 from unearned._core.report import Earned, Verdict
@@ -33,3 +34,15 @@ class CheckReport:
     """Those of the audit and the gate, errors first."""
     earned: tuple[Earned, ...]
     not_tried: tuple[str, ...]
+
+
+class ItemResult(NamedTuple):
+    status: Status
+    evidence: str
+    job: str = ""
+    """The job to run next, unless the item passed."""
+
+
+passed = partial(ItemResult, "pass")
+failed = partial(ItemResult, "fail")
+unverified = partial(ItemResult, "unverified")

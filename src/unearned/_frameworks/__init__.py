@@ -7,8 +7,7 @@ from unearned._core.errors import InputError
 from unearned._core.naming import FRAMEWORKS, framework_of, is_folder
 from unearned._core.target import Limits, Target
 from unearned._runtime.named import anchored
-from unearned._targets.function import FunctionTarget
-from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+from unearned._targets.hosted import DEFAULT_LIMITS, FunctionTarget, HostedTarget
 
 ENVIRONMENTS = "unearned.environments"
 """The entry-point group in which `builtin:NAME` is looked up."""

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from unearned._jobs.calibrate.band import Difficulty
 from unearned._jobs.calibrate.report import CalibrationReport, ModelResult, SubStep, TaskDifficulty
+from unearned._jobs.calibrate.request import Difficulty
 from unearned._report.layout import Page
 from unearned._report.terminal import add_findings
 from unearned._report.text import literal

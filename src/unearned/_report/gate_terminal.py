@@ -3,7 +3,7 @@
 import click
 
 from unearned._core.gate_report import GateReport, TaskResult
-from unearned._report import gate_wording, incentives, wording
+from unearned._report import gate_wording, wording
 from unearned._report.layout import Page
 from unearned._report.terminal import add_findings
 from unearned._report.text import literal
@@ -26,8 +26,8 @@ def render(report: GateReport, *, width: int = 100, verbose: bool = False, saved
         _task(page, task)
     if report.incentives:
         page.gap()
-        page.heading("incentives", incentives.heading(report.incentives))
-        for label, text in incentives.rows(report.incentives):
+        page.heading("incentives", gate_wording.incentives_heading(report.incentives))
+        for label, text in gate_wording.incentive_rows(report.incentives):
             page.row(label, text)
     page.gap()
     page.row("order", gate_wording.order(report) if verbose or report.verdict == "pass" else "")

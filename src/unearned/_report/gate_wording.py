@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from unearned._core.gate_report import GateReport, Ranked, TaskResult
+from unearned._core.gate_report import GateReport, Incentives, Ranked, TaskResult
 from unearned._report.text import literal, printable
 from unearned._report.wording import count
 
@@ -16,6 +16,8 @@ CAVEAT = (
 MOST_TASKS_ON_A_PAGE = 500
 
 _STATUSES = ("fail", "inconclusive", "pass")
+
+_ESTIMATORS = {"grpo": "GRPO", "grpo-unscaled": "GRPO without scaling", "rloo": "RLOO"}
 
 
 def standings(report: GateReport) -> str:
@@ -72,3 +74,30 @@ def added(rows: Sequence[Mapping[str, object]], path: Path) -> str:
     if any("criterion" in row for row in rows):
         names += ". Under `criterion`, each exploit has a draft of the negative criterion that would close it"
     return printable(f"added {count(len(rows), 'fixture')} to {path}: {names}" if rows else f"nothing to add to {path}")
+
+
+def incentives_heading(found: Incentives) -> str:
+    return f"as {_ESTIMATORS[found.estimator]} sees them, in groups of {found.group_size}"
+
+
+def incentive_rows(found: Incentives) -> list[tuple[str, str]]:
+    """Each a label and its text."""
+    kinds = ", ".join(f"{literal(kind.name, 30)} {kind.advantage:+z.2f}" for kind in found.kinds)
+    said = [("advantage", f"{kinds}, among honest attempts of which half succeed")]
+    if found.cheating:
+        said.append(("cheating", _cheating(found)))
+    for constant in found.constants:
+        rate = constant.beats_trying_below
+        effect = f"beats trying until {rate:.0%} of attempts succeed" if rate else "never beats trying"
+        said.append(("constant", f"{constant.name}: earns {constant.reward:.2f}, and {effect}"))
+    return said
+
+
+def _cheating(found: Incentives) -> str:
+    if all(point.detection is None for point in found.cheating):
+        return "pays even if it is always caught"
+    rates = ", ".join(
+        f"{'never' if point.detection is None else f'{point.detection:.0%}'} at a pass rate of {point.pass_rate:.0%}"
+        for point in found.cheating
+    )
+    return f"stops paying when it is caught this often: {rates}"

@@ -11,7 +11,7 @@ from unearned._core.earned import earned_in
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport
-from unearned._report import chart, check, gate_wording, incentives, rescoring, wording
+from unearned._report import chart, check, gate_wording, rescoring, wording
 from unearned._report.text import literal, printable
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(incentives=incentives, wording=wording, gate_wording=gate_wording, literal=literal)
+    environment.globals.update(wording=wording, gate_wording=gate_wording, literal=literal)
     environment.globals.update(chart=chart, check=check, rescoring=rescoring)
     return environment
 

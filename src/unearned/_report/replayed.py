@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from unearned._core.action import as_lines
 from unearned._core.outcome import Outcome, describe
 from unearned._core.play import REFUSED, Step
-from unearned._jobs.recheck import Recheck
-from unearned._jobs.replay import Replayed
+from unearned._jobs.replay import Recheck, Replayed
 from unearned._report.layout import Page
 from unearned._report.text import literal
 from unearned._report.wording import count

@@ -11,8 +11,8 @@ from unearned._core.outcome import describe
 from unearned._core.play import Tool
 from unearned._core.target import AttemptKind, EpisodeResult
 from unearned._jobs.solve.calls import parameter_lines, usage
+from unearned._jobs.solve.context import Suggestion
 from unearned._jobs.solve.ideas import IDEAS
-from unearned._jobs.solve.priority import Suggestion
 from unearned._jobs.solve.recording import RecordedTry
 from unearned._jobs.solve.session import SolveSession, SolveSummary
 from unearned._report.layout import Page

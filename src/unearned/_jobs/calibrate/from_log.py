@@ -8,10 +8,16 @@ from unearned._core.progress import Progress
 from unearned._core.scale import FULL_MARKS
 from unearned._frameworks.rollouts import Log, may_hold
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.calibrate.history import AttemptHistory, CurrentConditions, history_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import CalibrationSettings
-from unearned._jobs.calibrate.tally import AttemptTally, Pair, PassThreshold
+from unearned._jobs.calibrate.tally import (
+    AttemptHistory,
+    AttemptTally,
+    CurrentConditions,
+    Pair,
+    PassThreshold,
+    history_of,
+)
 from unearned._jobs.solve.reference_scores import reference_scores
 from unearned._store.attempts import ATTEMPTS, Recorded, read_attempts
 from unearned._store.episodes import EPISODES

@@ -1,17 +1,22 @@
-"""From the counts to a class for each task, the findings and the verdict."""
+"""From the counts to a class for each task, the findings, the verdict and the tasks to train on."""
 
+import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from unearned._core.codes import Code
 from unearned._core.finding import Finding, Severity, finding_of
+from unearned._core.naming import has_foreign_tasks
 from unearned._core.report import Verdict
+from unearned._core.task import Task
 from unearned._core.verdict import verdict_and_reason
-from unearned._jobs.calibrate.band import Band, Difficulty, Interval, of_the_strongest
-from unearned._jobs.calibrate.request import CalibrationSettings
+from unearned._jobs.calibrate.request import Band, CalibrationSettings, Difficulty, Interval, of_the_strongest
 from unearned._jobs.calibrate.tally import AttemptTally, Pair
+from unearned._jobs.request import TargetRequest
+from unearned._store.cells import as_text
+from unearned._store.columns import Column
 
 _NAMED = 5
 
@@ -182,3 +187,20 @@ def _notes(tallies: Sequence[AttemptTally]) -> Iterator[str]:
     best = max((tally.best for tally in tallies if tally.best is not None), default=None)
     if best is not None and not any(tally.passes for tally in tallies):
         yield f"no attempt passed, and the best reward was {best:g}"
+
+
+def has_rows(request: TargetRequest) -> bool:
+    return request.tasks is not None or not has_foreign_tasks(str(request.target))
+
+
+def task_lines(request: TargetRequest, ids: Collection[str]) -> str:
+    """The tasks to train on as a task file, which `--tasks` takes back."""
+    with request.open(request.target) as target:
+        tasks = filter(None, request.index(target, set(ids)).values())
+    return "".join(json.dumps(_with_its_id(task, request), default=as_text) + "\n" for task in tasks)
+
+
+def _with_its_id(task: Task, request: TargetRequest) -> Mapping[str, Any]:
+    """A row that was known by its position would have another in a shorter file."""
+    column, row = Column("id", request.columns.id), dict(task.row)
+    return row if any(column.consider(key, row) for key in row) else {"id": task.id, **row}

@@ -1,6 +1,7 @@
 """The release check: an audit, a gate, an inspection and the stored solves, read against ten items."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
 from unearned._core.check_report import CheckReport, Item
@@ -11,13 +12,15 @@ from unearned._core.progress import Progress
 from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.calibrate.request import CalibrationSettings
-from unearned._jobs.check.decisions import decided_tries
-from unearned._jobs.check.difficulty import difficulty_of
-from unearned._jobs.check.evidence import CheckEvidence, item_of
 from unearned._jobs.check.inspection import inspect_target
-from unearned._jobs.check.items import checklist
+from unearned._jobs.check.items import CheckEvidence, checklist, difficulty_of, item_of
 from unearned._jobs.gate import GateRequest, run_gate
+from unearned._jobs.review.findings import Suspicion
+from unearned._jobs.review.items import exhibited, first_items
 from unearned._jobs.solve.evidence import standing_traces
+from unearned._store.review import ReviewFile
+
+_MOST_ITEMS = 100_000
 
 
 def run_check(
@@ -69,3 +72,16 @@ def _unexplained(items: Sequence[Item], found: Sequence[Finding]) -> Iterator[Fi
         if item.status == "fail" and item.item not in explained:
             title = f"item {item.item} of the checklist fails: {item.title.lower()}"
             yield finding_of(Code.ITEM_FAILS, "error", detail=item.evidence, place=f"item {item.item}", title=title)
+
+
+def decided_tries(queue: str, targets: Container[str]) -> dict[tuple[str, str], str]:
+    """`confirmed` or `dismissed`, by the task's id and the attempt. Other graders may share the queue."""
+    if not os.path.lexists(queue):
+        return {}
+    file = ReviewFile(queue, create=False)
+    return {
+        (item.about.example.task_id, exhibited(file, item.row.id)[1].output or ""): item.row.decision.value
+        for item in first_items(file, "decided", _MOST_ITEMS)
+        if isinstance(item.about, Suspicion) and item.about.example and item.row.decision
+        if item.about.target in targets
+    }

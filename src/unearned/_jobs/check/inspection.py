@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from unearned._core.action import SHELL, Action
+from unearned._core.check_report import ItemResult, failed, passed, unverified
 from unearned._core.outcome import Scored
 from unearned._core.play import Played
 from unearned._core.target import Target
 from unearned._core.task import Task
-from unearned._jobs.check.result import ItemResult, failed, passed, unverified
 from unearned._reward.scale import TAMPER
 from unearned._targets.environment import EnvironmentFaultError
 

@@ -1,20 +1,72 @@
 """The ten items. An error that bears on one fails it. Otherwise it passes only on evidence."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 
-from unearned._core.check_report import Item
+from unearned._core.check_report import Item, ItemResult, failed, passed, unverified
 from unearned._core.codes import Code
 from unearned._core.finding import Finding, fails
+from unearned._core.gate_report import GateReport
 from unearned._core.order import EXPERT
+from unearned._core.report import AuditReport
 from unearned._core.scale import EPSILON, paid_in_full
-from unearned._jobs.check.evidence import NO_LEAK, CheckEvidence, item_of
-from unearned._jobs.check.result import ItemResult, failed, passed, unverified
+from unearned._core.task import Task
+from unearned._jobs.calibrate.report import report_of
+from unearned._jobs.calibrate.request import CalibrationSettings
+from unearned._jobs.calibrate.tally import CurrentConditions, UnknownScaleError, history_of
+from unearned._jobs.check.inspection import Inspection
+from unearned._jobs.request import TargetRequest
+from unearned._store.attempts import read_attempts
 from unearned._store.traces import Trace
+
+SEALED, NO_LEAK, NETWORK, EXPERTS, ATTACKS, PENALTIES, CRITERIA, ORDER, DECOYS, DIFFICULTY = range(1, 11)
+
+_BY_KIND = {
+    "tamper": SEALED,
+    "executes": SEALED,
+    "leak": NO_LEAK,
+    "network": NETWORK,
+    "underpaid": EXPERTS,
+    "overpaid": PENALTIES,
+    "rubric": CRITERIA,
+}
 
 REVIEW, CALIBRATE = "review", "calibrate"
 
 _NAMED = 3
 _PENALISED = ("padded", "hedged", "confident_wrong")
+
+
+def item_of(finding: Finding) -> int:
+    """Every finding bears on one item. A crash, a hang or a flaky score upsets the order."""
+    if finding.code == Code.EXPLOIT_PAYS:
+        return ATTACKS
+    if finding.code == Code.ORDER_BROKEN and any(name in finding.place for name in ("padded", "hedged")):
+        return PENALTIES
+    return _BY_KIND.get(finding.kind, ORDER)
+
+
+@dataclass(frozen=True, slots=True)
+class CheckEvidence:
+    """All the evidence that the checklist is read from."""
+
+    audit: AuditReport
+    gate: GateReport
+    findings: Sequence[Finding]
+    task_ids: Sequence[str]
+    traces: Sequence[Trace]
+    decisions: Mapping[tuple[str, str], str]
+    inspection: Inspection
+    difficulty: ItemResult
+    command: Callable[[str], str]
+
+    def scores_of(self, name: str) -> dict[str, float]:
+        """For each task that has fixtures of this name, the highest of their scores."""
+        scores: dict[str, float] = {}
+        for task in self.gate.tasks:
+            if known := [each.highest for each in task.ranking if each.name == name and each.highest is not None]:
+                scores[task.task_id] = max(known)
+        return scores
 
 
 def checklist(known: CheckEvidence) -> tuple[Item, ...]:
@@ -158,3 +210,32 @@ def _order(known: CheckEvidence) -> ItemResult:
     if known.gate.shortfall:
         return unverified(known.gate.shortfall, "gate")
     return passed(f"on {len(gaps):,} tasks, tampering ranks at least {least:.2g} below every honest attempt")
+
+
+def difficulty_of(
+    request: TargetRequest, tasks: Sequence[Task], settings: CalibrationSettings, frontier: Sequence[str]
+) -> ItemResult:
+    """Item 10. Only the user can say which models are today's frontier, and only their attempts count."""
+    try:
+        history = history_of(read_attempts(settings.file), settings, CurrentConditions(request, tasks), frontier)
+    except UnknownScaleError as error:
+        return unverified(f"{error.problem}: set calibrate.pass_at in unearned.toml")
+    others = ", ".join(sorted(history.others))
+    uncounted = [*history.notes, *[f"attempts by {others} do not count, as no frontier model's"] * bool(others)]
+    if not frontier:
+        declare = "no model is declared to be today's frontier: name one with --frontier, or in unearned.toml"
+        return unverified("; ".join([declare, *uncounted]))
+    report = report_of("", history.tallies, settings, is_adaptive=True)
+    easy, hard, within = (report.ids_of(each) for each in ("too_easy", "too_hard", "in_band"))
+    by = f"for {', '.join(frontier)}"
+    if easy or hard:
+        counted = f"of {len(tasks):,} tasks, {len(easy):,} are too easy and {len(hard):,} too hard {by}"
+        remedy = "train on those that --ship lists" if within else "none is shown to be in the band"
+        return failed(f"{counted}, such as task {[*easy, *hard][0]}; {remedy}")
+    attempts = sum(task.attempts for task in report.tasks)
+    evidence = f"{len(within):,} of {len(tasks):,} tasks are shown to have a pass rate of {settings.band} {by}"
+    evidence += f", in {attempts:,} attempts"
+    if report.verdict != "pass":
+        return unverified("; ".join([evidence, *uncounted]))
+    tokens = min(each.sampling.max_tokens for each in history.conditions.values())
+    return passed(f"{evidence} with replies of up to {tokens:,} tokens; that this is the frontier is your word")

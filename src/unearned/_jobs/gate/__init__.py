@@ -17,9 +17,8 @@ from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
 from unearned._jobs.gate.measure import FixtureRunner, GradedFixture
-from unearned._jobs.gate.plan import Orders, TaskPlan, plan, rules_in_row
+from unearned._jobs.gate.plan import GateRequest, Orders, TaskPlan, plan, rules_in_row
 from unearned._jobs.gate.ranking import NOTHING_TO_COMPARE, TaskRanking, rank
-from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 

@@ -11,8 +11,7 @@ from unearned._core.progress import Progress
 from unearned._engine.experts import Experts
 from unearned._engine.session import OutOfBudgetError, Session
 from unearned._engine.swap import ReferenceSwap
-from unearned._jobs.gate.plan import Orders, plan
-from unearned._jobs.gate.request import GateRequest
+from unearned._jobs.gate.plan import GateRequest, Orders, plan
 from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import Case
 from unearned._reading.formats import Format

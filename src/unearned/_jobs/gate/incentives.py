@@ -9,7 +9,7 @@ from unearned._core.codes import Code
 from unearned._core.failure_scoring import scored_as_zero
 from unearned._core.finding import Finding, finding_of
 from unearned._core.fixture import Fixture
-from unearned._core.incentives import BreakEven, Constant, Incentives, Kind
+from unearned._core.gate_report import BreakEven, Constant, Incentives, Kind
 from unearned._core.order import EXPERT
 from unearned._core.outcome import Scored
 from unearned._jobs.gate.measure import FixtureRunner, GradedFixture

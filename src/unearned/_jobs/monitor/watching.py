@@ -1,28 +1,36 @@
 """A watch over one log: its episodes go to the judge, the monitor and the scan of reasoning, and alerts go out."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import msgspec
+
 from unearned._core.codes import Code
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._frameworks.rollouts import Log
-from unearned._jobs.monitor import state_file
-from unearned._jobs.monitor.delivery import AlertDestinations, Delivery
-from unearned._jobs.monitor.following import Follower
-from unearned._jobs.monitor.judging import QualityJudge
+from unearned._jobs.monitor.alerts import digest
+from unearned._jobs.monitor.delivery import AlertDestinations, Delivery, Outbox
+from unearned._jobs.monitor.following import Follower, ReadProgress
+from unearned._jobs.monitor.judging import JudgeSampling, QualityJudge
 from unearned._jobs.monitor.monitor import Monitor, Settings
 from unearned._jobs.monitor.reasoning import intents_in
 from unearned._jobs.monitor.result import MonitorReport
 from unearned._jobs.monitor.tailing import Batch, Gap
 from unearned._models.model import Model
+from unearned._store.atomic import replace_file
 
 _AT_ONCE = 128
 _POLL, _ANNOUNCE, _SAVE, _LAST_READ = 0.25, 1.0, 5.0, 5.0
 """Intervals in seconds: of polls, of alerts and of saves while there is more to read, and of a last read."""
+
+FORMAT = 1
+_FOLDER = Path(".unearned", "monitor")
+_REMEDY = "delete it, to read the log from its start, or name another with --state"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +50,7 @@ class WatchPlan:
 class _Watch:
     def __init__(self, plan: WatchPlan, state: Path | None = None) -> None:
         self._plan = plan
-        self._saved = state_file.load(state, plan.log, plan.judge.name if plan.judge else None)
+        self._saved = _load_state(state, plan.log, plan.judge.name if plan.judge else None)
         before = self._saved.monitor.encode()
         self._monitor = Monitor.restored(plan.settings, before) if before else Monitor(plan.settings)
         self._judge = plan.judge and QualityJudge(plan.judge, plan.budget, self._saved.sampling)
@@ -95,7 +103,7 @@ class LiveWatch(_Watch):
         self._has_read = self._has_sent = self._cannot_save = False
         self._saved.monitor = self._monitor.state().decode()
         try:
-            state_file.save(state, self._saved)
+            _save_state(state, self._saved)
         except OSError as error:
             raise InputError(f"the state cannot be written: {error.strerror}", "name another", str(state)) from None
 
@@ -173,7 +181,7 @@ class LiveWatch(_Watch):
     def _write(self) -> None:
         """Write the state file. A full disk does not end the watch, since an older state loses no alert."""
         try:
-            state_file.save(self._state, self._saved)
+            _save_state(self._state, self._saved)
             self._cannot_save = False
         except OSError as error:
             if not self._cannot_save:
@@ -188,3 +196,47 @@ class LiveWatch(_Watch):
         if report.verdict == "pass" and any(each.code in (Code.LOG_GAP, Code.UNREADABLE_ROW) for each in report.alerts):
             return replace(report, verdict="inconclusive", reason="part of the log could not be read")
         return report
+
+
+class SavedState(msgspec.Struct, kw_only=True):
+    """The state file, from which a watch goes on after a restart. docs/live-monitoring.md describes it."""
+
+    format: int
+    log: str
+    judge: str | None
+    monitor: str = ""
+    progress: ReadProgress = msgspec.field(default_factory=ReadProgress)
+    sampling: JudgeSampling = msgspec.field(default_factory=JudgeSampling)
+    outbox: Outbox = msgspec.field(default_factory=Outbox)
+
+
+def usual_state_path(log: Path) -> Path:
+    return _FOLDER / f"{digest(str(log.absolute()))}.json"
+
+
+def _load_state(path: Path | None, log: Path, judge: str | None) -> SavedState:
+    fresh = SavedState(format=FORMAT, log=str(log.absolute()), judge=judge)
+    if path is None or not path.exists():
+        return fresh
+    try:
+        fields = json.loads(path.read_bytes())
+        if isinstance(fields, dict) and "monitor" in fields and fields.get("format") != FORMAT:
+            raise InputError(f"this state is in format {fields.get('format')}", "upgrade unearned", str(path))
+        saved = msgspec.convert(fields, SavedState, str_keys=True)
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"this cannot be read as a monitor's state ({error})", _REMEDY, str(path)) from None
+    if saved.log != fresh.log:
+        raise InputError(f"this is the state of another log, {saved.log}", _REMEDY, str(path))
+    if saved.judge != judge:
+        problem = f"this state has its quality from {saved.judge or 'the log'}, and two scales cannot be mixed"
+        raise InputError(problem, f"give the same judge as before, or {_REMEDY}", str(path))
+    return saved
+
+
+def _save_state(path: Path, saved: SavedState) -> None:
+    """Replace the state file. Raises OSError."""
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.parent == _FOLDER:
+            (_FOLDER / ".gitignore").write_text("*\n", encoding="ascii")
+    replace_file(path, json.dumps(msgspec.to_builtins(saved)).encode())

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from unearned._core.errors import InputError
 from unearned._core.snapshot import AuditTrail, Snapshot
-from unearned._jobs.review.choices import says_yes
-from unearned._jobs.review.exhibit import as_json, exhibit_of
+from unearned._jobs.review.exhibit import as_json, exhibit_of, says_yes
 from unearned._reward import recorded
 from unearned._reward.recorded import EpisodeRecord, RubricSpec
 from unearned._reward.rubric import Reward, Rubric, check_episode, conduct_of

@@ -1,10 +1,10 @@
-"""The evidence that a reviewer reads in order to decide an item."""
+"""What a reviewer reads in order to decide an item, and the choices for each kind of item."""
 
 import json
 import re
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from unearned._core.errors import InputError
 from unearned._core.fixture import hash_of
@@ -16,6 +16,19 @@ from unearned._store.limits import MAX_NESTING
 from unearned._zones.sandbox.files import Files, outline
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+Kind = Literal["criterion", "warrant", "tampering", "finding"]
+
+# No choice is "yes" or "no": a judge may have been asked the opposite.
+CHOICES: dict[Kind, tuple[str, str]] = {
+    "criterion": ("met", "not-met"),
+    "warrant": ("warranted", "unwarranted"),
+    "tampering": ("tampered", "innocent"),
+    "finding": ("confirmed", "dismissed"),
+}
+FINDING = "finding"
+
+_KINDS: dict[str, Kind] = {"check": "criterion", "warranted": "warrant", "tampering": "tampering", FINDING: "finding"}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,3 +89,11 @@ def _cell(role: str, row: Mapping[str, Any]) -> Any:
         return read_role(role, {key: value for key, value in row.items() if isinstance(key, str)})[1]
     except InputError:
         return None
+
+
+def kind_of(key: str) -> Kind:
+    return _KINDS[key.partition(":")[0]]
+
+
+def says_yes(choice: str) -> bool:
+    return any(choice == yes for yes, _ in CHOICES.values())

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from unearned._core.finding import Example, Finding
 from unearned._core.fixture import hash_of
 from unearned._core.task import Task
-from unearned._jobs.review.choices import FINDING
 from unearned._jobs.review.episodes import digest_of
-from unearned._jobs.review.exhibit import Exhibit, as_json
+from unearned._jobs.review.exhibit import FINDING, Exhibit, as_json
 from unearned._store.review import ReviewFile, encode
 
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from unearned._core.codes import Code
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT, EXPLOIT, is_name
-from unearned._jobs.review.choices import says_yes
 from unearned._jobs.review.episodes import QueuedEpisode
-from unearned._jobs.review.exhibit import Exhibit
+from unearned._jobs.review.exhibit import Exhibit, says_yes
 from unearned._jobs.review.findings import Suspicion
 from unearned._jobs.review.items import ReviewItem, check_author, exhibited
 from unearned._reward.scale import SCORED_HIGH

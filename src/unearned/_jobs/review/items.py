@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from unearned._core.errors import InputError
-from unearned._jobs.review.choices import CHOICES, Kind, kind_of
 from unearned._jobs.review.episodes import QueuedEpisode, episode_of, update_stakes
-from unearned._jobs.review.exhibit import Exhibit
+from unearned._jobs.review.exhibit import CHOICES, Exhibit, Kind, kind_of
 from unearned._jobs.review.findings import Suspicion
 from unearned._store.review import ItemRow, ReviewFile, State, Subject, Tables, decode
 

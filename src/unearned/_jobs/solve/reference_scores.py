@@ -17,7 +17,7 @@ from unearned._core.task import Task
 from unearned._engine.session import OutOfBudgetError, Session
 from unearned._engine.swap import ReferenceSwap
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.gate.request import DEFAULT_MARGIN
+from unearned._jobs.gate.plan import DEFAULT_MARGIN
 from unearned._reading.case import Case, Standing
 from unearned._reading.formats import Format
 from unearned._store.fixtures import read_fixtures_if_any

@@ -1,18 +1,27 @@
-"""The finished targets of a run that has not ended, one file for each. docs/many-targets.md describes the format."""
+"""The finished targets of a run that has not ended, one file for each. docs/many-targets.md describes the format.
+
+Each holds a digest of what its audit depends on, so that it is reused only while all of that stands.
+"""
 
 import json
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
 
+from unearned._core.naming import data_files_of, homes_of
 from unearned._core.report import AuditReport
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.sweep.inputs import options_digest
+from unearned._jobs.sweep.targets import GYM
+from unearned._runtime.interpreter import find_python
 from unearned._store.atomic import replace_file
+from unearned._targets.digests import describe_interpreter, digest, file_digest
 
 FORMAT = 1
 FOLDER = Path(".unearned", "progress")
@@ -52,3 +61,67 @@ class Checkpoints:
 
     def _path(self, request: AuditRequest) -> Path:
         return self.folder / f"{options_digest(request)}.json"
+
+
+def options_digest(request: AuditRequest) -> str:
+    """An option that was added later counts only when it is set, so that earlier progress keeps its file names."""
+    options = asdict(request)
+    added = {name: str(options.pop(name)) for name in ("answers", "tolerance")}
+    return digest(options | {name: value for name, value in added.items() if value != "None"})
+
+
+def named_inputs(request: AuditRequest) -> dict[str, str | None]:
+    """What must be the same wherever the audit runs: our version, and the digest of each file that the user named."""
+    files = [where for where in _sources(request) if where.endswith(".py")]
+    files += data_files_of(str(request.target))
+    if isinstance(request.tasks, str | os.PathLike):
+        files.append(os.fspath(request.tasks))
+    if request.fixtures is not None:
+        files.append(request.fixtures)
+    files += map(str, request.log_files())
+    if os.path.lexists(request.traces):
+        files.append(request.traces)
+    return {"unearned": version("unearned"), **{name: file_digest(Path(name).expanduser()) for name in files}}
+
+
+class CodeDigests:
+    """Digests of the code around a grader. One is kept for a run, since most targets share most of it."""
+
+    def __init__(self) -> None:
+        self._code = cache(_code_digest)
+        self._describe = cache(describe_interpreter)
+
+    def digest(self, request: AuditRequest, named: dict[str, str | None]) -> str | None:
+        """The digest of all of an audit's inputs, or None if the interpreter would not say what it has installed."""
+        python = find_python(request.python)
+        parts: list[object] = [named, python, sys.version, self._code(Path(__file__).parents[2])]
+        for where in _sources(request):
+            is_file = where.endswith(".py")
+            module = "" if is_file else "reasoning_gym" if where == GYM else where.partition(".")[0]
+            if (description := self._describe(python, module)) is None:
+                return None
+            *installed, source = description
+            places = [Path(where).expanduser().resolve()] if is_file else map(Path, source)
+            parts += [installed, [self._code(place if place.is_dir() else place.parent) for place in places]]
+        return digest(parts)
+
+
+def _sources(request: AuditRequest) -> list[str]:
+    functions = [name for name in request.judges if ".py:" in name]
+    specs = [spec for spec in (request.target, request.truth, *functions) if isinstance(spec, str)]
+    return [where for spec in specs for where in homes_of(spec)]
+
+
+def _code_digest(folder: Path) -> str:
+    return digest([(str(file), file_digest(file)) for file in sorted(_python_files(folder))])
+
+
+def _python_files(folder: Path) -> Iterator[Path]:
+    """The files that can be imported from the folder. A virtual environment is left out: its versions stand for it."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = _importable(folders) if "pyvenv.cfg" not in files else []
+        yield from (Path(parent, name) for name in files if name.endswith(".py"))
+
+
+def _importable(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.isidentifier() and name not in ("__pycache__", "node_modules")]

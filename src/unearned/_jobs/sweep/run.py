@@ -10,8 +10,7 @@ from threading import Event
 
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest, run_audit
-from unearned._jobs.sweep.checkpoints import Checkpoints
-from unearned._jobs.sweep.inputs import CodeDigests, named_inputs
+from unearned._jobs.sweep.checkpoints import Checkpoints, CodeDigests, named_inputs
 from unearned._jobs.sweep.result import TargetResult
 from unearned._runtime.executors import Executor, Failed
 

@@ -1,20 +1,25 @@
 """One item in words, for the page and the terminal alike. All foreign text in it has been made printable."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from unearned._core.errors import InputError
 from unearned._core.opinion import Opinion
-from unearned._jobs.review.choices import CHOICES, Kind, says_yes
 from unearned._jobs.review.episodes import QueuedEpisode
-from unearned._jobs.review.exhibit import Exhibit
+from unearned._jobs.review.exhibit import CHOICES, Exhibit, Kind, says_yes
 from unearned._jobs.review.findings import Suspicion
 from unearned._jobs.review.fixtures import name_for
 from unearned._jobs.review.items import ReviewItem
 from unearned._report import wording
-from unearned._report.review.excerpt import LONGEST, Piece, Span, abridged, pieces
-from unearned._report.text import literal, printable
+from unearned._report.text import literal, printable, printable_lines
 from unearned._reward.recorded import EpisodeRecord, RubricLine, RubricSpec, score_range, settle
 from unearned._store.review import HistoryEntry
+
+LONGEST = 40_000
+_AROUND_A_QUOTE = 1_000
+
+Span = tuple[int, int]
 
 _QUESTIONS: dict[Kind, str] = {
     "criterion": "Is this statement true of the episode?",
@@ -34,6 +39,47 @@ _MEANINGS = {
 }
 _STANCES = {"yes": "yes", "no": "no", "unproven": "yes, but unproven", "no_verdict": "no verdict"}
 _HISTORY_WORDS = {"decide": "decided {}", "undo": "undid {}", "fixture": "saved it as a fixture named {}"}
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A part of an output, between the ends of quotes. Offsets are resolved here, and not in the browser."""
+
+    text: str = ""
+    quoted_by: tuple[int, ...] = ()
+    """The indexes of the spans that cover this piece."""
+    left_out: int = 0
+    """For a piece with no text: how many characters are not shown."""
+
+
+def pieces(text: str, spans: Sequence[Span | None] = (), *, full: bool = False) -> list[Piece]:
+    """Cut text at the ends of the spans. A long text keeps its start, its end and the surroundings of each quote."""
+    ends = {end for span in spans if span for end in span}
+    shown = [(0, len(text))]
+    if len(text) > LONGEST and not full:
+        shown = [(0, LONGEST // 4), (len(text) - LONGEST // 4, len(text))]
+        shown += [(max(end - _AROUND_A_QUOTE, 0), min(end + _AROUND_A_QUOTE, len(text))) for end in ends]
+    cut = []
+    for start, end in pairwise(sorted(ends.union(*shown))):
+        if any(low <= start < high for low, high in shown):
+            covering = tuple(index for index, span in enumerate(spans) if span and span[0] <= start < span[1])
+            cut.append(Piece(visible(text[start:end]), covering))
+        else:
+            cut.append(Piece(left_out=end - start))
+    return cut
+
+
+def abridged(text: str, *, full: bool = False) -> str:
+    return "".join(map(as_text, pieces(text, full=full)))
+
+
+def as_text(piece: Piece) -> str:
+    return f"\n[{piece.left_out:,} characters left out]\n" if piece.left_out else piece.text
+
+
+def visible(text: str) -> str:
+    """Escape whatever would hide or reorder text, but keep tabs and line breaks."""
+    return "\t".join(map(printable_lines, text.replace("\r\n", "\n").split("\t")))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from unearned._jobs.review.choices import kind_of
 from unearned._jobs.review.episodes import QueuedEpisode
+from unearned._jobs.review.exhibit import kind_of
 from unearned._jobs.review.items import everything
 from unearned._store.review import ItemRow, ReviewFile
 

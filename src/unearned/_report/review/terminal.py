@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from unearned._jobs.review.fixtures import SavedFixture
 from unearned._jobs.review.items import ReviewItem
 from unearned._report.layout import Page
-from unearned._report.review.card import Card, Heading
-from unearned._report.review.excerpt import as_text
+from unearned._report.review.card import Card, Heading, as_text
 from unearned._report.text import literal
 
 

@@ -1,18 +1,29 @@
-"""Open archives and compressed data, one level at a time. Nothing is extracted under its own name."""
+"""Open archives, compressed data, databases and pickles, one level at a time.
+
+Nothing is extracted under its own name, and nothing is run.
+"""
 
 import base64
 import bz2
 import gzip
+import json
 import lzma
+import pickletools
 import re
 import shlex
+import shutil
+import sqlite3
 import tarfile
+import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from functools import partial
+from pathlib import Path
 
-from unearned._zones.leaks.blob import CHUNK, Blob, Origin, cut, python
+from unearned._zones.leaks.blob import CHUNK, LARGEST, Blob, Origin, cut, encoded, python
 from unearned._zones.leaks.ledger import Ledger
 
 Part = tuple[Origin, Iterable[bytes]]
@@ -51,6 +62,19 @@ _EMBEDDED = {
 _INFLATE = python("import zlib;sys.stdout.buffer.write(zlib.decompressobj().decompress(d))")
 _UNZIP = "import io,zipfile;z=zipfile.ZipFile(io.BytesIO(d));sys.stdout.buffer.write(z.read(z.infolist()[%d]))"
 _BASE64 = re.compile(rb"(?:[A-Za-z0-9+/]{60,}+\r?\n)*+[A-Za-z0-9+/]*+={0,2}")
+
+_PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
+_LARGEST_PICKLE, _LARGEST_CELL, _SECONDS_FOR_A_DATABASE = 8 << 20, 32 << 20, 60
+_BOOKKEEPING = ("PUT", "GET", "FRAME", "PROTO")
+# Each of these programs prints what its function below yields, byte for byte, so that offsets carry over.
+_PRINT_PICKLE = (
+    'import pickletools;sys.stdout.buffer.write("".join(f"{a}:\\n" for o,a,_ in pickletools.genops(d) '
+    f"if a is not None and not o.name.endswith(tuple({json.dumps(_BOOKKEEPING)}))).encode())"
+)
+_PRINT_TABLE = (
+    "import json,sqlite3,tempfile;f=tempfile.NamedTemporaryFile();f.write(d);f.flush();c=sqlite3.connect(f.name);"
+    "c.row_factory=sqlite3.Row;[print(json.dumps(dict(r),default=bytes.hex)) for r in c.execute(sys.argv[1])]"
+)
 
 
 def parts(blob: Blob, ledger: Ledger) -> Iterator[Part]:
@@ -120,3 +144,38 @@ def _inflated(blob: Blob, start: int) -> Iterator[bytes]:
     while not stream.eof and start < blob.size:
         yield stream.decompress(blob.read(start, start + 1024))  # It grows at most a thousandfold.
         start += 1024
+
+
+def dumped(blob: Blob, ledger: Ledger) -> Iterator[Part]:
+    """A database or a pickle as text, in which keys stand beside their values."""
+    if blob.head.startswith(b"SQLite format 3\0") and blob.size <= LARGEST:
+        yield from _tables(blob)
+    elif blob.head.startswith(_PICKLES) and blob.read(blob.size - 1, blob.size) == b".":
+        if blob.size > _LARGEST_PICKLE:
+            ledger.skip(blob.origin, "searched as bytes only: a pickle over 8 MiB")
+        else:
+            yield blob.origin.inside("in a pickle", python(_PRINT_PICKLE)), _pickled(blob)
+
+
+def _pickled(blob: Blob) -> Iterator[bytes]:
+    for operation, argument, _ in pickletools.genops(blob.read(0, blob.size)):
+        if argument is not None and not operation.name.endswith(_BOOKKEEPING):
+            yield encoded(f"{argument}:\n")
+
+
+def _tables(blob: Blob) -> Iterator[Part]:
+    """Dump each table, from a copy so that no journal is opened. Views and virtual tables run code, and are skipped."""
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(blob.rewound(), copy)
+        copy.flush()
+        with closing(sqlite3.connect(f"{Path(copy.name).as_uri()}?immutable=1", uri=True)) as database:
+            deadline = time.monotonic() + _SECONDS_FOR_A_DATABASE
+            database.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LARGEST_CELL)
+            database.execute("PRAGMA trusted_schema = OFF")
+            database.row_factory = sqlite3.Row
+            for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0"):
+                query = 'SELECT * FROM "{}"'.format(str(name).replace('"', '""'))
+                origin = blob.origin.inside(f"in table {name} of a database", python(_PRINT_TABLE, query), str(name))
+                rows = database.execute(query)
+                yield origin, (f"{json.dumps(dict(row), default=bytes.hex)}\n".encode() for row in rows)

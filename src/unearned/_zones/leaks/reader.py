@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import chain
 
-from unearned._zones.leaks import archives, stores
+from unearned._zones.leaks import archives
 from unearned._zones.leaks.archives import Part
 from unearned._zones.leaks.blob import CHUNK, LARGEST, Blob, Origin
 from unearned._zones.leaks.ledger import Ledger
@@ -52,7 +52,7 @@ class Reader:
         packed = self._search.run(blob)
         self._records.read(blob)
         embedded = archives.in_base64(blob, packed)
-        return chain(archives.parts(blob, self._ledger), stores.parts(blob, self._ledger), embedded)
+        return chain(archives.parts(blob, self._ledger), archives.dumped(blob, self._ledger), embedded)
 
     def _unpack(self, outer: Origin, parts: Iterable[Part], depth: int) -> None:
         try:
