@@ -1,10 +1,10 @@
 """A calibration from attempts that exist. It keeps counts, and no episode."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.scale import FULL_MARKS
 from unearned._frameworks.rollouts import Log, may_hold
 from unearned._jobs.audit import AuditRequest
@@ -27,10 +27,7 @@ _STAND_INS = 8
 
 
 def calibrate_log(
-    log: Log,
-    request: AuditRequest | None,
-    settings: CalibrationSettings,
-    on_progress: Callable[[Progress], None] = lambda _: None,
+    log: Log, request: AuditRequest | None, settings: CalibrationSettings, on_progress: OnProgress = lambda _: None
 ) -> CalibrationReport:
     name = str(request.target if request else log.path)
     if log.format is EPISODES and all(may_hold(file, ATTEMPTS) for file in log.files()):

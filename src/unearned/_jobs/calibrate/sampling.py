@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from threading import Event
 
 from unearned._core.errors import InputError
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.target import Target
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.calibrate.attempt import AttemptResult, AttemptSpec, make_attempt
@@ -80,10 +80,7 @@ class Schedule:
 
 
 def calibrate_models(
-    request: AuditRequest,
-    settings: CalibrationSettings,
-    plan: SamplingPlan,
-    on_progress: Callable[[Progress], None] = lambda _: None,
+    request: AuditRequest, settings: CalibrationSettings, plan: SamplingPlan, on_progress: OnProgress = lambda _: None
 ) -> CalibrationReport:
     expected, calls, stopped = dict[str, ReferenceScore](), 0, ""
     with replace(request, jobs=1).open(request.target) as target, appending(settings.file) as append:

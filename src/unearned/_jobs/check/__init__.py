@@ -8,7 +8,7 @@ from unearned._core.check_report import CheckReport, Item
 from unearned._core.codes import Code
 from unearned._core.earned import earned_in
 from unearned._core.finding import SEVERITIES, Finding, fails, finding_of
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress
 from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.audit import AuditRequest, run_audit
 from unearned._jobs.calibrate.request import CalibrationSettings
@@ -30,7 +30,7 @@ def run_check(
     settings: CalibrationSettings,
     frontier: Sequence[str],
     command: Callable[[str], str],
-    on_progress: Callable[[Progress], None] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> CheckReport:
     """`command` gives the command line of a job on this target."""
     with gate_request.open(gate_request.target) as target:

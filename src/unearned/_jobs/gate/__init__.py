@@ -1,6 +1,6 @@
 """The gate: grade every task's fixtures, and hold their scores against a declared order."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from unearned._core.action import as_lines
@@ -10,7 +10,7 @@ from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._core.verdict import verdict_and_reason
@@ -66,7 +66,7 @@ def _written_out(fixture: Fixture, target: Target) -> Fixture:
 
 
 def run_gate(
-    request: GateRequest, on_progress: Callable[[Progress], None] | None = None, only: Container[str] | None = None
+    request: GateRequest, on_progress: OnProgress | None = None, only: Container[str] | None = None
 ) -> GateReport:
     """`only` holds the ids of the tasks to judge, where that is not all of them."""
     orders, fixtures = Orders(request), request.read_fixtures()

@@ -1,13 +1,13 @@
 """Fixtures made from the references: only those whose rank is known without understanding the task."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
 from unearned._core.order import EXPERT
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress
 from unearned._engine.experts import Experts
 from unearned._engine.session import OutOfBudgetError, Session
 from unearned._engine.swap import ReferenceSwap
@@ -29,9 +29,7 @@ _PADDING = (
 _GIVE_FORMAT = "give the format with --template, and check that the reference column holds a right reply"
 
 
-def draft(
-    request: GateRequest, path: Path, template: str | None, on_progress: Callable[[Progress], None] | None = None
-) -> list[Row]:
+def draft(request: GateRequest, path: Path, template: str | None, on_progress: OnProgress | None = None) -> list[Row]:
     """Add to the file the fixtures that it lacks, and return them."""
     check_extendable(path)
     orders, present = Orders(request), read_fixtures_if_any(path)

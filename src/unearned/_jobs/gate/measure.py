@@ -1,7 +1,7 @@
 """Grade each fixture several times, so that no rank rests on one lucky call."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -19,7 +19,7 @@ from unearned._core.outcome import (
     name_of,
     score_in,
 )
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._jobs.gate.plan import TaskPlan
@@ -79,7 +79,7 @@ def _badness(outcome: Outcome) -> tuple[bool, int, float]:
 
 
 class FixtureRunner:
-    def __init__(self, target: Target, seed: int, on_progress: Callable[[Progress], None] | None) -> None:
+    def __init__(self, target: Target, seed: int, on_progress: OnProgress | None) -> None:
         is_costly = target.traits.takes_actions or target.judged
         self.calls = 0
         self._target = target
