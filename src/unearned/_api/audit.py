@@ -63,26 +63,8 @@ def audit(
     Raises:
         InputError: The grader, the tasks or an option cannot be used.
     """
-    request = build_request(
-        grade,
-        tasks,
-        truth=truth,
-        sample=sample,
-        seed=seed,
-        jobs=jobs,
-        python=python,
-        template=template,
-        timeout=timeout,
-        memory_mb=memory_mb,
-        max_calls=max_calls,
-        time_budget=time_budget,
-        id_column=id_column,
-        prompt_column=prompt_column,
-        reference_column=reference_column,
-        fixtures=fixtures,
-        rollouts=rollouts,
-        answers=answers,
-        tolerance=tolerance,
-    )
+    options = dict(locals())  # The parameters, which the request takes by the same names.
+    del options["grade"], options["baseline"]
+    request = build_request(grade, **options)
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_audit(request), accepted), request))

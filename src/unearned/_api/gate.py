@@ -57,26 +57,9 @@ def gate(
     Raises:
         InputError: The grader, the tasks, a fixture, an order or an option cannot be used.
     """
-    request = build_gate_request(
-        grade,
-        tasks=tasks,
-        fixtures=fixtures,
-        order=order,
-        task_orders=task_orders,
-        margin=margin,
-        require=require,
-        group_size=group_size,
-        estimator=estimator,
-        seed=seed,
-        jobs=jobs,
-        python=python,
-        timeout=timeout,
-        memory_mb=memory_mb,
-        id_column=id_column,
-        prompt_column=prompt_column,
-        reference_column=reference_column,
-        sample=sample,
-    )
+    options = dict(locals())  # The parameters, which the request takes by the same names.
+    del options["grade"], options["baseline"]
+    request = build_gate_request(grade, **options)
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_gate(request), accepted), request))
 
