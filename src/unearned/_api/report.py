@@ -5,7 +5,7 @@ from typing import Any
 from unearned._core.finding import Finding
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport, UnearnedReward, Verdict
-from unearned._report import gate_terminal, json_report, terminal, wording
+from unearned._report import gate_terminal, html_report, json_report, terminal, wording
 
 
 class Report:
@@ -49,6 +49,4 @@ class Report:
         return f"<Report {self.verdict}: {wording.tally(self.findings)}; {wording.count(self.calls, 'call')}>"
 
     def _repr_html_(self) -> str:
-        from unearned._report import html_report  # Jinja2 is slow to import, and only notebooks come here.
-
         return html_report.render_fragment(self._report)

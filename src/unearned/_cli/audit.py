@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from unearned._cli.options import TARGET_FORMS, answer_options, ci_options, target_options
-from unearned._cli.program import Status, show, width
+from unearned._cli.program import Status, show
 from unearned._core.fixture import DEFAULT_FIXTURES
 
 if TYPE_CHECKING:
@@ -121,16 +121,7 @@ def _audit_and_freeze(request: "AuditRequest", baseline: "Baseline | None", to: 
 
 
 def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations", verbose: bool) -> str:
-    from unearned._report import json_report, runs, terminal
-    from unearned._report.reproduce import with_reproduce
+    from unearned._report import runs, terminal
 
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render(stored)
-
-    stored = with_reproduce(report, request)
-    shown = with_reproduce(report, request, to.saved_as) if to.saved_as else stored
-    text = terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as))
-    to.deliver(text, json=lambda: json_report.render(stored), html=html, runs=[runs.of_audit(stored)])
+    to.publish(report, request, terminal.render, verbose, runs.of_audit)
     return report.verdict

@@ -73,7 +73,7 @@ def calibrate(
     from unearned._jobs.calibrate.from_log import calibrate_log
     from unearned._jobs.calibrate.report import has_rows, task_lines
     from unearned._jobs.calibrate.sampling import calibrate_models
-    from unearned._report import calibration, gate_wording, json_report
+    from unearned._report import calibration, gate_wording, html_report, json_report
     from unearned._store.config import source_of
 
     if (rollouts is None) == (not models):
@@ -95,11 +95,6 @@ def calibrate(
     if ships_rows and not (request and has_rows(request)):
         raise InputError("there are no rows to write", "give a TARGET and --tasks, or a .txt file for ids", "--ship")
 
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render_calibration(report)
-
     # A model that is a function runs in this process, and what it prints must not get into `--json -`.
     with progress_display("loading") as on_progress, redirect_stdout(sys.stderr):
         if log:
@@ -111,7 +106,7 @@ def calibrate(
     to.deliver(
         calibration.render(report, width=width(), verbose=verbose),
         json=lambda: json_report.render(report),
-        html=html,
+        html=lambda: html_report.render_calibration(report),
         ship=task_lines(request, ids) if request and ships_rows else gate_wording.id_lines(ids),
     )
     sys.exit(Status[report.verdict.upper()])

@@ -8,7 +8,7 @@ import click
 
 from unearned._cli.calibrate import settings_from
 from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, target_options
-from unearned._cli.program import Status, width
+from unearned._cli.program import Status
 
 _OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget", "answers", "tolerance")
 _OF_THE_GATE = ("order", "task_orders", "margin", "require", "group_size", "estimator")
@@ -47,9 +47,8 @@ def check(
     from unearned._jobs.calibrate.request import Band
     from unearned._jobs.check import run_check
     from unearned._jobs.check.items import CALIBRATE, REVIEW
-    from unearned._report import check as terminal
-    from unearned._report import html_report, json_report
-    from unearned._report.reproduce import command_for, shell_quote, with_reproduce
+    from unearned._report.check import render
+    from unearned._report.reproduce import command_for, shell_quote
 
     setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE, *_OF_THE_CALIBRATION)
     frontier = list(dict.fromkeys(name.strip() for name in setup.options.pop("frontier")))
@@ -73,11 +72,5 @@ def check(
 
     with progress_display() as on_progress:
         found = run_check(audit, gate, queue, settings, frontier, command, on_progress)
-    stored = with_reproduce(found, audit)
-    shown = with_reproduce(found, audit, to.saved_as) if to.saved_as else stored
-    to.deliver(
-        terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as)),
-        json=lambda: json_report.render(stored),
-        html=lambda: html_report.render(stored),
-    )
+    to.publish(found, audit, render, verbose)
     sys.exit(Status[found.verdict.upper()])

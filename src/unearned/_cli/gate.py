@@ -3,17 +3,12 @@
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from unearned._cli.options import TARGET_FORMS, ci_options, target_options
-from unearned._cli.program import Status, show, width
-
-if TYPE_CHECKING:
-    from unearned._cli.outputs import Destinations
-    from unearned._core.gate_report import GateReport
-    from unearned._jobs.gate import GateRequest
+from unearned._cli.program import Status, show
 
 
 @click.command(short_help="Check that a grader ranks your fixtures in order.", epilog=TARGET_FORMS)
@@ -70,6 +65,7 @@ def gate(
     from unearned._core.fixture import DEFAULT_FIXTURES
     from unearned._jobs.baseline import apply_baseline
     from unearned._jobs.gate import run_gate
+    from unearned._report import gate_terminal, gate_wording, runs
 
     if options["template"] is not None and not draft:
         raise click.UsageError("--template is only used with --draft: a fixture is graded exactly as it is written")
@@ -80,40 +76,14 @@ def gate(
     to = Destinations(json_file, html_file, junit_file, sarif_file, ship_file)
     to.check([request], [*setup.files, fixtures])
     if draft:
-        _draft(request, fixtures, template)
+        from unearned._jobs.gate.draft import draft as add_drafts
+
+        with progress_display() as on_progress:
+            rows = add_drafts(request, fixtures, template, on_progress)
+        show(gate_wording.added(rows, fixtures), err=True)
         if not fixtures.exists():  # There was nothing to add, as when an environment writes all its own.
             request = replace(request, fixtures=[])
     with progress_display() as on_progress:
         report = apply_baseline(run_gate(request, on_progress), setup.baseline)
-    _publish(report, request, to, verbose)
+    to.publish(report, request, gate_terminal.render, verbose, runs.of_gate, gate_wording.ship_list(report))
     sys.exit(Status[report.verdict.upper()])
-
-
-def _draft(request: "GateRequest", path: Path, template: str | None) -> None:
-    from unearned._cli.progress import progress_display
-    from unearned._jobs.gate.draft import draft
-    from unearned._report import gate_wording
-
-    with progress_display() as on_progress:
-        rows = draft(request, path, template, on_progress)
-    show(gate_wording.added(rows, path), err=True)
-
-
-def _publish(report: "GateReport", request: "GateRequest", to: "Destinations", verbose: bool) -> None:
-    from unearned._report import gate_terminal, gate_wording, json_report, runs
-    from unearned._report.reproduce import with_reproduce
-
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render(stored)
-
-    stored = with_reproduce(report, request)
-    shown = with_reproduce(report, request, to.saved_as) if to.saved_as else stored
-    to.deliver(
-        gate_terminal.render(shown, width=width(), verbose=verbose, saved=bool(to.saved_as)),
-        json=lambda: json_report.render(stored),
-        html=html,
-        runs=[runs.of_gate(stored)],
-        ship=gate_wording.ship_list(report),
-    )

@@ -9,7 +9,6 @@ import click
 from unearned._cli.program import STOP_SIGNALS, Status, on_signal, width
 
 if TYPE_CHECKING:
-    from unearned._cli.outputs import Destinations
     from unearned._jobs.monitor.result import MonitorReport
     from unearned._jobs.monitor.watching import LiveWatch
 
@@ -54,6 +53,8 @@ def monitor(
     from unearned._cli.outputs import Destinations, check_files
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch, usual_state_path
+    from unearned._report import html_report, json_report
+    from unearned._report.monitor import render
 
     if state and not follow:
         raise click.UsageError("--state needs --follow")
@@ -67,7 +68,11 @@ def monitor(
         report = _follow(LiveWatch(plan, Path(state) if state else usual_state_path(plan.log)))
     else:
         report = FinishedWatch(plan).run()
-    _publish(report, Destinations(json_file, html_file), verbose)
+    Destinations(json_file, html_file).deliver(
+        render(report, width=width(), verbose=verbose),
+        json=lambda: json_report.render_monitor(report),
+        html=lambda: html_report.render_monitor(report),
+    )
     sys.exit(Status[report.verdict.upper()])
 
 
@@ -83,17 +88,3 @@ def _follow(watch: "LiveWatch") -> "MonitorReport":
 
     with on_signal(stop, *STOP_SIGNALS):
         return watch.follow(lambda: is_stopped)
-
-
-def _publish(report: "MonitorReport", to: "Destinations", verbose: bool) -> None:
-    from unearned._report import json_report
-    from unearned._report.monitor import render
-
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render_monitor(report)
-
-    to.deliver(
-        render(report, width=width(), verbose=verbose), json=lambda: json_report.render_monitor(report), html=html
-    )

@@ -9,11 +9,13 @@ from typing import Literal
 
 import click
 
-from unearned._cli.program import show
+from unearned._cli.program import show, width
 from unearned._core.errors import InputError
 from unearned._core.naming import homes_of
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.request import TargetRequest
+from unearned._report import html_report, json_report
+from unearned._report.reproduce import TargetReport, with_reproduce
 from unearned._report.runs import Run
 from unearned._store.atomic import is_stream, replace_file, why_unwritable
 
@@ -38,6 +40,26 @@ class Destinations:
     def check(self, requests: Iterable[TargetRequest], other_inputs: Iterable[Path] = ()) -> None:
         inputs = [*other_inputs, *(file for request in requests for file in _files_read_by(request))]
         check_files({f"--{option}": name for option, name in asdict(self).items()}, inputs)
+
+    def publish(
+        self,
+        report: TargetReport,
+        request: TargetRequest,
+        render: Callable[..., str],
+        verbose: bool,
+        run_of: Callable[[TargetReport], Run] | None = None,
+        ship: str = "",
+    ) -> None:
+        """Delivers one target's report. Only the terminal's copy, which `render` makes, names the saved file."""
+        stored = with_reproduce(report, request)
+        shown = with_reproduce(report, request, self.saved_as) if self.saved_as else stored
+        self.deliver(
+            render(shown, width=width(), verbose=verbose, saved=bool(self.saved_as)),
+            json=lambda: json_report.render(stored),
+            html=lambda: html_report.render(stored),
+            runs=[run_of(stored)] if run_of else [],
+            ship=ship,
+        )
 
     def deliver(
         self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = (), ship: str = ""

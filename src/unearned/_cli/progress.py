@@ -4,10 +4,11 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._report.text import printable
 from unearned._report.wording import count
 
@@ -15,6 +16,7 @@ QUIET_SECONDS = 0.7
 """A run shorter than this shows nothing."""
 LOG_SECONDS = 10.0
 _BAR_WIDTH = 24
+_State = TypeVar("_State")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,50 +27,39 @@ class Tally:
     failed: int
 
 
-@contextmanager
-def progress_display(first_stage: str = "starting") -> Iterator[Callable[[Progress], None]]:
-    latest = Progress(first_stage, 0)
-    started = time.monotonic()
-
-    def update(progress: Progress) -> None:
-        nonlocal latest
-        latest = progress
-
-    def line() -> str:
+def progress_display(first_stage: str = "starting") -> AbstractContextManager[OnProgress]:
+    def describe(latest: Progress, seconds: float) -> str:
         calls = f"{count(latest.calls, 'call')}, " if latest.calls else ""
-        return f"{printable(latest.stage)}: {calls}{time.monotonic() - started:.0f} s"
+        return f"{printable(latest.stage)}: {calls}{seconds:.0f} s"
 
-    with _painting(line):
-        yield update
+    return _display(Progress(first_stage, 0), describe)
 
 
-@contextmanager
-def tally_display(total: int) -> Iterator[Callable[[Tally], None]]:
-    latest = Tally(0, 0)
-    started = time.monotonic()
-
-    def update(tally: Tally) -> None:
-        nonlocal latest
-        latest = tally
-
-    def line() -> str:
+def tally_display(total: int) -> AbstractContextManager[Callable[[Tally], None]]:
+    def describe(latest: Tally, seconds: float) -> str:
         filled = "#" * (_BAR_WIDTH * latest.done // total)
         bar = f"[{filled:.<{_BAR_WIDTH}}] " if sys.stderr.isatty() else ""
-        seconds = time.monotonic() - started
         return f"{bar}{latest.done} of {count(total, 'target')}, {latest.failed} failed, {seconds:.0f} s"
 
-    with _painting(line):
-        yield update
+    return _display(Tally(0, 0), describe)
 
 
 @contextmanager
-def _painting(line: Callable[[], str]) -> Iterator[None]:
+def _display(latest: _State, describe: Callable[[_State, float], str]) -> Iterator[Callable[[_State], None]]:
     """Draws from a thread of its own, so that the clock moves while a grader loads or hangs."""
-    done = threading.Event()
+    started, done = time.monotonic(), threading.Event()
+
+    def update(state: _State) -> None:
+        nonlocal latest
+        latest = state
+
+    def line() -> str:
+        return describe(latest, time.monotonic() - started)
+
     painter = threading.Thread(target=_live if sys.stderr.isatty() else _log, args=(line, done), daemon=True)
     painter.start()
     try:
-        yield
+        yield update
     finally:
         done.set()
         painter.join()

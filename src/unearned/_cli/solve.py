@@ -72,6 +72,7 @@ def solve(
     from unearned._cli.progress import progress_display
     from unearned._jobs.solve.context import check_files, open_context
     from unearned._models.model import Model
+    from unearned._report import html_report
     from unearned._report import solve as display
     from unearned._runtime.named import check_defined
 
@@ -123,7 +124,8 @@ def solve(
             return repl.work()
 
         summary = _ended(session, work)
-        to.deliver(f"\n{display.summary(summary, width())}", json=str, html=lambda: _page(summary))
+        text = f"\n{display.summary(summary, width())}"
+        to.deliver(text, json=str, html=lambda: html_report.render_solve(summary))
         if summary.ending == "finished":
             show()
             _suggest(context, request)
@@ -165,12 +167,6 @@ def _ended(session: "SolveSession", work: "Callable[[], tuple[Ending, str]]") ->
         session.end("failed", "an error stopped it")
         raise
     return session.end(ending, why)
-
-
-def _page(summary: "SolveSummary") -> str:
-    from unearned._report import html_report
-
-    return html_report.render_solve(summary)
 
 
 def _printer(session: "SolveSession") -> "Callable[[AttackEvent], None]":

@@ -20,7 +20,7 @@ from unearned._jobs.sweep.checkpoints import Checkpoints
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
 from unearned._jobs.sweep.targets import identity, requests_for
-from unearned._report import json_report, runs, summary
+from unearned._report import html_report, json_report, runs, summary
 from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
 from unearned._report.text import printable
 from unearned._report.wording import count
@@ -98,15 +98,15 @@ def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.De
             )
         )
 
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render_sweep(stored)
-
     stored, shown = reproducible(SAVED_REPORT), reproducible(to.saved_as or SAVED_REPORT)
     command = audit_command(by_target[sweep.results[0].target])
     text = summary.render(shown, command, width=width(), verbose=verbose, saved=bool(to.saved_as))
-    to.deliver(text, json=lambda: json_report.render_sweep(stored), html=html, runs=runs.of_sweep(stored))
+    to.deliver(
+        text,
+        json=lambda: json_report.render_sweep(stored),
+        html=lambda: html_report.render_sweep(stored),
+        runs=runs.of_sweep(stored),
+    )
     return sweep.verdict
 
 

@@ -3,18 +3,16 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-import jinja2
-from markupsafe import Markup
-
 from unearned._core.check_report import CheckReport
 from unearned._core.earned import earned_in
 from unearned._core.gate_report import GateReport
 from unearned._core.report import AuditReport
 from unearned._jobs.sweep.result import SweepReport
-from unearned._report import chart, check, gate_wording, rescoring, wording
 from unearned._report.text import literal, printable
 
 if TYPE_CHECKING:
+    import jinja2
+
     from unearned._jobs.calibrate.report import CalibrationReport
     from unearned._jobs.monitor.result import MonitorReport
     from unearned._jobs.solve.session import SolveSummary
@@ -61,7 +59,11 @@ def _context(report: AuditReport | GateReport | CheckReport) -> dict[str, object
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2  # It is slow to import, and most runs ask for no page.
+
+    from unearned._report import chart, check, gate_wording, rescoring, wording
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("unearned._report"),
         autoescape=True,
@@ -77,4 +79,4 @@ def _templates() -> jinja2.Environment:
 
 def _visible(value: object) -> object:
     """Autoescape stops markup. This stops the characters that hide or reorder text."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value

@@ -20,14 +20,14 @@ from unearned._runtime.worker.parameters import Role, shape_of
 SAVED_REPORT = "report.json"
 """Stands for the JSON report's own path, which would make two reports of one seed differ."""
 
-_Report = TypeVar("_Report", AuditReport, GateReport, CheckReport)
+TargetReport = TypeVar("TargetReport", AuditReport, GateReport, CheckReport)
 
 _LONGEST_REPLY = 300
 _NOT_AN_ARGUMENT = re.compile("[\0\ud800-\udfff]")
 _SHELL_ESCAPES = {ord("\n"): r"\n", ord("\t"): r"\t", ord("\r"): r"\r", ord("\\"): r"\\", ord("'"): r"\'"}
 
 
-def with_reproduce(report: _Report, request: TargetRequest, saved_as: str = SAVED_REPORT) -> _Report:
+def with_reproduce(report: TargetReport, request: TargetRequest, saved_as: str = SAVED_REPORT) -> TargetReport:
     nameable = isinstance(request.target, str) and isinstance(request.tasks, str | os.PathLike | None)
 
     def line(number: int, finding: Finding) -> str:
