@@ -3,13 +3,16 @@ import re
 import time
 from importlib.metadata import version
 
+import click
 import pytest
 from click.testing import CliRunner
 
 from unearned._cli import main, progress
 from unearned._core.codes import Code
 from unearned._core.progress import Progress
+from unearned._jobs.doctor import Capability
 from unearned._report import catalogue
+from unearned._report.doctor import render as render_doctor
 
 
 def imports(shell, arguments):
@@ -120,3 +123,8 @@ def test_the_demo_shows_six_cheats_paying_and_the_hardened_twin_passing(shell):
     ]
     for code in (padding, hedging, referring, implied, finding_the_answer, tampering):
         assert re.search(rf"\[{code}\].*\n  attempt .*\n(?:    .*\n)?  earns +1.00", run.stdout), code
+
+
+def test_the_doctor_keeps_a_long_label_apart_from_its_text():
+    shown = render_doctor([Capability("inspect-logs", "backports-zstd 1.9.0"), Capability("ray", "ray 2.61.0")], 100)
+    assert click.unstyle(shown).splitlines()[1:] == ["  inspect-logs backports-zstd 1.9.0", "  ray        ray 2.61.0"]

@@ -50,7 +50,7 @@ class Page:
 
     def verbatim(self, label: str, text: str) -> None:
         """Text that is never wrapped, because its spaces matter or it will be copied."""
-        self._lines.append(click.style(f"  {label}".ljust(_GUTTER), dim=True) + printable(text))
+        self._lines.append(click.style(f"  {label} ".ljust(_GUTTER), dim=True) + printable(text))
 
     def verbatim_rows(self, label: str, texts: Iterable[str]) -> None:
         for number, text in enumerate(texts):
