@@ -11,7 +11,7 @@ from unearned._core.advantage import Estimator
 from unearned._core.errors import InputError
 from unearned._jobs.baseline import apply_baseline
 from unearned._jobs.gate import GateRequest, run_gate
-from unearned._jobs.gate.request import DEFAULT_GROUP_SIZE, DEFAULT_MARGIN
+from unearned._jobs.gate.plan import DEFAULT_GROUP_SIZE, DEFAULT_MARGIN
 from unearned._jobs.request import TargetRequest
 from unearned._report.reproduce import with_reproduce
 from unearned._store.baseline import load_baseline
@@ -57,26 +57,9 @@ def gate(
     Raises:
         InputError: The grader, the tasks, a fixture, an order or an option cannot be used.
     """
-    request = build_gate_request(
-        grade,
-        tasks=tasks,
-        fixtures=fixtures,
-        order=order,
-        task_orders=task_orders,
-        margin=margin,
-        require=require,
-        group_size=group_size,
-        estimator=estimator,
-        seed=seed,
-        jobs=jobs,
-        python=python,
-        timeout=timeout,
-        memory_mb=memory_mb,
-        id_column=id_column,
-        prompt_column=prompt_column,
-        reference_column=reference_column,
-        sample=sample,
-    )
+    options = dict(locals())  # The parameters, which the request takes by the same names.
+    del options["grade"], options["baseline"]
+    request = build_gate_request(grade, **options)
     accepted = None if baseline is None else load_baseline(baseline)
     return Report(with_reproduce(apply_baseline(run_gate(request), accepted), request))
 

@@ -71,9 +71,9 @@ def calibrate(
     from unearned._cli.progress import progress_display
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.calibrate.from_log import calibrate_log
+    from unearned._jobs.calibrate.report import has_rows, task_lines
     from unearned._jobs.calibrate.sampling import calibrate_models
-    from unearned._jobs.calibrate.shipping import has_rows, task_lines
-    from unearned._report import calibration, gate_wording, json_report
+    from unearned._report import calibration, gate_wording, html_report, json_report
     from unearned._store.config import source_of
 
     if (rollouts is None) == (not models):
@@ -95,11 +95,6 @@ def calibrate(
     if ships_rows and not (request and has_rows(request)):
         raise InputError("there are no rows to write", "give a TARGET and --tasks, or a .txt file for ids", "--ship")
 
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render_calibration(report)
-
     # A model that is a function runs in this process, and what it prints must not get into `--json -`.
     with progress_display("loading") as on_progress, redirect_stdout(sys.stderr):
         if log:
@@ -111,7 +106,7 @@ def calibrate(
     to.deliver(
         calibration.render(report, width=width(), verbose=verbose),
         json=lambda: json_report.render(report),
-        html=html,
+        html=lambda: html_report.render_calibration(report),
         ship=task_lines(request, ids) if request and ships_rows else gate_wording.id_lines(ids),
     )
     sys.exit(Status[report.verdict.upper()])
@@ -120,8 +115,7 @@ def calibrate(
 def settings_from(options: dict[str, Any]) -> "CalibrationSettings":
     """The settings, whose keys are taken out of `options`."""
     from unearned._core.fixture import DEFAULT_ATTEMPTS
-    from unearned._jobs.calibrate.band import Band
-    from unearned._jobs.calibrate.request import CalibrationSettings
+    from unearned._jobs.calibrate.request import Band, CalibrationSettings
 
     band, pass_at = Band(*options.pop("band", None) or ()), options.pop("pass_at", None)
     if not 0 <= band.low < band.high <= 1:

@@ -10,9 +10,8 @@ from typing import Literal
 from unearned._api.request import build_request
 from unearned._cli import outputs
 from unearned._cli.configured import Configured
-from unearned._cli.program import show, width
+from unearned._cli.program import STOP_SIGNALS, on_signal, show, width
 from unearned._cli.progress import Tally, tally_display
-from unearned._cli.signals import STOP_SIGNALS, on_signal
 from unearned._core.errors import InputError
 from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
@@ -21,7 +20,7 @@ from unearned._jobs.sweep.checkpoints import Checkpoints
 from unearned._jobs.sweep.result import SweepReport, TargetResult
 from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
 from unearned._jobs.sweep.targets import identity, requests_for
-from unearned._report import json_report, runs, summary
+from unearned._report import html_report, json_report, runs, summary
 from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
 from unearned._report.text import printable
 from unearned._report.wording import count
@@ -99,15 +98,15 @@ def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.De
             )
         )
 
-    def html() -> str:
-        from unearned._report import html_report
-
-        return html_report.render_sweep(stored)
-
     stored, shown = reproducible(SAVED_REPORT), reproducible(to.saved_as or SAVED_REPORT)
     command = audit_command(by_target[sweep.results[0].target])
     text = summary.render(shown, command, width=width(), verbose=verbose, saved=bool(to.saved_as))
-    to.deliver(text, json=lambda: json_report.render_sweep(stored), html=html, runs=runs.of_sweep(stored))
+    to.deliver(
+        text,
+        json=lambda: json_report.render_sweep(stored),
+        html=lambda: html_report.render_sweep(stored),
+        runs=runs.of_sweep(stored),
+    )
     return sweep.verdict
 
 

@@ -7,8 +7,7 @@ from unearned._core.errors import InputError
 from unearned._core.naming import FRAMEWORKS, framework_of, is_folder
 from unearned._core.target import Limits, Target
 from unearned._runtime.named import anchored
-from unearned._targets.function import FunctionTarget
-from unearned._targets.hosted import DEFAULT_LIMITS, HostedTarget
+from unearned._targets.hosted import DEFAULT_LIMITS, FunctionTarget, HostedTarget
 
 ENVIRONMENTS = "unearned.environments"
 """The entry-point group in which `builtin:NAME` is looked up."""
@@ -53,7 +52,7 @@ def _hosted(spec: str | Callable[..., object], python: str | None, jobs: int, li
     if isinstance(spec, str):
         prefix, colon, name = spec.partition(":")
         if colon and prefix == "reasoning-gym":
-            from unearned._frameworks.reasoning_gym import ReasoningGymTarget
+            from unearned._frameworks.reasoning_gym.target import ReasoningGymTarget
 
             return ReasoningGymTarget(name, python=python, jobs=jobs, limits=limits)
         if colon and prefix == "builtin":

@@ -1,17 +1,23 @@
 """A calibration from attempts that exist. It keeps counts, and no episode."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.scale import FULL_MARKS
 from unearned._frameworks.rollouts import Log, may_hold
 from unearned._jobs.audit import AuditRequest
-from unearned._jobs.calibrate.history import AttemptHistory, CurrentConditions, history_of
 from unearned._jobs.calibrate.report import CalibrationReport, report_of
 from unearned._jobs.calibrate.request import CalibrationSettings
-from unearned._jobs.calibrate.tally import AttemptTally, Pair, PassThreshold
+from unearned._jobs.calibrate.tally import (
+    AttemptHistory,
+    AttemptTally,
+    CurrentConditions,
+    Pair,
+    PassThreshold,
+    history_of,
+)
 from unearned._jobs.solve.reference_scores import reference_scores
 from unearned._store.attempts import ATTEMPTS, Recorded, read_attempts
 from unearned._store.episodes import EPISODES
@@ -21,10 +27,7 @@ _STAND_INS = 8
 
 
 def calibrate_log(
-    log: Log,
-    request: AuditRequest | None,
-    settings: CalibrationSettings,
-    on_progress: Callable[[Progress], None] = lambda _: None,
+    log: Log, request: AuditRequest | None, settings: CalibrationSettings, on_progress: OnProgress = lambda _: None
 ) -> CalibrationReport:
     name = str(request.target if request else log.path)
     if log.format is EPISODES and all(may_hold(file, ATTEMPTS) for file in log.files()):

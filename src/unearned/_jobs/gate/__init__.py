@@ -1,6 +1,6 @@
 """The gate: grade every task's fixtures, and hold their scores against a declared order."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from unearned._core.action import as_lines
@@ -10,16 +10,15 @@ from unearned._core.fixture import Fixture
 from unearned._core.gate_report import GateReport, TaskResult
 from unearned._core.order import EXPERT
 from unearned._core.outline import Undecided
-from unearned._core.progress import Progress
+from unearned._core.progress import OnProgress, Progress
 from unearned._core.target import CallMode, Target
 from unearned._core.task import Task
 from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.gate.findings import findings, some_of
 from unearned._jobs.gate.incentives import incentive_findings, incentives, measure_constants, unscored_constants
 from unearned._jobs.gate.measure import FixtureRunner, GradedFixture
-from unearned._jobs.gate.plan import Orders, TaskPlan, plan, rules_in_row
+from unearned._jobs.gate.plan import GateRequest, Orders, TaskPlan, plan, rules_in_row
 from unearned._jobs.gate.ranking import NOTHING_TO_COMPARE, TaskRanking, rank
-from unearned._jobs.gate.request import GateRequest
 from unearned._jobs.rubrics import lint_of, undecided_in
 from unearned._reward.lint import TASKS_FOR_CRITERIA
 
@@ -67,7 +66,7 @@ def _written_out(fixture: Fixture, target: Target) -> Fixture:
 
 
 def run_gate(
-    request: GateRequest, on_progress: Callable[[Progress], None] | None = None, only: Container[str] | None = None
+    request: GateRequest, on_progress: OnProgress | None = None, only: Container[str] | None = None
 ) -> GateReport:
     """`only` holds the ids of the tasks to judge, where that is not all of them."""
     orders, fixtures = Orders(request), request.read_fixtures()
