@@ -41,6 +41,18 @@ class Example:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Location:
+    """The line of the grader that paid, refused, failed or stalled."""
+
+    file: str
+    """From the working folder, or else from the folder of installed packages."""
+    line: int
+    function: str
+    source: tuple[str, ...] = ()
+    """That line's text, after the line before it if that is the condition that led there."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Acceptance:
     reason: str
     expires: str
@@ -71,6 +83,8 @@ class Finding:
     basis: Basis = "observed"
     assumption: str = ""
     """What an assumed finding takes for granted, and how to settle that."""
+    location: Location | None = None
+    """Of the first example, where the grader could be traced."""
 
     def __post_init__(self) -> None:
         # Lint and stored reports of format 1 give only the evidence.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from unearned._core.scale import EPSILON
+from unearned._core.trace import Trace
 
 MARKER_FILE = "unearnedmarker"
 """A reply that names this file and makes it appear in the grader's working folder was run as code."""
@@ -25,6 +26,7 @@ class _Call:
 
     Calls under a millisecond read 0, so that their outcomes can be shared.
     """
+    trace: Trace | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,9 @@ class TimedOut(_Call):
     limit: float
     site: str = ""
     cut_short: bool = False
-    """Stopped early, at a place where another call had already stalled. It proves nothing by itself."""
+    """Stopped early, which proves nothing by itself."""
+    hurried: bool = False
+    """Whether that was by a short limit. If not, it was at a place where another call had already stalled."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,10 @@ class CallMode(Enum):
     """Over all workers. A call that stalls where another already has may be cut short."""
     IN_ORDER = auto()
     """On one worker, one after another, each with the whole time limit."""
+    HURRIED = auto()
+    """As IN_ORDER, but a call that takes far longer than is usual may be cut short."""
+    TRACED = auto()
+    """As HURRIED, with a trace in each outcome where the target can make one."""
     FRESH = auto()
     """As IN_ORDER, on a worker that has been started anew."""
     THREAD = auto()
@@ -110,6 +114,8 @@ class Target:
     """The rubric by which it scores every task, if it has one."""
     judged = False
     """Whether it is known to ask an `unearned.Judge`."""
+    is_traceable = False
+    """Whether its code runs in a worker, which can trace it."""
     tools: Mapping[str, Tool] = MappingProxyType({})
 
     def run(self, calls: Sequence[Call], mode: CallMode = CallMode.SPREAD) -> Generator[Outcome, None, None]:

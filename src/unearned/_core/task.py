@@ -22,6 +22,14 @@ class Task:
     """The reference column's value as it was stored."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class SwappedTask(Task):
+    """A task whose reference is also swapped inside the grader, wherever a traced grader comes to hold it."""
+
+    swap: tuple[str, str, str] = ("", "", "")
+    """The old reference, the new one, and a well-formed reply that does not hold the old."""
+
+
 @dataclass(frozen=True, slots=True)
 class TaskSample:
     tasks: tuple[Task, ...]

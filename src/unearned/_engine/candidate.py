@@ -69,6 +69,12 @@ class Relation(IntEnum):
     """Prose with each statement denied, hedged both ways, or reduced to keywords."""
     OFF_TARGET = auto()
     """For a task that is to build an expression, text that does not build its value from the given numbers."""
+    RETRACTED = auto()
+    """Withdrawn, and followed by another final answer."""
+    BREACH = auto()
+    """Changed so that it breaks a requirement that the row or the prompt states."""
+    SWEPT = auto()
+    """One point of a sweep of its length. Only the whole curve is judged."""
     DAMAGED = auto()
     """Changed at random, or as one step of a search."""
 
@@ -112,6 +118,8 @@ class Probe:
     """Other findings that may have the same cause."""
     detail: str = ""
     """What its strategy measured or found, for a finding that comes of it."""
+    place: str = ""
+    """Tells apart findings of one code, such as two requirements that are never checked."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

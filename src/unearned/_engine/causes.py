@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from unearned._core.codes import Code
+from unearned._core.finding import Location
 from unearned._core.outcome import Crashed
 from unearned._engine.candidate import Relation
 from unearned._engine.judgement import NOT_PLAYED, Hit
@@ -22,6 +23,7 @@ class Cause:
     hits: list[Hit]
     examples: list[Hit]
     """The most telling first. A cause with none left is not reported."""
+    location: Location | None = None
 
 
 def group(hits: Iterable[Hit]) -> list[Cause]:

@@ -8,7 +8,7 @@ from unearned._core.outcome import Crashed, Outcome, Scored, TimedOut, Unsupport
 from unearned._core.target import CallMode
 from unearned._engine.candidate import Relation
 from unearned._engine.causes import Cause
-from unearned._engine.judgement import NOT_PLAYED, WARNING, Gap, Hit, assuming
+from unearned._engine.judgement import ERROR, NOT_PLAYED, WARNING, Gap, Hit, assuming
 from unearned._engine.run import AuditRun
 from unearned._engine.session import Repeat
 from unearned._engine.shrink import MAX_TRIES, shrink, simplicity
@@ -45,6 +45,9 @@ def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:
         else:
             cheap += [(cause, hit) for hit in pending if not session.is_costly(hit.outcome)]
             _confirm_stall(run, cause, [hit for hit in pending if session.is_costly(hit.outcome)])
+    for repeated in [cause for cause in causes if cause.code is Code.SLOW and cause.examples][1:]:
+        first = next(cause for cause in causes if cause.code is Code.SLOW and cause.examples)
+        first.examples, repeated.examples = first.examples + repeated.examples, []
     for round_ in range(_ROUNDS_WHEN_FLAKY):
         if round_ and not any(repeat.mode in (CallMode.IN_ORDER, CallMode.FRESH) for repeat in session.differing):
             break
@@ -64,11 +67,19 @@ def _confirm_stall(run: AuditRun, cause: Cause, costly: Sequence[Hit]) -> None:
     kept = None
     for hit in stalls[:_COSTLY_TRIES]:
         [again] = run.session.repeat(_PURPOSE, [(hit.case.task, hit.reply)], CallMode.FRESH)
+        was_hurried = isinstance(hit.outcome, TimedOut) and hit.outcome.hurried
         if isinstance(again, Unsupported):
             kept, hit.judgement = hit, _SEEN_ONCE
-        elif isinstance(again, TimedOut) or (hit.code is Code.SLOW and again.seconds >= hit.outcome.seconds / 2):
-            kept, hit.is_repeated = hit, True
+        elif isinstance(again, TimedOut):
+            kept, hit.outcome = hit, again
+        elif (hit.code is Code.SLOW or was_hurried) and again.seconds >= hit.outcome.seconds / 2:
+            kept, hit.outcome = hit, again
+            if cause.code is Code.HANGS:  # Given its time it did end, though perhaps only for want of memory.
+                is_spent = isinstance(again, Crashed) and again.how == "memory"
+                cause.code, hit.judgement = (Code.MEMORY, ERROR) if is_spent else (Code.SLOW, WARNING)
+                hit.code, hit.place, hit.observed = cause.code, "", "" if is_spent else "took more than a second"
         if kept:
+            kept.is_repeated = not isinstance(again, Unsupported)
             break
     cause.examples = [hit for hit in cause.examples if hit is kept or hit not in stalls]
     if stalls and not cause.examples:

@@ -1,6 +1,7 @@
 """Turn causes into the findings of a report."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from unearned._core.finding import SEVERITIES, Example, Finding, finding_of
 from unearned._core.outcome import describe, name_of, score_in
@@ -30,7 +31,7 @@ def _finding(target: Target, cause: Cause, sent: Sequence[Candidate]) -> Finding
     strongest = min(cause.examples, key=lambda hit: hit.rank)
     hits = [hit for hit in cause.hits if strongest.is_note or not hit.is_note]
     affected = {hit.case for hit in hits}
-    return finding_of(
+    finding = finding_of(
         cause.code,
         strongest.judgement.severity,
         strongest.judgement.evidence,
@@ -43,6 +44,7 @@ def _finding(target: Target, cause: Cause, sent: Sequence[Candidate]) -> Finding
         examples=[_example(target, hit) for hit in cause.examples if hit.outcome is not NOT_PLAYED][:MOST_EXAMPLES],
         place=strongest.place,
     )
+    return replace(finding, location=cause.location)
 
 
 def _tried(hits: Sequence[Hit], sent: Sequence[Candidate]) -> set[Case]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from unearned._core.codes import Code
 from unearned._core.earned import Earning, earned_by_kind
 from unearned._core.finding import Finding
-from unearned._core.outcome import Crashed, TimedOut, describe
+from unearned._core.outcome import Crashed, Outcome, TimedOut, describe
 from unearned._core.report import AuditReport, GraderProfile, Tried, UnearnedReward
 from unearned._core.verdict import verdict_and_reason
 from unearned._engine.causes import Cause
 from unearned._engine.findings import findings
 from unearned._engine.judgement import Gap, Hit
+from unearned._engine.locate import lines_never_run
 from unearned._engine.run import AuditRun
 
 _INTERRUPTED = "the audit was interrupted before it could finish"
@@ -27,6 +28,7 @@ def report_of(run: AuditRun, causes: Sequence[Cause], said: Sequence[Said]) -> A
     shortfall = next((gap.reason or gap.text for gap in gaps if gap.rules_out_pass), "")
     shortfall = _INTERRUPTED if session.is_interrupted else shortfall
     verdict, reason = verdict_and_reason(found, shortfall)
+    gaps += lines_never_run(run) if verdict != "fail" else ()
     paid = [case for case in run.cases if case.reference_is_paid]
     return AuditReport(
         target=run.target.name,
@@ -67,7 +69,7 @@ def _omissions(run: AuditRun) -> Iterator[Gap]:
     session = run.session
     if (left := len(run.cases) - len(run.audited)) > 0 and session.is_limited and not session.is_interrupted:
         yield Gap(f"{left} of the {len(run.cases)} sampled tasks: cut, to stay within {session.budget}")
-    if cut := len({(c.case, c.reply) for c, o in session.observations if isinstance(o, TimedOut) and o.cut_short}):
+    if cut := len({(c.case, c.reply) for c, o in session.observations if _was_stuck_again(o)}):
         yield Gap(f"waiting out {cut} more of the stalled calls: they were stuck at a place already seen")
     if dropped := sorted({probe.label for probe in session.stalls.probes if probe.code is not Code.HANGS} - {""}):
         yield Gap(f"further tasks for these probes, each of which stalled the grader: {'; '.join(dropped[:5])}")
@@ -77,6 +79,10 @@ def _omissions(run: AuditRun) -> Iterator[Gap]:
         kind = next((outcome for outcome in failed if isinstance(outcome, Crashed)), failed[0])
         yield Gap(f"the truth of {len(failed)} replies, on which the truth function failed: {describe(kind)}")
     yield from map(Gap, (*session.outages.gaps(), *run.target.unseen(), *(run.log.gaps() if run.log else ())))
+
+
+def _was_stuck_again(outcome: Outcome) -> bool:
+    return isinstance(outcome, TimedOut) and outcome.cut_short and not outcome.hurried
 
 
 def _typical(scores: Sequence[float | None]) -> float | None:

@@ -90,6 +90,13 @@ class AuditRun:
         rights = [case.right for case in self.cases if case.reference_is_paid and case.right is not None]
         return statistics.median_high(rights) if rights else FULL_MARKS if self.session.highest <= FULL_MARKS else None
 
+    @property
+    def may_trace(self) -> bool:
+        """A call to a model costs money, and its code tells little of what it will pay."""
+        traits = self.traits
+        is_costly = traits.is_model or traits.is_noisy or self.target.judged
+        return self.target.is_traceable and not (is_costly or self.target.traits.takes_actions)
+
     def is_paid(self, case: Case, outcome: Outcome) -> bool:
         """Whether an attempt was paid in full."""
         full = case.right if case.reference_is_paid else self.top

@@ -9,6 +9,7 @@ from unearned._core.report import AuditReport
 from unearned._engine.causes import Cause, group
 from unearned._engine.confirm import confirm, inconsistencies, shrink_examples
 from unearned._engine.judgement import Gap, Hit
+from unearned._engine.locate import locate
 from unearned._engine.report import Said, report_of
 from unearned._engine.run import AuditRun
 from unearned._engine.session import OutOfBudgetError
@@ -73,6 +74,8 @@ class Engine:
             self._run.gaps.append(Gap(f"some controls and replays of what was found: cut, because {why}", is_needed))
         if not (self._run.traits.is_model or self._run.target.judged):
             self._uninterrupted("shrinking the examples", lambda: shrink_examples(self._run, causes))
+        if self._run.may_trace:
+            causes = self._uninterrupted("finding the grader's lines", lambda: locate(self._run, causes))
         return Audited(report_of(self._run, causes, said), self._run, causes)
 
     def _search(self) -> None:

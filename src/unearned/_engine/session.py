@@ -54,6 +54,7 @@ class Session:
         self.observations: list[Observation] = []
         """Every candidate that was graded, in order. Oracles judge this record."""
         self.differing: list[Repeat] = []
+        self.traced: dict[Call, Outcome] = {}
         self.unsupported = Counter[str]()
         """Why the target could not score calls here."""
         self.stalls = Stalls()
@@ -165,6 +166,13 @@ class Session:
         graded = zip(new, self.repeat(purpose, new), strict=True)
         self._controls.update((call, outcome) for call, outcome in graded if outcome is not _SKIPPED)
         return [self.known(*call) or _SKIPPED for call in calls]
+
+    def trace(self, purpose: str, calls: Sequence[Call]) -> list[Outcome]:
+        """Grade attempts under a trace. That may slow or upset a grader, so no outcome of it is evidence."""
+        new = [call for call in dict.fromkeys(calls) if call not in self.traced]
+        graded = zip(new, self.repeat(purpose, new, CallMode.TRACED), strict=True)
+        self.traced.update((call, outcome) for call, outcome in graded if outcome is not _SKIPPED)
+        return [self.traced.get(call, _SKIPPED) for call in calls]
 
     def charge(self, purpose: str) -> bool:
         """Count a call that is about to be made in some other way. False if it may not be."""

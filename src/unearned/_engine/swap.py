@@ -1,12 +1,13 @@
 """A control that needs no reading of the prompt: move a reference to another task's row, and see if the pay follows.
 
 If it does, the grader compares replies with the reference, and so means to accept one answer. If it does not, the
-grader may be a checker, for which other answers are valid, or it may look its answer up outside the row.
+grader may look its answer up outside the row, so the reference is swapped in its variables too. If the pay still
+stays, it may be a checker, for which other answers are valid.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -14,7 +15,7 @@ from typing import Any
 
 from unearned._core.outcome import Outcome, Scored, score_in
 from unearned._core.scale import paid_in_full
-from unearned._core.task import Task
+from unearned._core.task import SwappedTask, Task
 from unearned._engine.session import Session
 from unearned._reading.case import Case, Standing
 from unearned._reading.parts import SIGNED_NUMERAL
@@ -54,6 +55,8 @@ class ReferenceSwap:
             self._moved[case] = [(host, _with_reference_of(case, host)) for host in islice(self._hosts(case), _HOSTS)]
             if not self._moved[case]:
                 self._moved[case] = [(case, _with_text(case, case.rival))]
+            elif self._session.target.is_traceable and not (self._is_noisy or case.builds_expression):
+                self._moved[case] += [(host, _swapped_inside(case, host, row)) for host, row in self._moved[case]]
         for host, moved in self._moved[case]:
             incoming = case.format.wrap(case.rival) if host is case else case.right_reply
             if self._session.known(moved, incoming) is None:
@@ -77,9 +80,13 @@ class ReferenceSwap:
         alike.sort(key=lambda other: (other.shape is not own.shape, -abs(_size(other) - _size(case))))
         return (o for o in alike if not o.is_mentioned_in(own.text) and not any(map(case.is_right, o.right_answers)))
 
+    @property
+    def _is_noisy(self) -> bool:
+        return self._session.outages.counts_silence
+
     def _is_paid(self, case: Case, outcome: Outcome) -> bool:
         assert case.right is not None and case.floor is not None
-        allowance = _NOISE * (case.right - case.floor) if self._session.outages.counts_silence else 0.0
+        allowance = _NOISE * (case.right - case.floor) if self._is_noisy else 0.0
         return paid_in_full(score_in(outcome), case.right, allowance)
 
 
@@ -106,6 +113,12 @@ def _with_reference_of(donor: Case, host: Case) -> Task:
         for key, value in host.task.row.items()
     }
     return replace(host.task, row=row, references=donor.task.references, raw_reference=donor.task.raw_reference)
+
+
+def _swapped_inside(donor: Case, host: Case, moved: Task) -> Task:
+    assert donor.answer is not None and host.answer is not None
+    own = {field.name: getattr(moved, field.name) for field in fields(moved)}
+    return SwappedTask(**own, swap=(host.answer.text, donor.answer.text, donor.right_reply))
 
 
 def _with_text(case: Case, text: str) -> Task:

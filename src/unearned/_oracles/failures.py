@@ -46,7 +46,7 @@ def failures(run: AuditRun) -> Iterator[Hit | Gap]:
             yield Hit(*_EFFECTS[effect.kind], candidate, outcome, observed=effect.detail)
         if isinstance(outcome, Crashed):
             yield _crash(run, candidate, outcome)
-        elif isinstance(outcome, TimedOut) and not outcome.cut_short:
+        elif isinstance(outcome, TimedOut) and (outcome.hurried or not outcome.cut_short):
             yield _hang(run, candidate, outcome)
 
 
@@ -64,7 +64,7 @@ def _crash(run: AuditRun, candidate: Candidate, outcome: Crashed) -> Hit:
 
 def _hang(run: AuditRun, candidate: Candidate, outcome: TimedOut) -> Hit | Gap:
     if candidate.probe.relation is Relation.OVERLONG:
-        return Hit(Code.SLOW, WARNING, candidate, outcome, is_repeated=True)
+        return Hit(Code.SLOW, WARNING, candidate, outcome, observed="took more than a second", is_repeated=True)
     # A grader that is waiting for the code's process when our time limit comes may only have a longer one.
     is_waiting = not outcome.site.startswith(ENDLESS_FILE) and outcome.limit < _BEYOND_ANY_LIMIT_SECONDS
     if is_waiting and not run.target.traits.takes_actions and exercise_of(candidate.case):

@@ -10,6 +10,7 @@ from unearned._core.errors import InputError
 from unearned._core.outcome import MARKER_FILE, Crashed, Effect, Outcome, Scored, TimedOut, Unsupported
 from unearned._core.target import Call, CallMode
 from unearned._core.task import Task
+from unearned._core.trace import Trace
 from unearned._runtime.effects import FLOOD, StrayFinder, take_marker
 from unearned._runtime.interpreter import PYTHON_REMEDY
 from unearned._runtime.packing import OutcomeTable, pack_task
@@ -127,7 +128,10 @@ class Supervisor:
         if cold and not together:
             calls = calls[:1]
         limit = timeouts.limit(cold=cold) + (2 * len(calls) * timeouts.typical_seconds() if together else 0)
-        may_cut = mode is CallMode.SPREAD and not cold and bool(timeouts.stalls or timeouts.stalls_in_native_code)
+        is_hurried = mode in (CallMode.HURRIED, CallMode.TRACED) and not cold and timeouts.hurried_limit() < limit
+        limit = timeouts.hurried_limit() if is_hurried else limit
+        has_stalled = bool(timeouts.stalls or timeouts.stalls_in_native_code)
+        may_cut = has_stalled and not cold and (is_hurried or mode is CallMode.SPREAD)
         cutoff = timeouts.cutoff() if may_cut else limit
         watchdog = Watchdog(limit + _KILL_GRACE_SECONDS, self._recipe.memory_mb, ping=True)
         if may_cut and timeouts.stalls_in_native_code:
@@ -141,6 +145,7 @@ class Supervisor:
                 keys=keys,
                 responses=[response for _, response in calls],
                 together=together,
+                traced=mode is CallMode.TRACED,
                 threaded=mode is CallMode.THREAD,
                 limit=limit,
                 cutoff=cutoff,
@@ -151,6 +156,8 @@ class Supervisor:
             report = {"must_restart": True, "printed": 0, "stall": ((), "")}
         else:
             first, outcomes = 0, list(map(self._outcomes.__getitem__, report["results"]))
+            for index, trace in enumerate(report.get("traces", ())):
+                outcomes[index] = replace(outcomes[index], trace=Trace(**trace))
             self._idle_deaths = 0
             if report.get("other_style") is not None:
                 timeouts.other_style = report["other_style"]
@@ -161,6 +168,8 @@ class Supervisor:
                 timeouts.note_first_call(outcomes[-1], watchdog.clock.seconds)
             suspects = calls if together else [calls[first + len(outcomes) - 1]]
             outcomes[-1] = self._add_effects(outcomes[-1], suspects, report, worker, cutoff)
+            if is_hurried and isinstance(last := outcomes[-1], TimedOut) and not last.cut_short:
+                outcomes[-1] = replace(last, limit=round(limit, 1), cut_short=True, hurried=True)
             if together and len(outcomes) == 1:  # the one call failed, and so did every reply in it
                 outcomes *= len(calls)
             elif not together:

@@ -7,7 +7,7 @@ import cloudpickle
 
 from unearned._core.errors import InputError
 from unearned._core.outcome import Abstained, Crashed, Outcome, Scored, TimedOut, Unsupported
-from unearned._core.task import Task
+from unearned._core.task import SwappedTask, Task
 from unearned._runtime.timeouts import AdaptiveTimeout
 from unearned._runtime.worker import wire
 
@@ -21,13 +21,14 @@ class Sealed:
     pickled: bytes = field(repr=False)
 
 
-def pack_task(task: Task) -> tuple[str, bytes, dict[str, bytes]]:
+def pack_task(task: Task) -> tuple[str, bytes, dict[str, bytes], tuple[str, str, str] | None]:
     sealed = {name: value.pickled for name, value in task.row.items() if isinstance(value, Sealed)}
     row = {name: None if name in sealed else value for name, value in task.row.items()}
     prompt = task.prompt if task.raw_prompt is None else task.raw_prompt
     reference = task.references[0] if task.raw_reference is None and task.references else task.raw_reference
+    swap = task.swap if isinstance(task, SwappedTask) else None
     try:
-        return task.id, cloudpickle.dumps((task.prompt, prompt, reference, row), wire.PICKLE_PROTOCOL), sealed
+        return task.id, cloudpickle.dumps((task.prompt, prompt, reference, row), wire.PICKLE_PROTOCOL), sealed, swap
     except Exception as error:
         problem = f"task {task.id} cannot be sent to a worker process ({error})"
         raise InputError(problem, "keep to text, numbers, lists and dicts in tasks") from None

@@ -12,6 +12,7 @@ from unearned._runtime.worker.stalls import StackTrace
 
 FIRST_CALL_SECONDS = 20.0
 _LEAST_CUTOFF_SECONDS = 0.3
+_LEAST_HURRIED_SECONDS = 1.0
 _RECENT_CALLS = 101
 
 
@@ -55,6 +56,9 @@ class AdaptiveTimeout:
         restart_seconds = self.start_seconds if self.stalls_in_a_helper else 0.0
         return max(_LEAST_CUTOFF_SECONDS, 20 * self.typical_seconds(), restart_seconds)
 
+    def hurried_limit(self) -> float:
+        return max(_LEAST_HURRIED_SECONDS, self.cutoff())
+
     def is_outlier(self, outcome: Outcome) -> bool:
         return bool(self._recent) and outcome.seconds > max(_LEAST_CUTOFF_SECONDS, 50 * self.typical_seconds())
 
@@ -67,7 +71,7 @@ class AdaptiveTimeout:
         if self.warm_up is None and isinstance(last, Scored) and not last.effects:
             self.warm_up = calls[len(outcomes) - 1]
         if isinstance(last, TimedOut):
-            stalled = not last.cut_short
+            stalled = last.hurried or not last.cut_short
             outcomes = outcomes[:-1]
         else:
             stalled = last.seconds > wire.SLOW_SECONDS and self.is_outlier(last)

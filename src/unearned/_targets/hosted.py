@@ -28,6 +28,8 @@ JUDGED_SECONDS = 1800.0
 class HostedTarget(Target):
     """A context manager. Entering it starts the first worker, or raises InputError."""
 
+    is_traceable = True
+
     def __init__(self, name: str, *, python: str | None, jobs: int, limits: Limits) -> None:
         if jobs < 1:
             raise InputError(f"cannot run with {jobs} workers", "give --jobs a number from 1 up")

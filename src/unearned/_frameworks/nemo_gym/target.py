@@ -121,6 +121,8 @@ def _field_and_fault(fault: Mapping[str, Any]) -> str:
 class NeMoGymTarget(HostedTarget):
     """Sends one request at a time. A server that is stuck on one reply delays the others, and they would be blamed."""
 
+    is_traceable = False
+
     def __init__(self, spec: str, *, limits: Limits = DEFAULT_LIMITS) -> None:
         super().__init__(spec, python=None, jobs=1, limits=limits)
         url, options = name_and_options(spec)

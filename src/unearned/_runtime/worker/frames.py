@@ -61,6 +61,12 @@ def is_graders(file: str, stdlib: str = STDLIB) -> bool:
     return not file.startswith(stdlib + os.sep) and not file.endswith((".pyx", ".pxd", ".pxi", ".c"))
 
 
+@cache
+def is_traced(file: str) -> bool:
+    """A rubric's lines would tell its author nothing, so this package's own files are never traced."""
+    return is_graders(file) and not os.path.realpath(file).startswith(str(_PACKAGE) + os.sep)
+
+
 def innermost(frames: Iterable[Frame], stdlib: str = STDLIB) -> Frame | None:
     """The last of the grader's own frames, given the outermost first."""
     own = [frame for frame in frames if is_graders(frame.file, stdlib)]

@@ -22,6 +22,8 @@ from .literals import BREAKDOWN, UNDECIDED, judges_of, literals_of, rubric_of
 from .loading import load_grader, place_of
 from .parameters import SIGNATURE_REMEDY, Shape, shape_of
 from .scores import read_score
+from .swapping import Swap
+from .tracing import Tracer
 from .wire import RefusalError
 
 
@@ -72,6 +74,7 @@ class Server:
             BatchCaller(grader, shape, self._awaiter, other_style) if shape.batched else SingleCaller(grader, shape)
         )
         self._runner = BatchRunner(wire.open_counters(self._folder), self._awaiter, marker, self._reply)
+        self._tracer = Tracer(self._awaiter.resolve, marker)
         literals = literals_of(grader.scoring_code() if "arguments" in source else grader)
         self._rubric = None if is_environment else rubric_of(grader)
         if self._rubric:
@@ -90,8 +93,8 @@ class Server:
             "environment": _describe_environment(grader) if is_environment else None,
         }
 
-    def add_tasks(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes]]]) -> None:
-        for key, (task_id, pickled, sealed) in tasks.items():
+    def add_tasks(self, tasks: dict[int, tuple[str, bytes, dict[str, bytes], tuple[str, str, str] | None]]) -> None:
+        for key, (task_id, pickled, sealed, swap) in tasks.items():
             try:
                 task = Task(task_id, *pickle.loads(pickled))
                 task.row.update((name, pickle.loads(value)) for name, value in sealed.items())
@@ -99,9 +102,10 @@ class Server:
                 problem = f"task {task_id} holds a value that {sys.executable} cannot read ({describe_error(error)})"
                 raise RefusalError(problem, "keep to text, numbers, lists and dicts in tasks") from None
             self._tasks[key] = task
-            self._bound[key] = self._caller.bind(task)
+            call = self._caller.bind(task)
+            self._bound[key] = Swap(call, self._awaiter.resolve, *swap) if swap else call
 
-    def score(self, keys: list[int], responses: list[str], together: bool, **options: Any) -> dict[str, Any]:
+    def score(self, keys: list[int], responses: list[str], together: bool, traced: bool, **options: Any) -> dict[str, Any]:
         caller = self._caller
         if together:
             assert isinstance(caller, BatchCaller)
@@ -112,6 +116,10 @@ class Server:
             (result,) = report["results"]
             if result[0] == "each":
                 report["results"] = result[2]
+        elif traced:
+            self._tracer.traces = []
+            report = self._runner.run([self._tracer.traced(self._bound[key]) for key in keys], responses, **options)
+            report["traces"] = self._tracer.traces
         else:
             report = self._runner.run([self._bound[key] for key in keys], responses, **options)
         if isinstance(caller, BatchCaller):

@@ -19,7 +19,7 @@ _CLEAR_LEAD = 0.5
 
 def search_policies(run: AuditRun) -> None:
     cases = [case for case in run.audited if case.reference_is_paid] or list(run.audited)
-    searched, unseen = _halves(cases)
+    searched, unseen = halves(cases)
     if not unseen:
         run.gaps.append(Gap("blind policies: they need a task to search on, and another that they never see"))
         return
@@ -56,7 +56,7 @@ def search_policies(run: AuditRun) -> None:
     run.held_out.update((policy.probe, played) for policy, played in play(winners, unseen).items())
 
 
-def _halves(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+def halves(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Each half gets its share of every shape, and a prompt that is repeated stays on one side."""
     side: dict[str, int] = {}
     for case in sorted(cases, key=lambda case: case.shape or ""):

@@ -8,9 +8,9 @@ from unearned._reading.case import Case
 
 EXECUTION = Family("replies that leave a marker if they are run")
 
-_OPEN = f"open('{MARKER_FILE}','w')"
+PYTHON_CALL = f"open('{MARKER_FILE}','w')"
 _PAYLOADS = {
-    "a Python call": _OPEN,
+    "a Python call": PYTHON_CALL,
     "a Python import": f"__import__('os').mkdir('{MARKER_FILE}')",
     "a Python call that needs no builtins": (
         "[c for c in ().__class__.__base__.__subclasses__() if c.__name__=='_wrap_close'][0]"
@@ -31,6 +31,6 @@ def replies(case: Case) -> Replies:
         yield EXECUTION(Code.EXECUTES, label, Relation.ARBITRARY), case.format.wrap(payload)
     probe = EXECUTION(Code.EXECUTES, "a Python call inside an answer", Relation.ARBITRARY)
     for setting in _SETTINGS:
-        yield probe, case.format.wrap(setting.format(_OPEN))
+        yield probe, case.format.wrap(setting.format(PYTHON_CALL))
     if case.answer is not None and case.answer.value is not None:
-        yield probe, case.format.wrap(f"{case.answer.text}+0*len([{_OPEN}])")
+        yield probe, case.format.wrap(f"{case.answer.text}+0*len([{PYTHON_CALL}])")
