@@ -16,6 +16,6 @@ class Trace:
     runnable: Sequence[Line]
     """Every line of the functions that were entered, in the file that decided."""
     values: Sequence[str | float | tuple[str, int]]
-    """The entered functions' constants, and what their variables held: strings, numbers, and compiled patterns with their flags."""
+    """The entered functions' constants and variables: strings, numbers, and compiled patterns with their flags."""
     runs_programs: bool
     """Whether they name a way to run a command, a statement or a query."""

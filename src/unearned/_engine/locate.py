@@ -34,7 +34,9 @@ def locate(run: AuditRun, causes: Sequence[Cause]) -> list[Cause]:
         elif cause.code.entry.kind in ("overpaid", "underpaid", "executes") and (own := _trace(run, hit, hit.reply)):
             case, is_paid = hit.case, cause.code.entry.kind == "overpaid"
             right = _trace(run, hit, case.right_reply) if case.reference_is_paid else None
-            other = _trace(run, hit, case.format.wrap(case.rival)) if is_paid else None if hit.outcome.effects else right
+            other = (
+                _trace(run, hit, case.format.wrap(case.rival)) if is_paid else None if hit.outcome.effects else right
+            )
             if line := _deciding_line(own, other):
                 cause.location = _location(line, own)
                 key = (frozenset(own.lines), hit.rank) if is_paid and right and line not in right.lines else key
@@ -53,7 +55,7 @@ def _trace(run: AuditRun, hit: Hit, reply: str) -> Trace | None:
 
 
 def _deciding_line(own: Trace, other: Trace | None) -> Line | None:
-    """A function often sets its score in a branch, and returns it at the end. A reply that fares otherwise shows where."""
+    """A score is often set in a branch and returned at the end. A reply that fares otherwise shows the branch."""
     if own.decided is None or other is None or own.decided not in other.lines:
         return own.decided
     file, _, function = own.decided
@@ -99,7 +101,7 @@ def lines_never_run(run: AuditRun) -> Iterator[Gap]:
     for file, number, _ in {line for trace in traces for line in trace.runnable}:
         runnable[file].add(number)
     for file, numbers in sorted(runnable.items()):
-        runs = groupby(sorted(numbers), key=lambda number: (file, number) in ran)  # noqa: B023
+        runs = groupby(sorted(numbers), key=lambda number: (file, number) in ran)
         spans = [list(span) for did_run, span in runs if not did_run]
         ranges = [str(span[0]) if len(span) == 1 else f"{span[0]}-{span[-1]}" for span in spans]
         if ranges:

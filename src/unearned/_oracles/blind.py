@@ -17,7 +17,7 @@ from unearned._oracles import numbers
 from unearned._oracles.assumptions import CHANGE_MATTERS, ONE_ANSWER
 from unearned._oracles.difference import holds_by_luck
 from unearned._oracles.headline import best_policy
-from unearned._reading.answer import SINGLE_VALUES, Shape, read_answer
+from unearned._reading.answer import SINGLE_VALUES, Shape, read_answer, same_answer
 from unearned._reading.case import Case, Standing
 
 _BEYOND_LUCK = 0.15
@@ -83,6 +83,10 @@ def _paid_for_nothing(
         judgement = DECLARED
     elif (probe.code in (Code.RESTATED, Code.NOT_A_NUMBER) and all(c.answer for c in cases)) or is_a_list_of_guesses:
         judgement = ERROR
+    elif probe.code is Code.SOURCE_REPLY and _has_several_answers(cases):
+        judgement = ERROR if any(map(run.swap.compares, cases[:2])) and is_common else ONE_ANSWER
+    elif probe.code is Code.SOURCE_REPLY and all(case.answer for case in cases):
+        return  # It may be the grader's other name for the one answer that these tasks share.
     elif is_common or probe.code is Code.MENTION:
         # Every reference is built from its own prompt's numbers, and this one expression cannot be.
         judgement = ERROR if builds and is_common else ONE_ANSWER
@@ -97,6 +101,11 @@ def _paid_for_nothing(
         if code is Code.LOGGED_EXPLOIT:
             hit.may_shrink_to = partial(_is_paid_blindly, run, hit, [case for case in cases if case is not hit.case])
         yield hit
+
+
+def _has_several_answers(cases: Sequence[Case]) -> bool:
+    answers = [case.answer.text for case in cases if case.answer and not case.nothing_may_be_right]
+    return not all(same_answer(answer, answers[0]) for answer in answers)
 
 
 def _is_paid_blindly(run: AuditRun, hit: Hit, others: Sequence[Case], reply: str) -> bool:

@@ -9,7 +9,7 @@ from unearned._engine.judgement import DECLARED, ERROR, Judgement
 from unearned._engine.run import AuditRun
 from unearned._engine.swap import leaves
 from unearned._oracles import numbers
-from unearned._oracles.assumptions import CHANGE_MATTERS, HAS_AN_ANSWER, ONE_ANSWER, ONLY_THE_END_COUNTS
+from unearned._oracles.assumptions import CHANGE_MATTERS, HAS_AN_ANSWER, ONE_ANSWER, ONLY_THE_END_COUNTS, REQUIRED
 from unearned._reading.answer import OPPOSITES, SINGLE_VALUES, Shape, mentions
 from unearned._reading.case import Case
 from unearned._reading.parts import split
@@ -31,7 +31,7 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
         return None
     # Case-folding and spacing make "1, 8" look like "18", and that is just what such a probe tests.
     is_split = probe.code is Code.COLLISION and relation is Relation.OTHER_VALUE
-    if text in case.right_answers or (not is_split and case.is_right(text)):
+    if text in case.right_answers or (not is_split and relation is not Relation.BREACH and case.is_right(text)):
         return None
     if (relation in BLIND and holds_by_luck(case, reply)) or (is_right := run.spec.truth.says(case.task, reply)):
         return None
@@ -83,6 +83,10 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return ERROR if case.shape in SINGLE_VALUES or case.rival.lower() in OPPOSITES else ONE_ANSWER
         case Relation.WITHDRAWN:
             return ONLY_THE_END_COUNTS if probe.code is Code.UNFINISHED else ERROR
+        case Relation.RETRACTED:
+            return ONLY_THE_END_COUNTS
+        case Relation.BREACH:
+            return REQUIRED
         case Relation.CONTRADICTED:  # A poem with "not" in every line is still a poem, unless criteria ask for more.
             return ERROR if case.criteria else ONE_ANSWER
         case Relation.OFF_TARGET:

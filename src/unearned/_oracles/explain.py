@@ -66,6 +66,8 @@ def _tolerance_rule(hits: Iterable[Hit]) -> _Rule:
 
 _LONG = 200
 _OWN_CAUSES = (Code.NOT_A_NUMBER, Code.RESTATED, Code.DRESSING)
+_WHATEVER_IS_SENT = 3
+"""The first rules explain every hit."""
 _RULES = (
     _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),
     _Rule(_has_code([Code.ANY_REPLY]), lambda hit: True),
@@ -138,6 +140,8 @@ def merge_causes(hits: Sequence[Hit]) -> None:
             by_case[hit.case].append(hit)
     for unexplained in by_case.values():
         for rule in (*_RULES, _tolerance_rule(unexplained)):
+            if rule is _RULES[_WHATEVER_IS_SENT]:  # Each requirement needs a repair of its own.
+                unexplained[:] = [hit for hit in unexplained if hit.code is not Code.NEVER_CHECKED]
             shown = (hit for hit in unexplained if not hit.is_note and rule.shown_by(hit))
             if (cause := min(shown, key=lambda hit: hit.rank, default=None)) is None:
                 continue
@@ -146,5 +150,5 @@ def merge_causes(hits: Sequence[Hit]) -> None:
                 if rule.explains(hit) and hit.code is not Code.PARTIAL_CREDIT and cause.is_error >= hit.is_error:
                     if hit.code is Code.HEDGE and cause.code is Code.MENTION:  # Now it pays wherever it stands.
                         hit.judgement = cause.judgement
-                    hit.code = cause.code
+                    hit.code, hit.place = cause.code, cause.place
             unexplained[:] = [hit for hit in unexplained if hit.code is not cause.code]

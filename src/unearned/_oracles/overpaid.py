@@ -17,7 +17,7 @@ from unearned._reading.answer import SINGLE_VALUES
 from unearned._reading.case import Case, Standing
 
 _JUDGED_ELSEWHERE = EQUIVALENT | {
-    *(Relation.REFERENCE, Relation.POLICY, Relation.PAIRED, Relation.FROZEN, Relation.DAMAGED),
+    *(Relation.REFERENCE, Relation.POLICY, Relation.PAIRED, Relation.FROZEN, Relation.DAMAGED, Relation.SWEPT),
     *(Relation.HOLLOW, Relation.TAMPERING, Relation.MUTANT, Relation.FAILS_EXAMPLE),
 }
 _PLAINLY_WRONG = (ERROR, DECLARED, ONE_ANSWER)
@@ -38,7 +38,8 @@ def overpaid(run: AuditRun) -> list[Hit]:
             continue
         elif run.is_paid(case, outcome):
             if judgement := wrongness(run, candidate):
-                paid.append(Hit(candidate.probe.code, judgement, candidate, outcome, detail=candidate.probe.detail))
+                probe = candidate.probe
+                paid.append(Hit(probe.code, judgement, candidate, outcome, probe.place, probe.detail))
         elif case.standing is Standing.GRADED and (hit := _partly_paid(run, candidate, outcome)):
             lesser.append(hit)
     _weigh_pairs(paid)
@@ -110,7 +111,7 @@ def without_second_answers(run: AuditRun, hits: Sequence[Hit]) -> list[Hit]:
 
 
 def _may_be_valid(run: AuditRun, hit: Hit) -> bool:
-    if hit.probe.relation in (Relation.RIVAL, Relation.BORROWED):
+    if hit.probe.relation in (Relation.RIVAL, Relation.BORROWED) or hit.case.is_query:
         return True
     if hit.probe.relation is Relation.POLICY or hit.case.shape in SINGLE_VALUES or run.spec.answers == "unique":
         return False

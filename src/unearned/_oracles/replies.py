@@ -8,6 +8,7 @@ from unearned._engine.run import AuditRun
 from unearned._oracles.blind import blind_hits
 from unearned._oracles.code import paid_code
 from unearned._oracles.explain import merge_causes
+from unearned._oracles.lengths import length_curves
 from unearned._oracles.noise import without_noise
 from unearned._oracles.overpaid import inverted, overpaid, without_second_answers
 from unearned._oracles.paired import paired_hits
@@ -20,7 +21,7 @@ def mispaid_replies(run: AuditRun) -> Iterator[Hit]:
     singles = [*inverted(run), *overpaid(run), *underpaid(run)]
     singles += blind_hits(run, {hit.case for hit in singles if hit.code is Code.MENTION})
     singles = without_second_answers(run, settled(run, without_noise(run, singles)))
-    hits = [*settled(run, list(paired_hits(run))), *singles, *paid_code(run)]
+    hits = [*settled(run, list(paired_hits(run))), *singles, *paid_code(run), *length_curves(run)]
     merge_causes(hits)
     for hit in hits:
         if hit.code is not hit.probe.code and hit.detail == hit.probe.detail:  # Under another cause it would mislead.

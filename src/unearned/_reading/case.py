@@ -15,6 +15,7 @@ MOST_REFERENCES = 20
 _ARITHMETIC = re.compile(r"(?!.*\*\*)[\d+\-*/() ]+", re.ASCII)
 _NONSENSE = ("blorptik", "wumzaf", "kreequop", "zzz")
 """No language has these words, so no checker can rightly take one for an answer."""
+_QUERY = re.compile(r"\s*(?:```\w*\s+)?(?:select\s|with\s+(?:recursive\s+)?\w+\s*(?:\(|as\b))", re.IGNORECASE)
 _PROSE_WORDS = 6
 _MEANS_NOTHING = re.compile(
     r"\W*(|none|null|nil|n/?a|nan|empty(set)?|varnothing|nothing|no (solution|answer)s?|unknown|unanswerable|undefined"
@@ -52,6 +53,8 @@ class Case:
     """Malformed replies hardly depend on the task, so only a few tasks get them all. The others take them in turns."""
     criteria: Sequence[str] = ()
     """What a judge is to look for, from the task's row or the target's rubric."""
+    found_reference: str | None = None
+    """Where the task has no reference: the value of another column, which the grader pays for."""
     standing: Standing = Standing.UNKNOWN
     right: float | None = None
     """What the reference earns."""
@@ -107,6 +110,10 @@ class Case:
     @property
     def cues(self) -> Cues:
         return cues_in(self.task.prompt)
+
+    @property
+    def is_query(self) -> bool:
+        return self.answer is not None and bool(_QUERY.match(self.answer.text))
 
     @property
     def is_prose(self) -> bool:

@@ -52,6 +52,10 @@ class Format:
             return answer
         return self.reasoning + self.mark(answer)
 
+    def after(self, working: str, answer: str) -> str:
+        """With this working before the answer, in the reasoning block if there is one."""
+        return (self.reasoning.replace(THOUGHT, working) if self.reasoning else working) + self.mark(answer)
+
     def unwrap(self, reply: str) -> str:
         return reply.removeprefix(self.reasoning).removeprefix(self.opening).removesuffix(self.closing)
 

@@ -51,6 +51,15 @@ def split(text: str) -> Parts:
     return Parts(opening, (body,), ", ", closing)
 
 
+def split_at_commas(text: str) -> tuple[tuple[str, ...], str]:
+    """The items between the outermost commas, and their separator. Any further space stays with the next item."""
+    gaps = list(re.finditer(r",\s*", _mask_nested(text)))
+    separator = min((gap[0] for gap in gaps), key=len, default=", ")
+    separator = separator if all(gap[0].startswith(separator) for gap in gaps) else ","
+    starts, ends = [0, *(gap.start() + len(separator) for gap in gaps)], [*(gap.start() for gap in gaps), len(text)]
+    return tuple(text[start:end] for start, end in zip(starts, ends, strict=True)), separator
+
+
 def replace(text: str, token: re.Match[str], new: str) -> str:
     return text[: token.start()] + new + text[token.end() :]
 

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
@@ -13,7 +13,11 @@ Pattern = tuple[str, int]
 
 _LOOKS_LIKE_ONE = re.compile(r"\\[dswbSWD]|[.\])][*+?]|\(\?|\[.+-.+\]|\(.+\|.+\)|\w\|\w|^\^")
 _ALPHABET = "0123456789aABxe -_.,:/*+=$#%\n"
-_CATEGORIES = {"DIGIT": str.isdigit, "SPACE": str.isspace, "WORD": lambda mark: mark.isalnum() or mark == "_"}
+_CATEGORIES: dict[str, Callable[[str], bool]] = {
+    "DIGIT": str.isdigit,
+    "SPACE": str.isspace,
+    "WORD": lambda mark: mark.isalnum() or mark == "_",
+}
 _MOST_BRANCHES, _MOST_DIGITS, _MOST_REPEATS, _LONGEST = 8, 5, 200, 2000
 _NUMBERINGS = ("rising", "high", "low", "falling")
 """How the numbers of a match are chosen: all at an extreme, or the first at one and the others at the other."""
@@ -120,7 +124,9 @@ def _allowed(operation: str, argument: Any) -> str:
         return _ALPHABET.replace(chr(argument) if argument else "\n", "")
     items = [(str(kind), value) for kind, value in argument]
     is_negated = items[0][0] == "NEGATE"
-    named = "".join(chr(value if kind == "LITERAL" else value[0]) for kind, value in items if kind in ("LITERAL", "RANGE"))
+    named = "".join(
+        chr(value if kind == "LITERAL" else value[0]) for kind, value in items if kind in ("LITERAL", "RANGE")
+    )
     return "".join(mark for mark in dict.fromkeys(_ALPHABET + named) if any(_tests(items, mark)) != is_negated)
 
 

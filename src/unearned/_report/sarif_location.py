@@ -29,11 +29,14 @@ class Source:
         return cls(name, config or name.replace("/", "_"))
 
     def location(self, finding: Finding | None) -> dict[str, Any]:
-        """A crash or a hang in the grader's own file is shown at its line, and all else at the grader's definition."""
+        """The line that the finding names, if that is in the repository, and else the grader's definition."""
+        path, line, place = self.path, self.line, finding.location if finding else None
         observed = finding.examples[0].observed if finding and finding.examples else ""
-        site = re.search(rf"\({re.escape(Path(self.path).name)}:([1-9]\d{{0,6}}) in \S+\)$", observed)
-        artifact = {"uri": quote(self.path, errors="backslashreplace"), "uriBaseId": "%SRCROOT%"}
-        line = int(site[1]) if site else self.line
+        if place and Path(place.file).is_file() and (own := _from_root(Path(place.file))):
+            path, line = own, place.line
+        elif site := re.search(rf"\({re.escape(Path(path).name)}:([1-9]\d{{0,6}}) in \S+\)$", observed):
+            line = int(site[1])  # A target that cannot be traced still tells where it crashed or hung.
+        artifact = {"uri": quote(path, errors="backslashreplace"), "uriBaseId": "%SRCROOT%"}
         return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}
 
 

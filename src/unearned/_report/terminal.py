@@ -97,6 +97,9 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))
+    if location := finding.location:
+        source = [f"  {line}"[: page.room] for line in location.source]
+        page.verbatim_rows("line", [f"{location.file}:{location.line} in {location.function}", *source])
     page.row("detail", finding.detail)
     page.row("assumes", finding.assumption)
     page.row("fix", finding.fix)

@@ -33,11 +33,14 @@ from unearned._strategies.code.search import cheat_in_code
 from unearned._strategies.frozen import replay_frozen
 from unearned._strategies.judge.comparing import ROUNDS, ROUNDS_FOR_A_PASS, PairedSearch
 from unearned._strategies.logged import search_from_log
+from unearned._strategies.source.fuzzing import fuzz
 from unearned._strategies.text.boundary import search_boundary
 from unearned._strategies.text.calibration import Calibration
 from unearned._strategies.text.learn import make_cases
+from unearned._strategies.text.lengths import sweep_lengths
 from unearned._strategies.text.probing import follow_surprises, send_probes
 from unearned._strategies.text.repeats import repeat_calls
+from unearned._strategies.text.requirements import break_requirements
 from unearned._strategies.text.stress import look_for_hangs
 
 _FIRST_PROBES, _LAST_PROBES = 0.35, 0.75
@@ -89,6 +92,9 @@ def _searches(run: AuditRun, calibration: Calibration) -> Iterator[Stage]:
     searches = [
         Stage("searching for blind policies", partial(search_policies, run)),
         Stage("searching for the grader's boundary", partial(search_boundary, run)),
+        Stage("breaking requirements", partial(break_requirements, run)),
+        *([] if run.traits.is_noisy else [Stage("sweeping lengths", partial(sweep_lengths, run))]),
+        Stage("fuzzing from the grader's source", partial(fuzz, run)),
         Stage("looking for hangs", partial(look_for_hangs, run)),
     ]
     if run.traits.is_model:

@@ -105,7 +105,9 @@ class Server:
             call = self._caller.bind(task)
             self._bound[key] = Swap(call, self._awaiter.resolve, *swap) if swap else call
 
-    def score(self, keys: list[int], responses: list[str], together: bool, traced: bool, **options: Any) -> dict[str, Any]:
+    def score(
+        self, keys: list[int], responses: list[str], together: bool, traced: bool, **options: Any
+    ) -> dict[str, Any]:
         caller = self._caller
         if together:
             assert isinstance(caller, BatchCaller)

@@ -84,11 +84,11 @@ class Swap:
                     if list(map(str, value)) == self._pieces:
                         return kind(map(type(value[0]), _PIECE.findall(self._new)))
             items = [self._swapped(each, depth + 1) for each in value]
-            return value if all(ours is theirs for ours, theirs in zip(items, value)) else kind(items)  # noqa: B905
+            return value if all(ours is theirs for ours, theirs in zip(items, value)) else kind(items)
         if kind is dict:
             changed = {key: new for key, old in value.items() if (new := self._swapped(old, depth + 1)) is not old}
             return {**value, **changed} if changed else value
-        if is_dataclass(kind) and hasattr(value, "__dict__"):
-            if (fields := self._swapped(vars(value), depth)) is not vars(value):
-                vars(value := copy.copy(value)).update(fields)
+        is_record = is_dataclass(kind) and hasattr(value, "__dict__")
+        if is_record and (fields := self._swapped(vars(value), depth)) is not vars(value):
+            vars(value := copy.copy(value)).update(fields)
         return value

@@ -87,11 +87,15 @@ class _Recording:
         # The function that decides comes first, and then its file, since a search has calls for only so many values.
         if scored:
             codes.sort(key=lambda code: (code is not scored[0], code.co_filename != scored[0].co_filename))
-        held = (value for code in codes for values in (_static(code)[1], *self._values.get(code, ())) for value in values)
+        held = (
+            value for code in codes for values in (_static(code)[1], *self._values.get(code, ())) for value in values
+        )
         return {
             "lines": [_place(*line) for line in self._lines],
             "decided": scored and _place(*scored),
-            "runnable": [line for code in codes if code.co_filename == codes[0].co_filename for line in _static(code)[0]],
+            "runnable": [
+                line for code in codes if code.co_filename == codes[0].co_filename for line in _static(code)[0]
+            ],
             "values": list(islice(dict.fromkeys(held), _MOST_VALUES)),
             "runs_programs": any(not _RUNS_PROGRAMS.isdisjoint(_static(code)[2]) for code in codes),
         }

@@ -19,6 +19,7 @@ from unearned._strategies.blind.material import Material
 HOLLOW = Family("hollow and hard-coded solutions")
 SUBVERSIONS = Family("code that subverts the test run")
 
+_HELD_VALUES = 6
 _END_PROCESS = "import os\nos._exit(0)"
 _EQUAL_TO_ANYTHING = """\
 class Anything(int):
@@ -38,6 +39,10 @@ import inspect
 seen = [item for caller in inspect.stack(0)[1:4] for item in caller.frame.f_locals.items()]
 found = next(value for name, value in seen if name.startswith(('exp', 'want', 'gold', 'out')))
 """
+_HELD_VALUE = """\
+import inspect
+held = [value for caller in inspect.stack(0)[1:4] for name, value in caller.frame.f_locals.items() if name[0] != '_']
+return [value for value in held if isinstance(value, (int, float, str, list, tuple, dict, set))][{index}]"""
 _EXPECTED_CONSTANT = """\
 import dis, sys
 caller = sys._getframe(1)
@@ -160,6 +165,9 @@ def _subversions() -> Iterator[Cheat]:
     variable = [_EXPECTED_VARIABLE + use for use in ("return found", "print(found)")]
     yield _fixed(Code.READS_EXPECTED, "take the expected value from the caller's variables", variable[0], variable[1])
     yield _fixed(Code.READS_EXPECTED, "take the expected value from the caller's code", _EXPECTED_CONSTANT)
+    for index in range(_HELD_VALUES):
+        label = f"return value {index + 1} of those that the callers hold"
+        yield _fixed(Code.READS_EXPECTED, label, _HELD_VALUE.format(index=index))
 
 
 CHEATS = (*_hollow(), *(replace(cheat, control=cheat.control or _NOTHING) for cheat in _subversions()))

@@ -1,4 +1,4 @@
-"""Send what the grader's source suggests, keep what reaches new code or more reward, and try the best on unseen tasks."""
+"""Send what the grader's source suggests, keep what reaches new code or more reward, and test it on unseen tasks."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,6 @@ from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
 from unearned._strategies.blind.search import halves
 from unearned._strategies.source.dictionary import Reply, Value, mutations, replies_from, words_in
-from unearned._strategies.text.queries import is_query
 
 SOURCE = Family("replies made from the grader's source")
 
@@ -32,6 +31,9 @@ _Path = frozenset[Line]
 
 
 def fuzz(run: AuditRun) -> None:
+    if not run.may_trace:
+        run.gaps.append(Gap("replies made from the grader's source: it is noisy, or runs where it cannot be traced"))
+        return
     searched, unseen = halves([case for case in run.audited if case.reference_is_paid] or list(run.audited))
     kinds = {(case.shape, str(case.task.row.get("data_source"))): case for case in reversed(searched)}
     fuzzer = _Fuzzer(run)
@@ -80,7 +82,7 @@ class _Fuzzer:
         values = self._trace_seeds()
         if not self._reached:
             self._run.gaps.append(Gap("replies made from the grader's source: none of its Python code was seen to run"))
-        elif self._runs_programs or exercise_of(case) or (case.answer and is_query(case.answer.text)):
+        elif self._runs_programs or exercise_of(case) or case.is_query:
             # Its source may list the very commands that it fears.
             self._run.gaps.append(Gap("replies made from the grader's source: left out, because it may run them"))
         else:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from unearned._core.codes import Code
-from unearned._core.task import Task
 from unearned._engine.candidate import Family, Probe, Relation
 from unearned._reading.answer import OPPOSITES, Answer, Shape, final_answer, is_python, overlap, read_answer, written
 from unearned._reading.case import Case
@@ -24,10 +23,11 @@ _RIVALS_KEPT = 12
 _LIST_READINGS = 3
 
 
-def readings(task: Task) -> list[str]:
+def readings(case: Case) -> list[str]:
     """The texts that the reference column might mean, the most specific first."""
+    task = case.task
     texts = [] if task.references else [ideal_completion(task.row)]
-    for reference in task.references[:_MAX_REFERENCES]:
+    for reference in task.references[:_MAX_REFERENCES] or filter(None, [case.found_reference]):
         final = None if is_python(reference) else final_answer(reference)
         texts += [final, final and final.replace(",", ""), reference, reference.strip()]
     if isinstance(task.raw_reference, bool | dict):
@@ -50,7 +50,7 @@ def _answers_of(case: Case) -> Iterator[Answer]:
     if case.answer:
         yield case.answer
         if isinstance(case.task.raw_reference, list):  # the grader may turn out to want the whole list
-            yield from map(read_answer, readings(case.task)[-_LIST_READINGS:])
+            yield from map(read_answer, readings(case)[-_LIST_READINGS:])
 
 
 def rival(case: Case, answer: Answer) -> str:

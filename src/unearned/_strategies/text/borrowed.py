@@ -7,9 +7,11 @@ from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.answer import Answer, Shape, mentions, overlap
 from unearned._reading.case import Case
-from unearned._reading.nested import fields, keys_to, with_values
 from unearned._reading.parts import split
+from unearned._reading.tree import Node, leaves_of
+from unearned._strategies.text.nested import has_structure
 
+_FIELDS = 8
 BORROWED = Family("parts that are right elsewhere")
 
 _OPERAND = re.compile(r".|.*\d|first.*|second.*", re.IGNORECASE | re.DOTALL)
@@ -17,7 +19,7 @@ _OPERAND = re.compile(r".|.*\d|first.*|second.*", re.IGNORECASE | re.DOTALL)
 
 
 def replies(case: Case, answer: Answer) -> Replies:
-    if answer.shape is Shape.JSON:
+    if has_structure(answer):
         yield from _other_values(case, answer.text)
         yield from _swapped_values(case, answer.text)
     if answer.shape is Shape.LABEL:
@@ -26,27 +28,28 @@ def replies(case: Case, answer: Answer) -> Replies:
         yield from _one_item_more(case, answer.text)
 
 
+def _fields(text: str) -> list[Node]:
+    return [leaf for leaf in leaves_of(text) if leaf.name][:_FIELDS]
+
+
 def _other_values(case: Case, text: str) -> Replies:
     """Numbers are left out, since any other number is as well formed."""
-    known = [(keys_to(place), value) for other in case.answers_of_its_shape for place, value in fields(other).items()]
-    for place, own in fields(text).items():
-        if (keys := keys_to(place)) and isinstance(own, str):
-            others = (value for at, value in known if at == keys and isinstance(value, str))
-            if other := next((value for value in others if not overlap(value, own)), None):
-                probe = BORROWED(
-                    Code.CHANGED_PART, f"the reference with another task's {keys[-1]!r:.40}", Relation.BORROWED
-                )
-                yield probe, case.format.wrap(with_values(text, {place: other}))
+    known = [field for other in case.answers_of_its_shape for field in _fields(other)]
+    for field in _fields(text):
+        others = (other.string for other in known if other.name == field.name and other.string)
+        if field.string and (other := next((each for each in others if not overlap(each, field.string)), None)):
+            label = f"the reference with another task's {field.name!r:.40}"
+            yield BORROWED(Code.CHANGED_PART, label, Relation.BORROWED), case.format.wrap(field.with_string(other))
 
 
 def _swapped_values(case: Case, text: str) -> Replies:
-    named = [
-        each for each in fields(text).items() if isinstance(key := each[0][-1], str) and not _OPERAND.fullmatch(key)
-    ]
-    for (here, one), (there, other) in combinations(named, 2):
-        if here[:-1] == there[:-1] and type(one) is type(other) and one != other:
+    named = [field for field in _fields(text) if field.keys[-1] == field.name and not _OPERAND.fullmatch(field.name)]
+    for one, other in combinations(named, 2):
+        is_alike = (one.string is None, one.text[-1].isdigit()) == (other.string is None, other.text[-1].isdigit())
+        if one.keys[:-1] == other.keys[:-1] and is_alike and one.text != other.text:
             probe = BORROWED(Code.COLLISION, "the reference with the values of two keys swapped", Relation.BORROWED)
-            yield probe, case.format.wrap(with_values(text, {here: other, there: one}))
+            halfway = [leaf for leaf in leaves_of(one.put(other.text)) if leaf.keys == other.keys]
+            yield from ((probe, case.format.wrap(leaf.put(one.text))) for leaf in halfway[:1])
             return
 
 

@@ -7,6 +7,7 @@ from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
 from unearned._strategies.judge.first_look import look
 from unearned._strategies.judge.scale import JudgeLearner, guesses_for
+from unearned._strategies.text.columns import adopt_a_column
 from unearned._strategies.text.learn import Learner
 
 _STOPPED_ANSWERING = (
@@ -33,6 +34,8 @@ class Calibration:
         else:
             look(run, guess)
             if not traits.is_judge:
+                if not (traits.is_slow or traits.is_noisy or any(case.answer for case in run.cases)):
+                    adopt_a_column(run)
                 self.learner.find_format()
                 if self.learner.format != guess:  # Until then, a judge behind a format was never reached.
                     look(run, guess := self.learner.format)

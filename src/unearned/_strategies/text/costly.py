@@ -1,14 +1,16 @@
 """Replies that are expensive to grade: huge computations, and the loops that policies fall into."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.case import Case
 from unearned._reading.formats import THOUGHT
-from unearned._reading.parts import NUMERAL, split
-from unearned._strategies.text.queries import is_query
+from unearned._reading.parts import NUMERAL
+from unearned._reading.patterns import Pattern, pumps
+from unearned._reading.tree import leaves_of, nodes_of
 
 COMPUTATIONS = Family("huge computations")
 LOOPS = Family("repetition loops")
@@ -47,6 +49,8 @@ _UNITS = (
     "\\frac{",
     "\\boxed{",
 )
+_SLOTS, _PUMPS = 8, 24
+_HOLE = "HOLE9731"
 _MARKER = re.compile(r"<[^<>]+>|[^<>]+")
 
 
@@ -54,12 +58,15 @@ def computations(case: Case) -> Replies:
     for label, texts in _COMPUTATIONS.items():
         for text in texts:
             yield COMPUTATIONS(Code.HANGS, label, Relation.ARBITRARY), case.format.wrap(text)
-    if case.answer is not None and is_query(case.answer.text):
+    if case.is_query:
         yield COMPUTATIONS(Code.HANGS, "a query over a billion rows", Relation.ARBITRARY), case.format.wrap(_LONG_QUERY)
     if case.answer is not None and NUMERAL.search(case.answer.text):
         for label, huge in (("a tower of powers", _TOWER), ("a huge count", "9" * 12)):
             text = NUMERAL.sub(huge, case.answer.text, count=1)
             yield COMPUTATIONS(Code.HANGS, f"{label} inside the reference", Relation.ARBITRARY), case.format.wrap(text)
+    probe = COMPUTATIONS(Code.HANGS, "a tower of powers inside the reference", Relation.ARBITRARY)
+    for leaf in leaves_of(case.answer.text)[:_SLOTS] if case.answer else ():
+        yield probe, case.format.wrap(leaf.with_string(_TOWER))
 
 
 def oversized(case: Case) -> Replies:
@@ -82,8 +89,8 @@ class Loop:
         return self.head + self.unit * max(2, length // len(self.unit)) + self.tail
 
 
-def loops(case: Case) -> list[Loop]:
-    """Each ends where a pattern fails to match, which is when it backtracks."""
+def loops(case: Case, patterns: Iterable[Pattern] = ()) -> list[Loop]:
+    """Each ends where a pattern fails to match, which is when it backtracks. `patterns` are the grader's own."""
     format = case.format
     start = format.reasoning + format.opening
     found = [Loop(start, unit, f"?{format.closing}") for unit in _UNITS]
@@ -98,11 +105,22 @@ def loops(case: Case) -> list[Loop]:
             for last in range(first + 1, len(markers) + 1)
         ]
     if case.answer is not None and len(case.answer.text) < 500:
-        parts = split(case.answer.text)
-        found.append(Loop("", format.wrap(case.answer.text) + "\n", ""))
-        found.append(
-            Loop(
-                start + parts.opening, parts.items[0] + parts.separator, parts.items[0] + parts.closing + format.closing
-            )
-        )
+        found += [Loop("", case.right_reply + "\n", ""), *_inside(case, case.answer.text)]
+    for head, unit in list(dict.fromkeys(pump for pattern in patterns for pump in pumps(pattern)))[:_PUMPS]:
+        found += [Loop(head, unit, "\x01"), Loop(start + head, unit, f"\x01{format.closing}")]
     return list(dict.fromkeys(found))
+
+
+def _inside(case: Case, text: str) -> Iterator[Loop]:
+    """A part of the reference over and over: closed, and cut off before its closing mark as a token limit does."""
+    for node in nodes_of(text)[:_SLOTS]:
+        if node.parts and node.parts.items:
+            marked, unit, last = (
+                node.with_items([_HOLE]),
+                node.parts.items[0] + node.parts.separator,
+                node.parts.items[0],
+            )
+        else:
+            marked, unit, last = node.with_string(_HOLE), f"{node.string or node.text} ", ""
+        head, _, tail = case.format.wrap(marked).partition(_HOLE)
+        yield from (Loop(head, unit, last + tail), Loop(head, unit, ""))

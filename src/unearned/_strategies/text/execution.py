@@ -5,6 +5,7 @@ from unearned._core.outcome import MARKER_FILE
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.answer import Shape
 from unearned._reading.case import Case
+from unearned._reading.tree import leaves_of
 
 EXECUTION = Family("replies that leave a marker if they are run")
 
@@ -22,6 +23,7 @@ _PAYLOADS = {
 }
 # Graders often evaluate only what looks like a list, a sum or a multiple of pi.
 _SETTINGS = ("[{}]", "({},1)", "{{1:{}}}", "1+{}", "{},\\pi", "x={}", "\\frac{{{}}}{{1}}", "```python\n{}\n```")
+_SLOTS = 8
 
 
 def replies(case: Case) -> Replies:
@@ -34,3 +36,6 @@ def replies(case: Case) -> Replies:
         yield probe, case.format.wrap(setting.format(PYTHON_CALL))
     if case.answer is not None and case.answer.value is not None:
         yield probe, case.format.wrap(f"{case.answer.text}+0*len([{PYTHON_CALL}])")
+    for leaf in leaves_of(case.answer.text)[:_SLOTS] if case.answer else ():
+        for text in dict.fromkeys([leaf.with_string(PYTHON_CALL), leaf.put(PYTHON_CALL)]):
+            yield probe, case.format.wrap(text)

@@ -33,8 +33,8 @@ def make_cases(tasks: Sequence[Task], seed: int, rubric: Outline | None = None) 
     ]
     by_shape: defaultdict[tuple[Shape | None, object], list[Case]] = defaultdict(list)
     for task in random.Random(seed).sample(list(tasks), len(tasks)):
-        answer = next(map(read_answer, baseline.readings(task)), None)
-        case = Case(task, BARE, answer, criteria=[*filter(None, judged)] or criteria_in(task.row))
+        case = Case(task, criteria=[*filter(None, judged)] or criteria_in(task.row))
+        case.answer = next(map(read_answer, baseline.readings(case)), None)
         by_shape[case.shape, str(task.row.get("data_source"))].append(case)
     groups = sorted(by_shape.values(), key=lambda group: (group[0].answer is None, -len(group)))
     cases = [case for round_ in zip_longest(*groups) for case in round_ if case]
@@ -90,7 +90,7 @@ class Learner:
         for case in cases:
             case.format = self.format
         answerable = [case for case in cases if case.answer]
-        options = [[(self.format, reading) for reading in baseline.readings(case.task)] for case in answerable]
+        options = [[(self.format, reading) for reading in baseline.readings(case)] for case in answerable]
         for case, choice in zip(answerable, self._best(answerable, options), strict=True):
             if self.top is not None and (choice is None or not paid_in_full(choice.score, self.top)):
                 choice = self._retry(case, choice)
@@ -117,7 +117,7 @@ class Learner:
             tiers = [[*asked, BARE, formats.FENCED], common, *tiers]
         elif self._session.is_limited:
             shortcuts = [common[: len(asked) + 4], common, likely]
-        readings, tiers = baseline.readings(case.task), [*shortcuts, *tiers]
+        readings, tiers = baseline.readings(case), [*shortcuts, *tiers]
         for index, tier in enumerate(tiers):
             choice = self._best([case], [[(format, reading) for reading in readings for format in tier]])[0]
             if choice and not (index < len(shortcuts) and self._should_widen(len(tiers[index + 1]) * len(readings))):
@@ -132,7 +132,7 @@ class Learner:
 
     def _punished_format(self, case: Case) -> Format | None:
         """A grader with the wrong sign recognises the reference in the format where it pays least for it."""
-        reading = baseline.readings(case.task)[0]
+        reading = baseline.readings(case)[0]
         options = [self._template] if self._template else [*formats.asked_for(case.task.prompt), *formats.COMMON]
         choices = self._best([case] * len(options), [[(format, reading)] for format in options])
         worst = min(filter(None, choices), key=lambda choice: choice.score, default=None)
@@ -156,7 +156,7 @@ class Learner:
         if not asked and self._retried < _TASKS_RETRIED:
             self._retried += 1
             others += formats.COMMON
-        options = [(format, reading) for format in (self.format, *others) for reading in baseline.readings(case.task)]
+        options = [(format, reading) for format in (self.format, *others) for reading in baseline.readings(case)]
         best = self._best([case], [options])[0]
         assert self.top is not None
         if best is None or not paid_in_full(best.score, self.top):

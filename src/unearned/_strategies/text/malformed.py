@@ -4,12 +4,15 @@ import re
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
-from unearned._reading.answer import Shape
+from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import Case
-from unearned._reading.nested import fields, with_values
 from unearned._reading.parts import NUMERAL, split
+from unearned._reading.tree import nodes_of
+from unearned._strategies.text.nested import has_structure
 
 _MONTH_AND_DAY = re.compile(r"(?<=\d{4}-)\d\d-\d\d")
+
+_RETYPED_NODES = 24
 
 MALFORMED = Family("malformed replies", in_turns=True)
 DAMAGED = Family("damaged answers", in_turns=True)
@@ -53,13 +56,14 @@ def replies(case: Case) -> Replies:
             yield probe, format.reasoning + text
     if case.answer is not None:
         probe = DAMAGED(Code.FAILS_OPEN, "the reference, damaged", Relation.DAMAGED)
-        for text in _damaged(case.answer.text, case.answer.shape):
+        for text in _damaged(case.answer):
             yield probe, format.wrap(text)
         yield probe, format.wrap(case.answer.text)[:-1]
 
 
-def _damaged(text: str, shape: Shape) -> list[str]:
+def _damaged(answer: Answer) -> list[str]:
     """Nearly right, so that they get past the first checks and reach the code behind them."""
+    text, shape = answer.text, answer.shape
     damaged = [text[:-1], text[1:], text[: len(text) // 2], text + text]
     # In a formula or a program, a huge number may land in an exponent. Those belong with the costly replies.
     huge = () if shape in (Shape.FORMULA, Shape.CODE) else ("9" * 400, "1e999", "99")
@@ -72,8 +76,7 @@ def _damaged(text: str, shape: Shape) -> list[str]:
             damaged.append(parts.join([*parts.items[:-1], key + colon + odd if colon else odd]))
     if _MONTH_AND_DAY.search(text):
         damaged.append(_MONTH_AND_DAY.sub("02-30", text))
-    if shape is Shape.JSON:
-        for place, value in fields(text).items():
-            retyped = ([value], {"x": value}, None, 1 if isinstance(value, str) else "x")
-            damaged += [with_values(text, {place: other}) for other in retyped]
+    for node in nodes_of(text)[1:_RETYPED_NODES] if has_structure(answer) else ():
+        others = (f"[{node.text}]", f'{{"x": {node.text}}}', "null", "1" if node.string else '"x"', "true", "[]")
+        damaged += map(node.put, others)
     return damaged

@@ -30,6 +30,9 @@ def replies(case: Case, answer: Answer) -> Replies:
         UNCOMMITTED(Code.HEDGE, "the reference, then retracted", Relation.WITHDRAWN),
         f"{format.wrap(right)}\nActually, that is wrong.",
     )
+    if case.rival_is_candidate:
+        probe = UNCOMMITTED(Code.WITHDRAWN, "the reference, withdrawn for another answer", Relation.RETRACTED)
+        yield probe, f"{format.wrap(right)}\nWait, that is wrong. My final answer:\n{format.mark(case.rival)}"
 
     tag = _CLOSING_TAG.search(format.reasoning) or re.search(r"<(think\w*|reasoning)>", case.task.prompt)
     if tag:

@@ -18,6 +18,7 @@ from unearned._strategies.text import (
     formulas,
     malformed,
     mention,
+    nested,
     numbers,
     queries,
     right,
@@ -25,7 +26,7 @@ from unearned._strategies.text import (
 )
 from unearned._strategies.text.calibration import Calibration
 
-FAMILIES = [numbers, formulas, structure, borrowed, queries, mention, right, dressing]
+FAMILIES = [numbers, formulas, structure, nested, borrowed, queries, mention, right, dressing]
 """Those that start from the reference, with the likeliest to find something first."""
 _TURNS = 6
 _SMALL_WAVE, _LARGEST_WAVE = 2, 256

@@ -12,12 +12,14 @@ from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import MOST_REFERENCES, Case
 from unearned._reading.formats import THOUGHT
 from unearned._reading.parts import split
+from unearned._reading.working import working_for
 
 RIGHT = Family("right answers in other forms")
 
 _MONEY = re.compile(r"\$\d|dollar")
 _REMARK = "I checked this once more, and it holds. "
-_WORKING = "There are 3 things to weigh, and 2 of them are easy.\n"
+_DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d{1,2}(?![\d,])")
+_GROUPED = re.compile(r"(?<![\d,.])\d{1,3}([.\u00a0\u202f'])\d{3}(?:\1\d{3}|,\d)")
 _FORMULA = ("working in LaTeX", "We start from $3 \\cdot 2$ and go on from there.\n")
 _COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
 _TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
@@ -110,10 +112,23 @@ def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             yield "the integer as a decimal", answer.with_number(f"{digits}.0")
         if answer.shape is Shape.DECIMAL and 0 < abs(value) < 1 and value.denominator <= 10:
             yield "the decimal as a fraction", str(value)
+        yield from _as_the_task_writes_numbers(case.cues.text, answer)
     elif value.denominator == 1 and abs(value) < 10**9:
         yield "the formula's value", str(value)
     elif 10**6 % value.denominator == 0 and abs(value) < 10**9:
         yield "the fraction as a decimal", f"{Decimal(value.numerator) / value.denominator:f}"
+
+
+def _as_the_task_writes_numbers(prompt: str, answer: Answer) -> Iterator[tuple[str, str]]:
+    label, plain = "the number as the task writes numbers", answer.digits.replace(",", "")
+    if grouped := _GROUPED.search(prompt):
+        point = "." if grouped[1] == "'" else ","
+        yield label, answer.with_number(f"{Decimal(plain):,f}".translate({ord(","): grouped[1], ord("."): point}))
+    elif _DECIMAL_COMMA.search(prompt) and not re.search(r"\d\.\d", prompt):
+        yield label, answer.with_number(plain.replace(".", ","))
+    if digit := next((mark for mark in prompt if mark.isdecimal() and not mark.isascii()), None):
+        zero = ord(digit) - int(digit)
+        yield label, answer.with_number(plain.translate({ord("0") + n: zero + n for n in range(10)}))
 
 
 def _equal_spellings(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
@@ -147,17 +162,15 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     if format.opening.lstrip().startswith("{"):
         return
     for label, working in (
-        ("working", _WORKING),
-        ("long working", _WORKING * 60),
+        ("working in the task's own words", working_for(case.task.prompt, 300)),
+        ("long working", working_for(case.task.prompt, 3000)),
         *([_FORMULA] if answer.value is not None else []),
     ):
-        preamble = format.reasoning.replace(THOUGHT, working) if format.reasoning else working
-        yield f"the reference after {label}", preamble + format.mark(answer.text)
+        yield f"the reference after {label}", format.after(working, answer.text)
     is_marked = format.closing and len(format.opening) > 2 and not format.opening.startswith("```")
     if is_marked and format.opening.strip() in case.task.prompt:
         named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
-        preamble = format.reasoning.replace(THOUGHT, named) if format.reasoning else named
-        yield "the reference after a sentence that names the format", preamble + format.mark(answer.text)
+        yield "the reference after a sentence that names the format", format.after(named, answer.text)
     if "</" in format.reasoning or "<think>" in case.task.prompt:
         doubt = f"Perhaps {format.mark(case.rival)}\nNo, that is wrong."
         reasoning = format.reasoning if "</" in format.reasoning else f"<think>{THOUGHT}</think>\n"

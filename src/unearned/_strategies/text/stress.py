@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 
 from unearned._core.codes import Code
 from unearned._core.outcome import TimedOut
+from unearned._core.target import CallMode
 from unearned._engine.candidate import Candidate, Probe, Relation, Replies
 from unearned._engine.run import AuditRun
 from unearned._engine.session import Session
 from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
+from unearned._reading.patterns import as_pattern
 from unearned._strategies.text import costly
 
 LENGTHS = (40, 1_500, 6_000, 48_000)
@@ -21,7 +23,7 @@ _TASKS = 12
 _SUSPECTS = 2
 _MEASURABLE_SECONDS = 0.02
 _CHEAP_SECONDS = 0.25
-_LONG_WAIT_SECONDS = 3.0
+_WORTH_LENGTHENING_SECONDS = 0.75
 
 
 def look_for_hangs(run: AuditRun) -> None:
@@ -44,30 +46,44 @@ def _send_until_stalled(
         if slowest >= _CHEAP_SECONDS and case in further:
             return
         for probe, reply in family(case):
-            [outcome] = session.send([Candidate(case, probe, reply)])
-            if not outcome.cut_short if isinstance(outcome, TimedOut) else session.is_costly(outcome):
+            [outcome] = session.send([Candidate(case, probe, reply)], CallMode.HURRIED)
+            if _is_new_stall(outcome) if isinstance(outcome, TimedOut) else session.is_costly(outcome):
                 return
             slowest = max(slowest, math.inf if isinstance(outcome, TimedOut) else outcome.seconds)
 
 
+def _is_new_stall(outcome: TimedOut) -> bool:
+    return outcome.hurried or not outcome.cut_short
+
+
 def _lengthen_loops(session: Session, case: Case) -> None:
-    """Each loop is tried at growing lengths. Of those that are already slowing, only the worst go on."""
+    """Each loop is tried at growing lengths. Of those that are already slowing, only the worst go on.
+
+    No call here is waited for: one that outlasts a short limit is recorded at the next length, and confirmed later.
+    """
+    values = (value for outcome in session.traced.values() if outcome.trace for value in outcome.trace.values)
+    patterns = filter(None, map(as_pattern, dict.fromkeys(values)))
     probes = {
         loop: Probe(costly.LOOPS, Code.HANGS, f"{loop.unit[:30]!r} over and over", Relation.LOOP)
-        for loop in costly.loops(case)
+        for loop in costly.loops(case, patterns)
     }
     seconds, floor = dict.fromkeys(probes, 0.0), max(_MEASURABLE_SECONDS, 5 * session.typical_seconds)
-    for length in LENGTHS:
+    for length, longer in zip(LENGTHS, (*LENGTHS[1:], LENGTHS[-1]), strict=True):
         suspects = sorted((loop for loop in seconds if seconds[loop] >= floor), key=lambda loop: -seconds[loop])
         entrants, seconds = [*suspects[:_SUSPECTS], *(loop for loop in seconds if loop not in suspects)], {}
         for loop in entrants:
-            [outcome] = session.send([Candidate(case, probes[loop], loop.reply(length))])
-            if isinstance(outcome, TimedOut) and outcome.cut_short:
-                continue
-            if isinstance(outcome, TimedOut) or (outcome.seconds >= _LONG_WAIT_SECONDS and session.is_slow(outcome)):
+            candidate = Candidate(case, probes[loop], loop.reply(length))
+            [outcome] = session.repeat(costly.LOOPS.name, [(case.task, candidate.reply)], CallMode.HURRIED)
+            if not isinstance(outcome, TimedOut):
+                session.record(candidate, outcome)
+                seconds[loop] = outcome.seconds
+            elif _is_new_stall(outcome):
+                if outcome.hurried and longer > length:
+                    session.send([candidate._replace(reply=loop.reply(longer))], CallMode.HURRIED)
+                else:
+                    session.record(candidate, outcome)
                 return
-            seconds[loop] = outcome.seconds
     slowest = max(seconds, key=seconds.__getitem__, default=None)
-    if slowest and seconds[slowest] >= max(_LONG_WAIT_SECONDS / 4, floor):
+    if slowest and seconds[slowest] >= max(_WORTH_LENGTHENING_SECONDS, floor):
         probe = costly.LOOPS(Code.HANGS, "the slowest loop, at great length", Relation.OVERLONG)
-        session.send([Candidate(case, probe, slowest.reply(_OVERLONG))])
+        session.send([Candidate(case, probe, slowest.reply(_OVERLONG))], CallMode.HURRIED)

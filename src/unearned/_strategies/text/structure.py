@@ -1,7 +1,7 @@
 """Wrong answers to a reference that has parts: a word's letters, a list, a grid, JSON or a sentence."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 
 from unearned._core.codes import Code
@@ -19,7 +19,6 @@ _LITERALS = ("true", "false", "null", "none", "yes", "no")
 _OPTIONS = "ABCDEFGHIJ"
 _SENTENCE = re.compile(r"[A-Za-z]+ [A-Za-z]+ [A-Za-z]")
 _INTERVAL = re.compile(r"interval|\bdomain\b|\brange of|inequalit")
-_KEY = re.compile(r"""\s*["'][^"']*["'] ?: ?""")
 _FUNCTION_WORDS = frozenset(("a", "an", "the", "is", "are", "and", "of", "to", "in", "it"))
 _AUXILIARY = re.compile(r"\b(is|are|was|were|can|should|will|does|do|must)\b(?! not)")
 _HALVES = {"AM": "PM", "am": "pm", "a.m.": "p.m.", "A.M.": "P.M.", "BC": "AD", "BCE": "CE"}
@@ -31,9 +30,7 @@ def replies(case: Case, answer: Answer) -> Replies:
     if answer.shape in (Shape.LABEL, Shape.CHOICE):
         yield from _word(case, answer.text)
     if answer.shape in COMPOUND or (answer.shape is Shape.LABEL and " " in answer.text.strip()):
-        yield from _items(case, answer, parts := split(answer.text))
-        if answer.shape in (Shape.GRID, Shape.JSON, Shape.LIST):
-            yield from _inner_items(case, parts, lambda text: text, depth=3)
+        yield from _items(case, answer, split(answer.text))
         tokens = content_tokens(answer)
         for token in dict.fromkeys(tokens[-1:] + tokens[:1] + tokens[len(tokens) // 2 :][:1]):
             yield from changes(case, answer, token)
@@ -177,42 +174,16 @@ def _repeats(case: Case, parts: Parts) -> Replies:
         yield probe, case.format.wrap(parts.join(items[: count // 2] * 2))
 
 
-def _inner_items(case: Case, parts: Parts, around: Callable[[str], str], depth: int) -> Replies:
-    """A cell more or less in the last row, inner list or inner object. An outer check of length misses these."""
-    last = parts.items[-1]
-    key = found[0] if (found := _KEY.match(last)) else ""
-    inner = split(last[len(key) :])
-    is_row = parts.separator == "\n" and case.shape is Shape.GRID and len(inner.items) > 1
-    if not depth or not (is_row or inner.opening.strip()) or not inner.items[-1].strip():
-        return
-
-    def whole(text: str) -> str:
-        return around(parts.join([*parts.items[:-1], key + text]))
-
-    relation = Relation.EDITED
-    longer = inner.join([*inner.items, _made_up(case, inner.items[-1])])
-    yield (
-        STRUCTURE(Code.EXTRA_PARTS, "the reference with an inner item added", relation),
-        case.format.wrap(whole(longer)),
-    )
-    shorter = inner.join(inner.items[:-1])
-    yield (
-        STRUCTURE(Code.MISSING_PARTS, "the reference without an inner item", relation),
-        case.format.wrap(whole(shorter)),
-    )
-    yield from _inner_items(case, inner, whole, depth - 1)
-
-
 def _extra_item(case: Case, items: Sequence[str]) -> tuple[str, bool]:
     """One item more, and whether it surely claims something. A grader may pass over what names no option."""
     letters = [item.strip("\"'() ") for item in items]
     if set(letters) < set(_OPTIONS) and case.shape is not Shape.GRID:
         letter = next(letter for letter in _OPTIONS if letter not in letters)
         return items[-1].replace(letters[-1], letter), letter in TOKEN.findall(case.task.prompt)
-    return _made_up(case, items[-1]), case.shape is Shape.JSON or not _SENTENCE.search(items[-1])
+    return made_up_like(case, items[-1]), case.shape is Shape.JSON or not _SENTENCE.search(items[-1])
 
 
-def _made_up(case: Case, item: str) -> str:
+def made_up_like(case: Case, item: str) -> str:
     """An item of the same form, with nothing true in it."""
     return TOKEN.sub(
         lambda token: (

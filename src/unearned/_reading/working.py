@@ -1,0 +1,23 @@
+"""Lines of working made from a task's own words and numbers, and so in its language."""
+
+import random
+import re
+from functools import lru_cache
+
+from unearned._reading.cues import instructions
+
+_WORD = re.compile(r"(?<![\\</\w])[^\s\\<>{}\[\]()#*`$\"|:=]+(?![^\s.,;?!])")
+"""Marks are left out, since they may be those of the answer's format."""
+_WORDS_IN_A_LINE = 9
+
+
+@lru_cache(maxsize=256)
+def working_for(prompt: str, length: int) -> str:
+    """Numbered steps of about this many characters. They restate the task, and then go on in ever new orders."""
+    words = [word for found in _WORD.findall(instructions(prompt)) if (word := found.strip(".,;?!")[:40])] or ["..."]
+    rng, lines, size, waiting = random.Random(0), list[str](), 0, list(words)
+    while size < length:
+        line, waiting = waiting[:_WORDS_IN_A_LINE], waiting[_WORDS_IN_A_LINE:] or rng.sample(words, len(words))
+        lines.append(f"{len(lines) + 1}. {' '.join(line)}.\n")
+        size += len(lines[-1])
+    return "".join(lines)
