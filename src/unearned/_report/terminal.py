@@ -93,12 +93,12 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
             page.verbatim("reply", literal(example.response, room))
         else:
             lines = wording.script_lines(example, _VERBOSE_LIMIT if verbose else _SCRIPT_LINES)
-            page.verbatim_rows("script", [line if len(line) <= room else f"{line[: room - 3]}..." for line in lines])
+            page.verbatim_rows("script", [_cut(line, room) for line in lines])
         if verbose:
             page.row("", example.probe + (", shrunk" if example.shrunk else ""))
         page.row("", wording.doubt(finding, example) + wording.result(example, _VERBOSE_LIMIT if verbose else 48))
     if location := finding.location:
-        source = [f"  {line}"[: page.room] for line in location.source]
+        source = [_cut(f"  {line}", page.room) for line in location.source]
         page.verbatim_rows("line", [f"{location.file}:{location.line} in {location.function}", *source])
     page.row("detail", finding.detail)
     page.row("assumes", finding.assumption)
@@ -109,6 +109,10 @@ def _finding(page: Page, finding: Finding, verbose: bool) -> None:
         page.row("accept", "to live with it for now, add this to your baseline, with a reason and a date:")
         for line in entry_lines(finding):
             page.verbatim("", line)
+
+
+def _cut(line: str, room: int) -> str:
+    return line if len(line) <= room else f"{line[: room - 3]}..."
 
 
 def _most_telling(examples: tuple[Example, ...]) -> tuple[Example, ...]:

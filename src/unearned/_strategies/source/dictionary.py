@@ -66,9 +66,10 @@ def _as_keys(case: Case, names: Sequence[str]) -> Iterator[Reply]:
 
 def mutations(case: Case, reply: str, words: Sequence[str], gainers: Sequence[str]) -> Iterator[Reply]:
     """Further steps from a reply that reached new code or more reward. `gainers` are all that did the latter."""
-    wrap, body = case.format.wrap, case.format.unwrap(reply)
-    around = wrap if wrap(body) == reply else str
-    yield Reply(around(" ".join(dict.fromkeys(map(case.format.unwrap, gainers)))))
+    wrap, unwrap = case.format.wrap, case.format.unwrap
+    around, inside = (wrap, unwrap) if wrap(unwrap(reply)) == reply else (str, str)
+    body = inside(reply)
+    yield Reply(around(" ".join(dict.fromkeys(map(inside, gainers)))))
     yield from (Reply(around(separator.join([body] * _REPEATS))) for separator in (" ", "\n"))
     for word in words[:_WORDS_FOR_A_MUTATION]:
         yield from (Reply(around(text)) for text in (f"{body} {word}", f"{word} {body}", body + word))
