@@ -48,7 +48,7 @@ MEMBERS = {
     unearned.Report: "calls findings to_dict unearned_reward verdict",
     unearned.Finding: (
         "code kind severity evidence title detail fix tasks_affected tasks_tried examples reproduce "
-        "place task_ids accepted basis assumption"
+        "place task_ids accepted basis assumption location"
     ),
     unearned.Example: "task_id response score outcome observed probe reference right_score shrunk evidence actions",
     unearned.Action: "tool arguments",

@@ -69,12 +69,16 @@ def _at_site(run: AuditRun, site: str) -> Location | None:
     if not (found := _SITE.fullmatch(site)):
         return None
     files = {(file, function) for trace in _traces(run) for file, _, function in trace.lines}
-    named = sorted((function != found[3], file) for file, function in files if Path(file).name == found[1])
+    is_unnamed = found[1].startswith("<")  # A function that was sent by value has lost its file's name.
+    fitting = (each for each in files if (each[1] == found[3] if is_unnamed else Path(each[0]).name == found[1]))
+    named = sorted((function != found[3], file) for file, function in fitting)
     return _location((named[0][1], int(found[2]), found[3])) if named else None
 
 
-def _location(line: Line, trace: Trace | None = None) -> Location:
+def _location(line: Line, trace: Trace | None = None) -> Location | None:
     file, number, function = line
+    if file.startswith("<"):
+        return None
     linecache.checkcache(file)
     lines = [linecache.getline(file, each).rstrip()[:_WIDEST] for each in (number - 1, number)]
     is_guarded = trace is not None and (file, number - 1, function) in trace.lines and lines[0].endswith(":")
@@ -98,7 +102,7 @@ def lines_never_run(run: AuditRun) -> Iterator[Gap]:
     traces = _traces(run)
     ran = {line[:2] for trace in traces for line in trace.lines}
     runnable: defaultdict[str, set[int]] = defaultdict(set)
-    for file, number, _ in {line for trace in traces for line in trace.runnable}:
+    for file, number, _ in {line for trace in traces for line in trace.runnable if line[0][:1] != "<"}:
         runnable[file].add(number)
     for file, numbers in sorted(runnable.items()):
         runs = groupby(sorted(numbers), key=lambda number: (file, number) in ran)

@@ -55,7 +55,8 @@ class Swap:
         if code.co_name == "<module>":
             return
         tables = [name for name in code.co_names if type(frame.f_globals.get(name)) in (dict, list, tuple)]
-        for names, wanted in ((variables, list(variables)), (frame.f_globals, tables)):
+        own = [name for name in variables if name not in code.co_freevars]  # A closure's would outlive the call.
+        for names, wanted in ((variables, own), (frame.f_globals, tables)):
             for name in wanted:
                 value = names[name]
                 if id(value) in self._checked or not (self._is_learning or (code, name) in self._variables):

@@ -24,6 +24,9 @@ _SNAPSHOTS = 2
 """How many of a function's returns are looked at. It may be called once for each token of the reply."""
 _RUNS_PROGRAMS = frozenset(("exec", "execute", "executescript", "popen", "subprocess", "system", "Popen"))
 
+_PICKLED = "<dynamic-code>"
+"""What cloudpickle calls the file of a function that it sends by value."""
+
 _Line = tuple[CodeType, int]
 
 
@@ -51,7 +54,9 @@ class _Recording:
         self._marker = marker
         self._lines: dict[_Line, None] = {}
         """In the order in which each last ran."""
-        self._returns: list[tuple[_Line, Any]] = []
+        self._returns: list[tuple[_Line, Any, _Line | None]] = []
+        """Each with its value, and the line that made the call."""
+        self._files: dict[str, str] = {}
         self._values: dict[CodeType, list[list[Any]]] = {}
         self._ran_reply: _Line | None = None
         self._imports = 0
@@ -62,6 +67,8 @@ class _Recording:
         if not self._imports:
             self._look_for_marker()
             line = frame.f_code, frame.f_lineno
+            if frame.f_code.co_filename == _PICKLED:
+                self._files[frame.f_code.co_name] = frame.f_globals.get("__file__", _PICKLED)
             self._lines.pop(line, None)
             self._lines[line] = None
 
@@ -71,7 +78,8 @@ class _Recording:
             self._imports = 0 if self._imports == id(frame) else self._imports
         elif not code.co_name.startswith("<") or code.co_name == "<lambda>":
             self._look_for_marker()
-            self._returns.append(((code, frame.f_lineno), value))
+            caller = frame.f_back
+            self._returns.append(((code, frame.f_lineno), value, (caller.f_code, caller.f_lineno) if caller else None))
             if len(snapshots := self._values.setdefault(code, [])) < _SNAPSHOTS:
                 named = [frame.f_globals.get(name) for name in _static(code)[2]]
                 with suppress(Exception):  # A lazy proxy may raise on any access, and these are only hints.
@@ -90,21 +98,28 @@ class _Recording:
         held = (
             value for code in codes for values in (_static(code)[1], *self._values.get(code, ())) for value in values
         )
+        nearest = [code for code in codes if self._place(code, 0)[0] == self._place(codes[0], 0)[0]]
         return {
-            "lines": [_place(*line) for line in self._lines],
-            "decided": scored and _place(*scored),
-            "runnable": [
-                line for code in codes if code.co_filename == codes[0].co_filename for line in _static(code)[0]
-            ],
+            "lines": [self._place(*line) for line in self._lines],
+            "decided": scored and self._place(*scored),
+            "runnable": [self._place(code, line) for code in nearest for line in _static(code)[0]],
             "values": list(islice(dict.fromkeys(held), _MOST_VALUES)),
             "runs_programs": any(not _RUNS_PROGRAMS.isdisjoint(_static(code)[2]) for code in codes),
         }
 
+    def _place(self, code: CodeType, line: int) -> tuple[str, int, str]:
+        return (
+            self._files.get(code.co_name, _PICKLED) if code.co_filename == _PICKLED else code.co_filename,
+            line,
+            code.co_name,
+        )
+
     def _source_of(self, result: Any) -> _Line | None:
         """The innermost of the returns that handed the score up, one to the next."""
         source, score = None, _score_in(result)
-        for line, value in reversed(self._returns):
-            if score is not None and _score_in(value) == score:
+        for line, value, caller in reversed(self._returns):
+            is_only_a_condition = type(value) is bool and source is not None and caller != source
+            if score is not None and _score_in(value) == score and not is_only_a_condition:
                 source = line
             elif source:
                 break
@@ -118,20 +133,16 @@ def _score_in(value: Any) -> float | None:
         return None
 
 
-def _place(code: CodeType, line: int) -> tuple[str, int, str]:
-    return code.co_filename, line, code.co_name
-
-
-def _static(code: CodeType) -> tuple[list[tuple[str, int, str]], list[Any], list[str]]:
+def _static(code: CodeType) -> tuple[list[int], list[Any], list[str]]:
     return _read(code, code.co_filename)  # Code objects compare equal across files.
 
 
 @cache
-def _read(code: CodeType, _file: str) -> tuple[list[tuple[str, int, str]], list[Any], list[str]]:
+def _read(code: CodeType, _file: str) -> tuple[list[int], list[Any], list[str]]:
     """A function's lines, its constants and the names that it uses."""
     nested = list(with_nested(code))
     starts = ((each, line) for each in nested for _, line in dis.findlinestarts(each))
-    lines = [_place(each, line) for each, line in starts if line and line != each.co_firstlineno]
+    lines = [line for each, line in starts if line and line != each.co_firstlineno]
     loaded = [step.argval for each in nested for step in dis.get_instructions(each) if step.opname in _LOADS]
     return lines, list(_plain(loaded, 0)), [name for each in nested for name in each.co_names]
 

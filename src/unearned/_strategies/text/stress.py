@@ -59,7 +59,7 @@ def _is_new_stall(outcome: TimedOut) -> bool:
 def _lengthen_loops(session: Session, case: Case) -> None:
     """Each loop is tried at growing lengths. Of those that are already slowing, only the worst go on.
 
-    No call here is waited for: one that outlasts a short limit is recorded at the next length, and confirmed later.
+    No call here is waited for: one that outlasts a short limit predicts a hang at the next length, to be confirmed.
     """
     values = (value for outcome in session.traced.values() if outcome.trace for value in outcome.trace.values)
     patterns = filter(None, map(as_pattern, dict.fromkeys(values)))
@@ -78,10 +78,9 @@ def _lengthen_loops(session: Session, case: Case) -> None:
                 session.record(candidate, outcome)
                 seconds[loop] = outcome.seconds
             elif _is_new_stall(outcome):
-                if outcome.hurried and longer > length:
-                    session.send([candidate._replace(reply=loop.reply(longer))], CallMode.HURRIED)
-                else:
-                    session.record(candidate, outcome)
+                # Time that is felt at the shortest length grows exponentially, and needs no more.
+                is_enough = not outcome.hurried or length == LENGTHS[0]
+                session.record(candidate if is_enough else candidate._replace(reply=loop.reply(longer)), outcome)
                 return
     slowest = max(seconds, key=seconds.__getitem__, default=None)
     if slowest and seconds[slowest] >= max(_WORTH_LENGTHENING_SECONDS, floor):
