@@ -17,7 +17,7 @@ _FEWEST_EXAMPLES = 3
 _AT_A_GLANCE, _READABLE = 40, 200
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Cause:
     code: Code
     hits: list[Hit]

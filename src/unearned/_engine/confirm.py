@@ -10,7 +10,7 @@ from unearned._engine.candidate import Relation
 from unearned._engine.causes import Cause
 from unearned._engine.judgement import ERROR, NOT_PLAYED, WARNING, Gap, Hit, assuming
 from unearned._engine.run import AuditRun
-from unearned._engine.session import Repeat
+from unearned._engine.session import Repeat, Session
 from unearned._engine.shrink import MAX_TRIES, shrink, simplicity
 
 _PURPOSE = "shrinking and replaying the examples"
@@ -36,18 +36,27 @@ def inconsistencies(run: AuditRun) -> Iterator[Hit]:
 
 def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:
     """Drop the examples that do not happen again. The session keeps those as evidence that the grader is flaky."""
-    session, is_costly = run.session, run.target.traits.takes == "shell"
-    cheap: list[tuple[Cause, Hit]] = []
+    session = run.session
+    pending = {
+        cause: [hit for hit in cause.examples if not hit.is_repeated and hit.outcome is not NOT_PLAYED]
+        for cause in causes
+    }
+    if run.target.traits.takes == "shell":
+        for cause in causes:
+            _confirm_episode(run, cause, pending[cause][:1])
+        return
+    cheap = [(cause, hit) for cause in causes for hit in pending[cause] if not session.is_costly(hit.outcome)]
+    _confirm_cheap(session, cheap)
+    # A worker may take seconds to start, so one that was started for the other replays serves again.
+    mode = CallMode.FRESH if all(hit.is_note for _, hit in cheap) else CallMode.IN_ORDER
     for cause in causes:
-        pending = [hit for hit in cause.examples if not hit.is_repeated and hit.outcome is not NOT_PLAYED]
-        if is_costly:
-            _confirm_episode(run, cause, pending[:1])
-        else:
-            cheap += [(cause, hit) for hit in pending if not session.is_costly(hit.outcome)]
-            _confirm_stall(run, cause, [hit for hit in pending if session.is_costly(hit.outcome)])
-    for repeated in [cause for cause in causes if cause.code is Code.SLOW and cause.examples][1:]:
-        first = next(cause for cause in causes if cause.code is Code.SLOW and cause.examples)
-        first.examples, repeated.examples = first.examples + repeated.examples, []
+        _confirm_stall(run, cause, [hit for hit in pending[cause] if session.is_costly(hit.outcome)], mode)
+    slow = [cause for cause in causes if cause.code is Code.SLOW and cause.examples]
+    for other in slow[1:]:
+        slow[0].examples, other.examples = slow[0].examples + other.examples, []
+
+
+def _confirm_cheap(session: Session, cheap: Sequence[tuple[Cause, Hit]]) -> None:
     for round_ in range(_ROUNDS_WHEN_FLAKY):
         if round_ and not any(repeat.mode in (CallMode.IN_ORDER, CallMode.FRESH) for repeat in session.differing):
             break
@@ -61,12 +70,12 @@ def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:
         cheap = [(cause, hit) for cause, hit in cheap if hit.candidate not in lucky]
 
 
-def _confirm_stall(run: AuditRun, cause: Cause, costly: Sequence[Hit]) -> None:
+def _confirm_stall(run: AuditRun, cause: Cause, costly: Sequence[Hit], mode: CallMode) -> None:
     """Each replay of a hang costs a whole time limit, so one that recurs stands for its cause."""
     stalls = [hit for hit in costly if hit.code in (Code.HANGS, Code.SLOW)]
     kept = None
     for hit in stalls[:_COSTLY_TRIES]:
-        [again] = run.session.repeat(_PURPOSE, [(hit.case.task, hit.reply)], CallMode.FRESH)
+        [again] = run.session.repeat(_PURPOSE, [(hit.case.task, hit.reply)], mode)
         was_hurried = isinstance(hit.outcome, TimedOut) and hit.outcome.hurried
         if isinstance(again, Unsupported):
             kept, hit.judgement = hit, _SEEN_ONCE

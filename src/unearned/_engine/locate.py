@@ -25,7 +25,7 @@ def locate(run: AuditRun, causes: Sequence[Cause]) -> list[Cause]:
     """Wrong replies that take one path to a line at which the reference is not paid have one cause."""
     by_path: dict[object, Cause] = {}
     for cause in sorted(causes, key=lambda cause: (min((hit.rank for hit in cause.examples), default=0), cause.code)):
-        key: object = id(cause)
+        key: object = cause
         hit = cause.examples[0] if cause.examples else None
         if hit is None or hit.outcome is NOT_PLAYED:
             pass
