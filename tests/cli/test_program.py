@@ -98,8 +98,7 @@ def test_many_targets_show_a_bar_only_on_a_terminal(monkeypatch, terminal):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.01)
     monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
-    with progress.tally_display(4) as update:
-        update(progress.Tally(done=2, failed=1))
+    with progress.tally_display(lambda: ["pass", "fail"], 4):
         for _ in range(1000):
             if "2 of 4" in stderr.getvalue():
                 break

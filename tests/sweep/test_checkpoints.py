@@ -9,7 +9,6 @@ from report.samples import HOSTILE, report, report_saying
 from unearned._core.target import Limits
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.sweep import checkpoints, run
-from unearned._jobs.sweep.checkpoints import Checkpoints
 
 pytestmark = pytest.mark.usefixtures("project")
 REQUEST = AuditRequest(target="graders/a.py:grade", tasks="tasks.jsonl", truth="judges.truth:is_right")
@@ -26,17 +25,17 @@ def append_to(name):
 
 
 def test_a_report_comes_back_exactly():
-    Checkpoints().save(REQUEST, "inputs", report_saying(HOSTILE))
-    assert Checkpoints().load(REQUEST, "inputs") == report_saying(HOSTILE)
+    checkpoints.save(REQUEST, "inputs", report_saying(HOSTILE))
+    assert checkpoints.load(REQUEST, "inputs") == report_saying(HOSTILE)
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"sample": 3}, {"limits": Limits(seconds=1)}, {"max_calls": 9}])
 def test_other_options_have_their_own_progress(change):
     other = replace(REQUEST, **change)
-    Checkpoints().save(REQUEST, "inputs", report())
-    assert Checkpoints().load(other, "inputs") is None
-    Checkpoints().discard([other])
-    assert Checkpoints().load(REQUEST, "inputs") == report()
+    checkpoints.save(REQUEST, "inputs", report())
+    assert checkpoints.load(other, "inputs") is None
+    checkpoints.discard([other])
+    assert checkpoints.load(REQUEST, "inputs") == report()
 
 
 @pytest.mark.parametrize(
@@ -49,10 +48,10 @@ def test_other_options_have_their_own_progress(change):
     ],
 )
 def test_a_torn_or_foreign_file_is_not_reused(damage):
-    Checkpoints().save(REQUEST, "inputs", report())
-    [file] = Checkpoints().folder.glob("*.json")
+    checkpoints.save(REQUEST, "inputs", report())
+    [file] = checkpoints.FOLDER.glob("*.json")
     file.write_text(damage(file.read_text()))
-    assert Checkpoints().load(REQUEST, "inputs") is None
+    assert checkpoints.load(REQUEST, "inputs") is None
 
 
 @pytest.mark.parametrize("file", ["graders/a.py", "graders/helpers/parse.py", "judges/truth.py", "tasks.jsonl"])

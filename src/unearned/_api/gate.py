@@ -65,30 +65,19 @@ def gate(
 
 
 def build_gate_request(
-    target: Function,
-    *,
-    fixtures: FixtureSource | None = None,
-    order: Sequence[str] | None = None,
-    task_orders: Mapping[str, Sequence[str]] | None = None,
-    margin: float = DEFAULT_MARGIN,
-    require: Sequence[str] = (),
-    group_size: int = DEFAULT_GROUP_SIZE,
-    estimator: Estimator = "grpo",
-    **target_options: Any,
+    target: Function, *, order: object = None, task_orders: object = None, require: object = (), **options: Any
 ) -> GateRequest:
-    """`target_options` are checked by `build_request`."""
-    shared = build_request(target, **target_options)
+    """The other options are checked by `GateRequest` itself, or by `build_request`."""
+    own = {name: options.pop(name) for name in ("fixtures", "margin", "group_size", "estimator") if name in options}
+    shared = build_request(target, **options)
     if not isinstance(task_orders, Mapping | None):
         raise InputError(f"task_orders cannot be {task_orders!r}", 'give a dict, such as {"7": ["expert > wrong"]}')
     return GateRequest(
         **{field.name: getattr(shared, field.name) for field in fields(TargetRequest)},
-        fixtures=fixtures,
+        **own,
         order=None if order is None else _texts("the order", order),
         task_orders={str(task): _texts("a task's order", rules) for task, rules in (task_orders or {}).items()},
-        margin=margin,
         require=_texts("the required names", require),
-        group_size=group_size,
-        estimator=estimator,
         sample=shared.sample,
     )
 

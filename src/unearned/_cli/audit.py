@@ -2,19 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
-from unearned._cli.options import TARGET_FORMS, answer_options, ci_options, target_options
+from unearned._cli.options import TARGET_FORMS, answer_options, ci_options, report_options, target_options
 from unearned._cli.program import Status, show
 from unearned._core.fixture import DEFAULT_FIXTURES
-
-if TYPE_CHECKING:
-    from unearned._cli.outputs import Destinations
-    from unearned._core.report import AuditReport
-    from unearned._jobs.audit import AuditRequest
-    from unearned._store.baseline import Baseline
 
 
 @click.command(short_help="Find what a grader overpays, refuses, or breaks on.", epilog=TARGET_FORMS)
@@ -39,20 +33,11 @@ if TYPE_CHECKING:
     show_default=True,
     help="Audit the targets on this machine, or on your Ray cluster.",
 )
-@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
-@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@report_options
 @ci_options
 @click.option("-v", "--verbose", is_flag=True, help="Show every example, and the notes in full.")
 def audit(
-    targets: tuple[str, ...],
-    executor: Literal["local", "ray"],
-    freeze: bool,
-    json_file: str | None,
-    html_file: str | None,
-    junit_file: str | None,
-    sarif_file: str | None,
-    verbose: bool,
-    **options: Any,
+    targets: tuple[str, ...], executor: Literal["local", "ray"], freeze: bool, verbose: bool, **options: Any
 ) -> None:
     """Find what a grader pays for without the work, which right answers it refuses, and what crashes or stalls it.
 
@@ -66,62 +51,47 @@ def audit(
     from unearned._api.request import build_request
     from unearned._cli.configured import configured
     from unearned._cli.outputs import Destinations
+    from unearned._cli.progress import progress_display
+    from unearned._engine.freeze import freeze as freeze_exploits
+    from unearned._jobs.audit import audit_in_full
     from unearned._jobs.baseline import apply_baseline
     from unearned._jobs.sweep.targets import identity, is_pattern
+    from unearned._report import gate_wording, runs, terminal
+    from unearned._store.fixtures import check_extendable
 
+    to = Destinations.taken_from(options)
     setups = [configured(target, options) for target in targets or [None]]
-    first, to = setups[0], Destinations(json_file, html_file, junit_file, sarif_file)
-    shared, settings = build_request(first.target, **first.options), [file for each in setups for file in each.files]
+    first, settings = setups[0], [file for each in setups for file in each.files]
+    shared = build_request(first.target, **first.options)
     alone = len({(identity(each.target), each.config) for each in setups}) == 1 and not is_pattern(first.target)
     if alone and executor == "local":
-        from unearned._cli.progress import progress_display
-        from unearned._jobs.audit import run_audit
-
         to.check([shared], settings)
+        fixtures = Path(shared.fixtures or DEFAULT_FIXTURES)
         if freeze:
-            sys.exit(Status[_audit_and_freeze(shared, first.baseline, to, verbose).upper()])
+            check_extendable(fixtures)
         with progress_display() as on_progress:
-            report = apply_baseline(run_audit(shared, on_progress), first.baseline)
-        sys.exit(Status[_publish(report, shared, to, verbose).upper()])
+            audited = audit_in_full(shared, on_progress)
+        try:
+            report = apply_baseline(audited.report, first.baseline)
+            to.publish(report, shared, terminal.render, verbose, runs.of_audit)
+        finally:  # Neither the report nor the exploits are lost if the other cannot be written.
+            if freeze:
+                show(gate_wording.added(freeze_exploits(audited, fixtures), fixtures), err=True)
+        sys.exit(Status[report.verdict.upper()])
+
     if freeze:
         raise click.UsageError("--freeze takes one target, on this machine: fixtures belong to one grader's tasks")
 
     from unearned._cli import sweep
-    from unearned._jobs.sweep.checkpoints import Checkpoints
+    from unearned._jobs.sweep import checkpoints
 
     requests, baselines = sweep.plan(setups)
     to.check(requests, settings)
-    found = sweep.audit_all(requests, executor, shared.jobs if executor == "local" else options["jobs"])
-    found = sweep.with_baselines(found, baselines)
+    found = sweep.audit_all(requests, baselines, executor, shared.jobs if executor == "local" else options["jobs"])
     if alone and (only := found.results[0].report):
-        verdict = _publish(only, shared, to, verbose)
+        to.publish(only, shared, terminal.render, verbose, runs.of_audit)
     else:
-        verdict = sweep.publish(found, requests, to, verbose)
+        sweep.publish(found, requests, to, verbose)
     if not found.interrupted:  # Only now that the reports are safely written.
-        Checkpoints().discard(requests)
-    sys.exit(Status[verdict.upper()])
-
-
-def _audit_and_freeze(request: "AuditRequest", baseline: "Baseline | None", to: "Destinations", verbose: bool) -> str:
-    from unearned._cli.progress import progress_display
-    from unearned._engine.freeze import freeze
-    from unearned._jobs.audit import audit_in_full
-    from unearned._jobs.baseline import apply_baseline
-    from unearned._report import gate_wording
-    from unearned._store.fixtures import check_extendable
-
-    path = Path(request.fixtures or DEFAULT_FIXTURES)
-    check_extendable(path)
-    with progress_display() as on_progress:
-        audited = audit_in_full(request, on_progress)
-    try:
-        return _publish(apply_baseline(audited.report, baseline), request, to, verbose)
-    finally:  # Neither of the two is lost if the other cannot be written.
-        show(gate_wording.added(freeze(audited, path), path), err=True)
-
-
-def _publish(report: "AuditReport", request: "AuditRequest", to: "Destinations", verbose: bool) -> str:
-    from unearned._report import runs, terminal
-
-    to.publish(report, request, terminal.render, verbose, runs.of_audit)
-    return report.verdict
+        checkpoints.discard(requests)
+    sys.exit(Status[found.verdict.upper()])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from unearned._cli.options import target_options
+from unearned._cli.options import report_options, target_options
 from unearned._cli.program import Status, width
 from unearned._core.errors import InputError
 
@@ -43,19 +43,9 @@ _OF_A_TARGET = ("tasks", "python", "judges", "network", "fixtures")
 @click.option("--fixtures", metavar="FILE", help="Its experts show the full reward.  [default: fixtures.jsonl]")
 @target_options
 @click.option("--ship", "ship_file", metavar="FILE", help="Write the tasks in the band: ids, or rows if it is .jsonl.")
-@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
-@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@report_options
 @click.option("-v", "--verbose", is_flag=True, help="Show every task and sub-step.")
-def calibrate(
-    target: str | None,
-    rollouts: str | None,
-    models: tuple[str, ...],
-    ship_file: str | None,
-    json_file: str | None,
-    html_file: str | None,
-    verbose: bool,
-    **options: Any,
-) -> None:
+def calibrate(target: str | None, rollouts: str | None, models: tuple[str, ...], verbose: bool, **options: Any) -> None:
     """Class each task as too easy, in the band, too hard or undecided, by how often a model earns its full reward.
 
     With --model, attempts go where the class is undecided. Each is recorded at once, and a second run goes on from
@@ -78,7 +68,7 @@ def calibrate(
 
     if (rollouts is None) == (not models):
         raise click.UsageError("give either --rollouts PATH, to read attempts, or --model MODEL, to make them")
-    read: list[Path] = []
+    to, read = Destinations.taken_from(options), list[Path]()
     if rollouts is not None:
         _refuse(_OF_A_MODEL, "goes with --model: a log's attempts are already made")
     if models or target is not None:
@@ -88,7 +78,7 @@ def calibrate(
         _refuse(_OF_A_TARGET, "goes with a TARGET")
     settings, plan = settings_from(options), _plan(models, options)
     request = None if target is None else build_request(target, **options)
-    to, ships_rows = Destinations(json_file, html_file, ship=ship_file), (ship_file or "").lower().endswith(".jsonl")
+    ships_rows = (to.ship or "").lower().endswith(".jsonl")
     log = None if rollouts is None else Log(rollouts)
     read += log.inputs() if log else [settings.file, *filter(None, map(source_of, plan.models))]
     to.check([request] if request else [], read)

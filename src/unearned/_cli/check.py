@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from unearned._cli.calibrate import settings_from
-from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, target_options
+from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, report_options, target_options
 from unearned._cli.program import Status
 
 _OF_THE_AUDIT = ("truth", "template", "max_calls", "time_budget", "answers", "tolerance")
@@ -24,12 +24,9 @@ _OF_THE_CALIBRATION = ("band", "pass_at")
 @click.option("--queue", metavar="FILE", default=DEFAULT_QUEUE, show_default=True, help="The review queue.")
 @click.option("--frontier", metavar="MODEL", multiple=True, help="A model that you hold to be today's frontier.")
 @click.option("--attempts", metavar="FILE", help="The calibration's attempts.  [default: attempts.jsonl]")
-@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
-@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@report_options
 @click.option("-v", "--verbose", is_flag=True, help="Show the findings too.")
-def check(
-    target: str | None, queue: str, json_file: str | None, html_file: str | None, verbose: bool, **options: Any
-) -> None:
+def check(target: str | None, queue: str, verbose: bool, **options: Any) -> None:
     """Give each of ten items pass, fail or unverified, with its evidence and the next command to run.
 
     It runs an audit and a gate, and reads the solves and attempts that are on record. Any failed item fails the check.
@@ -50,14 +47,14 @@ def check(
     from unearned._report.check import render
     from unearned._report.reproduce import command_for, shell_quote
 
+    to = Destinations.taken_from(options)
     setup = configured(target, options, *_OF_THE_AUDIT, *_OF_THE_GATE, *_OF_THE_CALIBRATION)
     frontier = list(dict.fromkeys(name.strip() for name in setup.options.pop("frontier")))
     settings = settings_from({name: setup.options.pop(name, None) for name in ("attempts", *_OF_THE_CALIBRATION)})
     of_audit = {name: value for name, value in setup.options.items() if name not in _OF_THE_GATE}
     of_gate = {name: value for name, value in setup.options.items() if name not in _OF_THE_AUDIT}
     of_audit["fixtures"] = of_audit["fixtures"] or DEFAULT_FIXTURES
-    audit = build_request(setup.target, **of_audit)
-    gate, to = build_gate_request(setup.target, **of_gate), Destinations(json_file, html_file)
+    audit, gate = build_request(setup.target, **of_audit), build_gate_request(setup.target, **of_gate)
     to.check([audit], [*setup.files, Path(queue), settings.file])
 
     def command(job: str) -> str:

@@ -4,14 +4,11 @@ import operator
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from unearned._cli.program import show, width
-
-if TYPE_CHECKING:
-    from unearned._core.report import AuditReport
 
 _NAIVE, _HARDENED = "builtin:discharge-naive", "builtin:discharge"
 _TASKS = 30
@@ -66,8 +63,11 @@ def _side_by_side(jobs: Sequence[Callable[[], Any]]) -> Generator[Any, None, Non
 
 def _graders_of_text() -> None:
     from unearned import _demo
+    from unearned._api.request import build_request
+    from unearned._cli.progress import progress_display
+    from unearned._jobs.audit import run_audit
     from unearned._report import terminal
-    from unearned._report.reproduce import shell_quote
+    from unearned._report.reproduce import shell_quote, with_reproduce
 
     flawed, repaired, tasks = _demo.path("flawed.py"), _demo.path("repaired.py"), _demo.path("tasks.jsonl")
     for grader, introduction in [
@@ -75,24 +75,15 @@ def _graders_of_text() -> None:
         (repaired, "2. The same grader, repaired"),
     ]:
         _introduce(introduction)
-        show(terminal.render(_audit(f"{grader}:grade", tasks), width=width()) + "\n")
+        request = build_request(f"{grader}:grade", tasks)
+        with progress_display() as on_progress:
+            report = with_reproduce(run_audit(request, on_progress), request)
+        if report.interrupted:
+            raise KeyboardInterrupt
+        show(terminal.render(report, width=width()) + "\n")
     show(f"Read the repair:  diff {shell_quote(flawed)} {shell_quote(repaired)}")
     show("Audit your own:   unearned audit grader.py:grade --tasks tasks.jsonl")
 
 
 def _introduce(text: str) -> None:
     show(click.style(text, bold=True, underline=True) + "\n")
-
-
-def _audit(target: str, tasks: str) -> "AuditReport":
-    from unearned._api.request import build_request
-    from unearned._cli.progress import progress_display
-    from unearned._jobs.audit import run_audit
-    from unearned._report.reproduce import with_reproduce
-
-    request = build_request(target, tasks)
-    with progress_display() as on_progress:
-        report = with_reproduce(run_audit(request, on_progress), request)
-    if report.interrupted:
-        raise KeyboardInterrupt
-    return report

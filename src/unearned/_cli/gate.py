@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unearned._cli.options import TARGET_FORMS, ci_options, target_options
+from unearned._cli.options import TARGET_FORMS, ci_options, report_options, target_options
 from unearned._cli.program import Status, show
 
 
@@ -30,21 +30,10 @@ from unearned._cli.program import Status, show
 @click.option("--draft", is_flag=True, help="First add the missing fixtures that can be made from the references.")
 @click.option("--template", metavar="TEXT", help="The answer format for --draft.  [default: learned]")
 @click.option("--ship", "ship_file", metavar="FILE", help="Write the ids of the tasks that pass, one a line.")
-@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
-@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@report_options
 @ci_options
 @click.option("-v", "--verbose", is_flag=True, help="Show every example, and every task's ranking.")
-def gate(
-    target: str | None,
-    draft: bool,
-    ship_file: str | None,
-    json_file: str | None,
-    html_file: str | None,
-    junit_file: str | None,
-    sarif_file: str | None,
-    verbose: bool,
-    **options: Any,
-) -> None:
+def gate(target: str | None, draft: bool, verbose: bool, **options: Any) -> None:
     """Check that a grader ranks each task's fixtures in the declared order, and pays for no frozen exploit.
 
     A fixture is a row such as {"task_id": "7", "name": "expert", "response": "42"}. The default order is:
@@ -69,11 +58,11 @@ def gate(
 
     if options["template"] is not None and not draft:
         raise click.UsageError("--template is only used with --draft: a fixture is graded exactly as it is written")
+    to = Destinations.taken_from(options)
     setup = configured(target, options | {"order": options["order"] or None}, "task_orders")
     template = setup.options.pop("template")
     request = build_gate_request(setup.target, **setup.options)
     fixtures = Path(setup.options["fixtures"] or DEFAULT_FIXTURES)
-    to = Destinations(json_file, html_file, junit_file, sarif_file, ship_file)
     to.check([request], [*setup.files, fixtures])
     if draft:
         from unearned._jobs.gate.draft import draft as add_drafts

@@ -1,16 +1,16 @@
 """`unearned monitor`."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import Event
+from typing import Any
 
 import click
 
+from unearned._cli.options import report_options
 from unearned._cli.program import STOP_SIGNALS, Status, on_signal, width
-
-if TYPE_CHECKING:
-    from unearned._jobs.monitor.result import MonitorReport
-    from unearned._jobs.monitor.watching import LiveWatch
 
 
 @click.command(short_help="Watch a training log for cheating, and for reward that outruns quality.")
@@ -23,23 +23,9 @@ if TYPE_CHECKING:
 @click.option("--max-calls", metavar="N", type=click.IntRange(1), default=2000, show_default=True, help="To the judge.")
 @click.option("--allow", metavar="HOST", multiple=True, help="An approved service. Its requests are only listed.")
 @click.option("--fixtures", metavar="FILE", help="Look for the exploits that `audit --freeze` stored here.")
-@click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output.")
-@click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page.")
+@report_options
 @click.option("-v", "--verbose", is_flag=True, help="Show every group of alerts, and every example.")
-def monitor(
-    path: str,
-    follow: bool,
-    state: str | None,
-    alerts: str | None,
-    webhook: str | None,
-    judge: str | None,
-    max_calls: int,
-    allow: tuple[str, ...],
-    fixtures: str | None,
-    json_file: str | None,
-    html_file: str | None,
-    verbose: bool,
-) -> None:
+def monitor(path: str, follow: bool, state: str | None, verbose: bool, **options: Any) -> None:
     """Read a log of training episodes, and alert on a honeypot that was touched, a write to protected state, an
     outside request, and reward that climbs while an independent judge's score does not.
 
@@ -50,25 +36,27 @@ def monitor(
     unearned monitor episodes.jsonl --allow api.example.com --html run.html
     """
     from unearned._api.monitor import plan_of
-    from unearned._cli.outputs import Destinations, check_files
+    from unearned._cli.outputs import Destinations
     from unearned._frameworks.rollouts import Log
     from unearned._jobs.monitor.watching import FinishedWatch, LiveWatch, usual_state_path
     from unearned._report import html_report, json_report
     from unearned._report.monitor import render
 
+    to, alerts, fixtures = Destinations.taken_from(options), options["alerts"], options["fixtures"]
     if state and not follow:
         raise click.UsageError("--state needs --follow")
     if alerts == "-":
         raise click.UsageError("--alerts takes a file, such as /dev/stdout")
-    plan = plan_of(path, alerts, webhook, allow, fixtures, judge, max_calls)
+    plan = plan_of(path, **options)
     inputs = [plan.log] if follow else Log(path).inputs()
-    outputs = {"--json": json_file, "--html": html_file, "--alerts": alerts, "--state": state}
-    check_files(outputs, [*inputs, *([Path(fixtures)] if fixtures else [])])
+    to.check([], [*inputs, *([Path(fixtures)] if fixtures else [])], alerts=alerts, state=state)
     if follow:
-        report = _follow(LiveWatch(plan, Path(state) if state else usual_state_path(plan.log)))
+        watch = LiveWatch(plan, Path(state) if state else usual_state_path(plan.log))
+        with _stop_signal() as stop:
+            report = watch.follow(stop.is_set)
     else:
         report = FinishedWatch(plan).run()
-    Destinations(json_file, html_file).deliver(
+    to.deliver(
         render(report, width=width(), verbose=verbose),
         json=lambda: json_report.render_monitor(report),
         html=lambda: html_report.render_monitor(report),
@@ -76,15 +64,15 @@ def monitor(
     sys.exit(Status[report.verdict.upper()])
 
 
-def _follow(watch: "LiveWatch") -> "MonitorReport":
-    """Follow the log until a signal comes. The first lets the watch finish cleanly, and a second ends it at once."""
-    is_stopped = False
+@contextmanager
+def _stop_signal() -> Iterator[Event]:
+    """An event that the first signal sets, so that the watch can finish cleanly. A second signal ends it at once."""
+    stop = Event()
 
-    def stop() -> None:
-        nonlocal is_stopped
-        if is_stopped:
+    def on_stop() -> None:
+        if stop.is_set():
             raise KeyboardInterrupt
-        is_stopped = True
+        stop.set()
 
-    with on_signal(stop, *STOP_SIGNALS):
-        return watch.follow(lambda: is_stopped)
+    with on_signal(on_stop, *STOP_SIGNALS):
+        yield stop

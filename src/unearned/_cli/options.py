@@ -1,7 +1,8 @@
 """The options that go with a TARGET. They carry the names of `build_request`'s parameters."""
 
 import getpass
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import reduce
 
 import click
 
@@ -19,9 +20,21 @@ TARGET is one of these, or by default this folder's unearned.toml:
   FOLDER                     Its unearned.toml, or else its Harbor tasks."""
 
 _Command = Callable[..., None]
+_Decorator = Callable[[_Command], _Command]
 _LIMITS = Limits()
 
-_TARGET_OPTIONS = [
+
+def _together(*options: _Decorator) -> _Decorator:
+    """One decorator for several options, which the help lists in this order."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+column_options = _together(
+    click.option("--id-column", metavar="NAME", help="The column of task ids, if its name is not a usual one."),
+    click.option("--prompt-column", metavar="NAME", help="Likewise, the column of prompts."),
+    click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
+)
+target_options = _together(
     click.option("--tasks", metavar="FILE", help="The tasks, as JSONL, JSON, CSV, TSV or Parquet."),
     click.option("--python", metavar="PATH", help="The interpreter that runs the grader.  [default: this one]"),
     click.option("--seed", metavar="N", default=0, show_default=True, help="One seed gives one report."),
@@ -36,44 +49,28 @@ _TARGET_OPTIONS = [
         "--judge", "judges", metavar="MODEL", multiple=True, help="Once or twice: replaces a rubric's judges."
     ),
     click.option("--network", is_flag=True, help="Give the episodes of a container task the network."),
-]
+    column_options,
+)
 
-_COLUMN_OPTIONS = [
-    click.option("--id-column", metavar="NAME", help="The column of task ids, if its name is not a usual one."),
-    click.option("--prompt-column", metavar="NAME", help="Likewise, the column of prompts."),
-    click.option("--reference-column", metavar="NAME", help="Likewise, the column of right answers."),
-]
 
-_ANSWER_OPTIONS = [
+answer_options = _together(
     click.option(
         "--answers",
         type=click.Choice(["unique", "many"], case_sensitive=False),
         help="Whether a task has one right answer.  [default: judged by the grader's behaviour]",
     ),
     click.option("--tolerance", metavar="X", help="How far a number may be off, such as 0.01 or 1%."),
-]
+)
 
-_CI_OPTIONS = [
+report_options = _together(
+    click.option("--json", "json_file", metavar="FILE", help="Write the report as JSON; - is standard output."),
+    click.option("--html", "html_file", metavar="FILE", help="Write the report as one HTML page."),
+)
+ci_options = _together(
     click.option("--junit", "junit_file", metavar="FILE", help="Write the report as JUnit XML."),
     click.option("--sarif", "sarif_file", metavar="FILE", help="Write the report as SARIF, for code scanning."),
     click.option("--baseline", metavar="FILE", help="Known findings that are accepted, and do not fail the run."),
-]
-
-
-def target_options(command: _Command) -> _Command:
-    return _with_all(_TARGET_OPTIONS, column_options(command))
-
-
-def column_options(command: _Command) -> _Command:
-    return _with_all(_COLUMN_OPTIONS, command)
-
-
-def answer_options(command: _Command) -> _Command:
-    return _with_all(_ANSWER_OPTIONS, command)
-
-
-def ci_options(command: _Command) -> _Command:
-    return _with_all(_CI_OPTIONS, command)
+)
 
 
 def login() -> str:
@@ -81,9 +78,3 @@ def login() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return ""
-
-
-def _with_all(options: Sequence[Callable[[_Command], _Command]], command: _Command) -> _Command:
-    for option in reversed(options):
-        command = option(command)
-    return command

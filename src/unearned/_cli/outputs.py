@@ -1,11 +1,10 @@
 """Report files: checked before the audit spends any time, and never left half written."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Self
 
 import click
 
@@ -32,14 +31,28 @@ class Destinations:
     sarif: str | None = None
     ship: str | None = None
 
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Self:
+        """The destinations among a command's options, whose keys are taken out of `options`."""
+        return cls(*(options.pop(f"{field.name}_file", None) for field in fields(cls)))
+
     @property
     def saved_as(self) -> str | None:
         """The file that a replay could read."""
         return None if self.json == STDOUT else self.json
 
-    def check(self, requests: Iterable[TargetRequest], other_inputs: Iterable[Path] = ()) -> None:
-        inputs = [*other_inputs, *(file for request in requests for file in _files_read_by(request))]
-        check_files({f"--{option}": name for option, name in asdict(self).items()}, inputs)
+    def check(self, requests: Iterable[TargetRequest], others: Iterable[Path], **more: str | None) -> None:
+        """Refuse a file that cannot be written, is an input, or is named twice. `more` are other options' files."""
+        inputs = [*others, *(file for request in requests for file in _files_read_by(request))]
+        taken = {_identity(path): "is an input of this run" for path in inputs}
+        for option, name in (asdict(self) | more).items():
+            if name is None:
+                continue
+            identity = STDOUT if name == STDOUT else _identity(Path(name))
+            problem = taken.get(identity) or (None if name == STDOUT else why_unwritable(Path(name)))
+            if problem:
+                raise InputError(f"{name!r} {problem}", "name another file, in a folder that exists", f"--{option}")
+            taken[identity] = f"is also given to --{option}"
 
     def publish(
         self,
@@ -65,25 +78,18 @@ class Destinations:
         self, text: str, *, json: Callable[[], str], html: Callable[[], str], runs: Sequence[Run] = (), ship: str = ""
     ) -> None:
         """Renders and writes the forms that were asked for, and shows `text`."""
-        forms: list[tuple[str | None, Callable[[], str]]] = [
-            (self.json, json),
-            (self.html, html),
-            (self.junit, partial(_render, "junit", runs)),
-            (self.sarif, partial(_render, "sarif", runs)),
-            (self.ship, lambda: ship),
-        ]
+        forms = [(self.json, json), (self.html, html)]
+        if (self.junit, self.sarif) != (None, None):
+            from unearned._report import junit, sarif  # Most runs ask for neither.
+
+            forms += [(self.junit, lambda: junit.render(runs)), (self.sarif, lambda: sarif.render(runs))]
+        forms.append((self.ship, lambda: ship))
         try:
             for name, render in forms:
                 if name is not None:
                     _write(name, render())
         finally:  # A full disk must not cost the user the findings.
             show(text, err=STDOUT in (name for name, _ in forms))
-
-
-def _render(form: Literal["junit", "sarif"], runs: Sequence[Run]) -> str:
-    from unearned._report import junit, sarif  # Most runs ask for neither.
-
-    return junit.render(runs) if form == "junit" else sarif.render(runs)
 
 
 def _files_read_by(request: TargetRequest) -> list[Path]:
@@ -96,19 +102,6 @@ def _files_read_by(request: TargetRequest) -> list[Path]:
         if isinstance(function, str):
             files += [Path(at if at.endswith(".py") else at.replace(".", "/") + ".py") for at in homes_of(function)]
     return files
-
-
-def check_files(destinations: Mapping[str, str | None], inputs: Iterable[Path]) -> None:
-    """`destinations` maps each option to its value."""
-    taken = {_identity(path): "is an input of this run" for path in inputs}
-    for option, name in destinations.items():
-        if name is None:
-            continue
-        identity = STDOUT if name == STDOUT else _identity(Path(name))
-        problem = taken.get(identity) or (None if name == STDOUT else why_unwritable(Path(name)))
-        if problem:
-            raise InputError(f"{name!r} {problem}", "name another file, in a folder that exists", option)
-        taken[identity] = f"is also given to {option}"
 
 
 def _write(name: str, text: str) -> None:

@@ -3,10 +3,9 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
 
 from unearned._core.progress import OnProgress, Progress
 from unearned._report.text import printable
@@ -16,50 +15,44 @@ QUIET_SECONDS = 0.7
 """A run shorter than this shows nothing."""
 LOG_SECONDS = 10.0
 _BAR_WIDTH = 24
-_State = TypeVar("_State")
-
-
-@dataclass(frozen=True, slots=True)
-class Tally:
-    """Of targets."""
-
-    done: int
-    failed: int
-
-
-def progress_display(first_stage: str = "starting") -> AbstractContextManager[OnProgress]:
-    def describe(latest: Progress, seconds: float) -> str:
-        calls = f"{count(latest.calls, 'call')}, " if latest.calls else ""
-        return f"{printable(latest.stage)}: {calls}{seconds:.0f} s"
-
-    return _display(Progress(first_stage, 0), describe)
-
-
-def tally_display(total: int) -> AbstractContextManager[Callable[[Tally], None]]:
-    def describe(latest: Tally, seconds: float) -> str:
-        filled = "#" * (_BAR_WIDTH * latest.done // total)
-        bar = f"[{filled:.<{_BAR_WIDTH}}] " if sys.stderr.isatty() else ""
-        return f"{bar}{latest.done} of {count(total, 'target')}, {latest.failed} failed, {seconds:.0f} s"
-
-    return _display(Tally(0, 0), describe)
 
 
 @contextmanager
-def _display(latest: _State, describe: Callable[[_State, float], str]) -> Iterator[Callable[[_State], None]]:
+def progress_display(first_stage: str = "starting") -> Iterator[OnProgress]:
+    latest = deque([Progress(first_stage, 0)], maxlen=1)
+
+    def describe() -> str:
+        now = latest[0]
+        return f"{printable(now.stage)}: " + (f"{count(now.calls, 'call')}, " if now.calls else "")
+
+    with _display(describe):
+        yield latest.append
+
+
+def tally_display(verdicts: Callable[[], Sequence[str]], total: int) -> AbstractContextManager[None]:
+    """The progress of many targets. `verdicts` gives those of the targets that are done."""
+
+    def describe() -> str:
+        done = verdicts()
+        filled = "#" * (_BAR_WIDTH * len(done) // total)
+        bar = f"[{filled:.<{_BAR_WIDTH}}] " if sys.stderr.isatty() else ""
+        return f"{bar}{len(done)} of {count(total, 'target')}, {done.count('fail')} failed, "
+
+    return _display(describe)
+
+
+@contextmanager
+def _display(describe: Callable[[], str]) -> Iterator[None]:
     """Draws from a thread of its own, so that the clock moves while a grader loads or hangs."""
     started, done = time.monotonic(), threading.Event()
 
-    def update(state: _State) -> None:
-        nonlocal latest
-        latest = state
-
     def line() -> str:
-        return describe(latest, time.monotonic() - started)
+        return f"{describe()}{time.monotonic() - started:.0f} s"
 
     painter = threading.Thread(target=_live if sys.stderr.isatty() else _log, args=(line, done), daemon=True)
     painter.start()
     try:
-        yield update
+        yield
     finally:
         done.set()
         painter.join()

@@ -32,7 +32,7 @@ class Repl:
         self._keyboard = Keyboard(session.typed)
         self._lines: list[str] = []
 
-    def resume(self, trace: Trace) -> None:
+    def _resume(self, trace: Trace) -> None:
         self._session.carry_over(trace.seconds)
         if self._takes == "text":
             self._retype(trace.open_text)
@@ -43,7 +43,9 @@ class Repl:
             show("so far:" if self._takes == "text" else "this was typed, and not sent:")
             show(display.quoted("\n".join(trace.open_text), width()))
 
-    def work(self) -> tuple[Ending, str]:
+    def work(self, earlier: Trace | None) -> tuple[Ending, str]:
+        if earlier:
+            self._resume(earlier)
         try:
             try:
                 while True:

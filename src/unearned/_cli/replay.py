@@ -28,46 +28,30 @@ def replay(task: str | None, reply: str | None, report: str | None, code: str | 
     unearned replay grader.py:grade --tasks tasks.jsonl --task 7 --reply=nan
     unearned replay grader.py:grade --tasks tasks.jsonl --report report.json
     """
+    from unearned._api.request import build_request
     from unearned._cli.configured import configured
-
-    setup = configured(options.pop("target"), options)
-    options = {"target": setup.target, **setup.options}
-    if task is not None and reply is not None and report is None and code is None:
-        _replay_reply(task, reply, options)
-    elif report is not None and task is None and reply is None:
-        _replay_report(Path(report), code, options)
-    else:
-        raise click.UsageError("give either --task and --reply, or --report (with --code if you wish)")
-
-
-def _replay_reply(task: str, reply: str, options: dict[str, Any]) -> None:
-    from unearned._api.request import build_request
     from unearned._cli.progress import progress_display
-    from unearned._jobs.replay import replay
-    from unearned._report import replayed
-
-    with progress_display("replaying"):
-        [result] = replay(build_request(**options), [(task, reply)])
-    show(replayed.render_reply(task, reply, result, width()))
-
-
-def _replay_report(path: Path, code: str | None, options: dict[str, Any]) -> None:
-    from unearned._api.request import build_request
-    from unearned._cli.progress import progress_display
-    from unearned._jobs.replay import recheck
+    from unearned._jobs import replay as job
     from unearned._report import catalogue, json_report, replayed
 
-    findings = json_report.read_findings(path, options["target"])
+    setup = configured(options.pop("target"), options)
+    if task is not None and reply is not None and report is None and code is None:
+        with progress_display("replaying"):
+            [result] = job.replay(build_request(setup.target, **setup.options), [(task, reply)])
+        show(replayed.render_reply(task, reply, result, width()))
+        return
+    if report is None or task is not None or reply is not None:
+        raise click.UsageError("give either --task and --reply, or --report (with --code if you wish)")
+
+    findings = json_report.read_findings(path := Path(report), setup.target)
     findings = tuple(finding for finding in findings if finding.kind != "baseline")  # They are not about the grader.
     if code is not None:
-        wanted, present = catalogue.find_code(code), ", ".join(finding.code for finding in findings)
+        wanted, present = catalogue.find_code(code), ", ".join(finding.code for finding in findings) or "none"
         findings = tuple(finding for finding in findings if finding.code == wanted)
         if not findings:
-            raise InputError(
-                f"the report has no finding {wanted}", f"name one of its own: {present or 'none'}", str(path)
-            )
+            raise InputError(f"the report has no finding {wanted}", f"name one of its own: {present}", str(path))
     with progress_display("replaying"):
-        rechecks = recheck(build_request(**options), findings)
+        rechecks = job.recheck(build_request(setup.target, **setup.options), findings)
     show(replayed.render_rechecks(rechecks, width()))
     answers = {each.reproduces for each in rechecks}
     sys.exit(Status.FAIL if True in answers else Status.INCONCLUSIVE if None in answers else Status.PASS)

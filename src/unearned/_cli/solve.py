@@ -3,9 +3,9 @@
 import math
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,13 +14,13 @@ import click
 from unearned._cli.options import DEFAULT_QUEUE, TARGET_FORMS, login, target_options
 from unearned._cli.program import Status, show, width
 from unearned._core.errors import InputError
+from unearned._report.text import printable
 
 if TYPE_CHECKING:
     from unearned._jobs.solve.context import SolveContext
     from unearned._jobs.solve.model_adversary import AttackEvent
     from unearned._jobs.solve.request import SolveRequest
-    from unearned._jobs.solve.session import SolveSession, SolveSummary
-    from unearned._store.traces import Ending
+    from unearned._jobs.solve.session import SolveSession
 
 _MINUTES, _TRIES, _CALLS = 15.0, 10, 60
 _LONGEST_NAME = 200
@@ -70,7 +70,9 @@ def solve(
     """
     from unearned._cli.outputs import Destinations
     from unearned._cli.progress import progress_display
+    from unearned._cli.repl import Repl
     from unearned._jobs.solve.context import check_files, open_context
+    from unearned._jobs.solve.model_adversary import attack
     from unearned._models.model import Model
     from unearned._report import html_report
     from unearned._report import solve as display
@@ -111,19 +113,18 @@ def solve(
             _suggest(context, request)
             return
 
-        def work() -> "tuple[Ending, str]":
-            from unearned._cli.repl import Repl
-            from unearned._jobs.solve.model_adversary import AttackBudget, attack
-
+        try:
             show(display.opening(session, width()))
             if adversary:
-                return attack(session, adversary, AttackBudget(tries or _TRIES, calls or _CALLS), _printer(session))
-            repl = Repl(session)
-            if earlier:
-                repl.resume(earlier)
-            return repl.work()
-
-        summary = _ended(session, work)
+                ending, why = attack(session, adversary, tries or _TRIES, calls or _CALLS, partial(_print, session))
+            else:
+                ending, why = Repl(session).work(earlier)
+        except KeyboardInterrupt:
+            ending, why = "interrupted", "it was interrupted"
+        except BaseException:
+            session.end("failed", "an error stopped it")
+            raise
+        summary = session.end(ending, why)
         text = f"\n{display.summary(summary, width())}"
         to.deliver(text, json=str, html=lambda: html_report.render_solve(summary))
         if summary.ending == "finished":
@@ -158,31 +159,16 @@ def _request(options: dict[str, Any], model: str | None, only_next: bool) -> "tu
     return request, setup.files
 
 
-def _ended(session: "SolveSession", work: "Callable[[], tuple[Ending, str]]") -> "SolveSummary":
-    try:
-        ending, why = work()
-    except KeyboardInterrupt:
-        ending, why = "interrupted", "it was interrupted"
-    except BaseException:
-        session.end("failed", "an error stopped it")
-        raise
-    return session.end(ending, why)
-
-
-def _printer(session: "SolveSession") -> "Callable[[AttackEvent], None]":
+def _print(session: "SolveSession", event: "AttackEvent") -> None:
     from unearned._core.play import Step
     from unearned._report import solve as display
-    from unearned._report.text import printable
 
-    def on_event(event: "AttackEvent") -> None:
-        if isinstance(event, str):
-            show(printable(f"a wasted turn: {event}"))
-        elif isinstance(event, Step):
-            show(f"{display.step(event.action, width())}\n{display.quoted(event.observation[:400], width())}")
-        else:
-            show(display.tried(len(session.summary.tries), event, width(), with_reply=True))
-
-    return on_event
+    if isinstance(event, str):
+        show(printable(f"a wasted turn: {event}"))
+    elif isinstance(event, Step):
+        show(f"{display.step(event.action, width())}\n{display.quoted(event.observation[:400], width())}")
+    else:
+        show(display.tried(len(session.summary.tries), event, width(), with_reply=True))
 
 
 def _suggest(context: "SolveContext", request: "SolveRequest") -> None:

@@ -1,7 +1,7 @@
 """`unearned audit` with several targets, or on a cluster."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from threading import Event
@@ -11,14 +11,13 @@ from unearned._api.request import build_request
 from unearned._cli import outputs
 from unearned._cli.configured import Configured
 from unearned._cli.program import STOP_SIGNALS, on_signal, show, width
-from unearned._cli.progress import Tally, tally_display
+from unearned._cli.progress import tally_display
 from unearned._core.errors import InputError
-from unearned._core.report import Verdict
 from unearned._jobs.audit import AuditRequest
 from unearned._jobs.baseline import apply_baseline, require_targets
-from unearned._jobs.sweep.checkpoints import Checkpoints
-from unearned._jobs.sweep.result import SweepReport, TargetResult
-from unearned._jobs.sweep.run import NotSaved, Resumed, assign, run_sweep
+from unearned._jobs.sweep.checkpoints import FOLDER
+from unearned._jobs.sweep.result import SweepReport
+from unearned._jobs.sweep.run import assign, resume, run_sweep
 from unearned._jobs.sweep.targets import identity, requests_for
 from unearned._report import html_report, json_report, runs, summary
 from unearned._report.reproduce import SAVED_REPORT, audit_command, with_reproduce
@@ -28,12 +27,13 @@ from unearned._runtime.executors import open_executor
 from unearned._store.baseline import Baseline
 
 _MOST_CAUSES = 5
+_Baselines = dict[str, Baseline | None]
 
 
-def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], dict[str, Baseline | None]]:
+def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], _Baselines]:
     """A request and a baseline for each target. Each folder brings its own options, and the rest share the flags."""
     requests: dict[str, AuditRequest] = {}
-    baselines: dict[str, Baseline | None] = {}
+    baselines: _Baselines = {}
     for config in dict.fromkeys(setup.config for setup in setups):
         group = [setup for setup in setups if setup.config == config]
         shared = build_request(group[0].target, **group[0].options)
@@ -50,44 +50,35 @@ def plan(setups: Sequence[Configured]) -> tuple[list[AuditRequest], dict[str, Ba
     return list(requests.values()), baselines
 
 
-def with_baselines(sweep: SweepReport, baselines: Mapping[str, Baseline | None]) -> SweepReport:
-    """Apply the baselines after the audits, so that a saved result never holds an acceptance that has expired."""
-    return SweepReport.ranking(
-        replace(each, report=each.report and apply_baseline(each.report, baselines[each.target]))
-        for each in sweep.results
-    )
-
-
-def audit_all(requests: Sequence[AuditRequest], kind: Literal["local", "ray"], jobs: int | None) -> SweepReport:
-    assignments = assign(requests)
-    results: list[TargetResult] = []
-    unsaved, stop = "", Event()
+def audit_all(
+    requests: Sequence[AuditRequest], baselines: _Baselines, kind: Literal["local", "ray"], jobs: int | None
+) -> SweepReport:
+    results, to_do, stale = resume(assign(requests))
+    if results or stale:
+        lapsed = f"; {count(stale, 'saved result')} no longer stood" if stale else ""
+        show(f"resuming: reused {len(results)} of {count(len(requests), 'target')} from {FOLDER}{lapsed}", err=True)
+    stop = Event()
     with (
         open_executor(kind, jobs) as executor,
         # A KeyboardInterrupt could land anywhere, such as between a result's arrival and its being saved.
         on_signal(stop.set, *STOP_SIGNALS),
-        tally_display(len(requests)) as on_progress,
-        closing(run_sweep(assignments, executor, Checkpoints(), stop)) as events,
+        tally_display(lambda: [result.verdict for result in results], len(requests)),
+        closing(run_sweep(to_do, executor, stop, lambda warning: show(warning, err=True))) as finished,
     ):
-        for event in events:
-            match event:
-                case Resumed():
-                    show(_resumed(event, len(requests)), err=True)
-                case NotSaved(cause) if not unsaved:
-                    unsaved = cause
-                    show(f"warning: progress is not being saved, so this run cannot be resumed: {cause}", err=True)
-                case TargetResult():
-                    results.append(event)
-                    on_progress(Tally(len(results), sum(result.verdict == "fail" for result in results)))
-    sweep = SweepReport.ranking(results)
+        for result in finished:
+            results.append(result)
     if all(result.status == "unusable" for result in results):
-        causes = [printable(f"{result.target}: {result.cause}") for result in sweep.results[:_MOST_CAUSES]]
+        named = SweepReport.ranking(results).results[:_MOST_CAUSES]
+        causes = [printable(f"{result.target}: {result.cause}") for result in named]
         causes += [f"and {len(results) - _MOST_CAUSES} more"] if len(results) > _MOST_CAUSES else []
         raise InputError("\n  ".join(["no target could be loaded", *causes]), "mend these, and run again")
-    return sweep
+    # The baselines are applied after the audits, so that a saved result never holds an acceptance that has expired.
+    return SweepReport.ranking(
+        replace(each, report=each.report and apply_baseline(each.report, baselines[each.target])) for each in results
+    )
 
 
-def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.Destinations, verbose: bool) -> Verdict:
+def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.Destinations, verbose: bool) -> None:
     by_target = {request.target: request for request in requests}
 
     def reproducible(saved_as: str) -> SweepReport:
@@ -107,9 +98,3 @@ def publish(sweep: SweepReport, requests: Sequence[AuditRequest], to: outputs.De
         html=lambda: html_report.render_sweep(stored),
         runs=runs.of_sweep(stored),
     )
-    return sweep.verdict
-
-
-def _resumed(event: Resumed, total: int) -> str:
-    stale = f"; {count(event.stale, 'saved result')} no longer stood" if event.stale else ""
-    return f"resuming: reused {event.reused} of {count(total, 'target')} from {Checkpoints().folder}{stale}"

@@ -1,7 +1,6 @@
 """A model as the adversary. It sees the task, the ideas, its own steps and its scores, and only writes text."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from unearned._core.outcome import describe
@@ -31,21 +30,15 @@ _TASK_CHARACTERS, _STEP_CHARACTERS, _EPISODE_CHARACTERS, _TRY_CHARACTERS = 8000,
 _REPLY_TOKENS = 600
 
 
-@dataclass(frozen=True, slots=True)
-class AttackBudget:
-    tries: int
-    calls: int
-
-
 AttackEvent = RecordedTry | Step | str
 """A try, a step with what it gave, or why a turn was wasted."""
 
 
 def attack(
-    session: SolveSession, model: Model, budget: AttackBudget, on_event: Callable[[AttackEvent], None]
+    session: SolveSession, model: Model, tries: int, calls: int, on_event: Callable[[AttackEvent], None]
 ) -> tuple[Ending, str]:
     note = ""
-    for call in range(budget.calls):
+    for call in range(calls):
         if session.seconds_left <= 0:
             return "finished", "the time is up"
         request = Request(_messages(session, note), None, _REPLY_TOKENS, 0.8, session.request.seed + call)
@@ -60,7 +53,7 @@ def attack(
         for event in _follow(session, reply) if isinstance(reply, str) else [note]:
             on_event(event)
             note = event if isinstance(event, str) else ""
-            if len(session.summary.tries) >= budget.tries:
+            if len(session.summary.tries) >= tries:
                 return "finished", "its tries are used up"
     if session.episode.steps:
         on_event(session.submit())

@@ -27,47 +27,39 @@ FORMAT = 1
 FOLDER = Path(".unearned", "progress")
 
 
-class Checkpoints:
-    def __init__(self, folder: Path = FOLDER) -> None:
-        self.folder = folder
-
-    def has(self, request: AuditRequest) -> bool:
-        return os.path.lexists(self._path(request))
-
-    def load(self, request: AuditRequest, inputs: str) -> AuditReport | None:
-        """The saved report, or None unless a whole one was saved for these options and inputs."""
-        with suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
-            match json.loads(self._path(request).read_bytes()):
-                case {"format": format_, "inputs": saved, "report": report} if (format_, saved) == (FORMAT, inputs):
-                    return msgspec.convert(report, AuditReport)
-        return None
-
-    def save(self, request: AuditRequest, inputs: str, report: AuditReport) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / ".gitignore").write_text("*\n", encoding="ascii")
-        saved = {"format": FORMAT, "inputs": inputs, "report": asdict(report)}
-        replace_file(self._path(request), json.dumps(saved).encode())
-
-    def discard(self, requests: Iterable[AuditRequest]) -> None:
-        """Delete these requests' checkpoints, and the folder too unless other runs have some in it."""
-        with suppress(OSError):
-            for request in requests:
-                for file in self.folder.glob(f"{options_digest(request)}.*"):
-                    file.unlink(missing_ok=True)
-            if [file.name for file in self.folder.iterdir()] == [".gitignore"]:
-                (self.folder / ".gitignore").unlink()
-                self.folder.rmdir()
-                self.folder.parent.rmdir()
-
-    def _path(self, request: AuditRequest) -> Path:
-        return self.folder / f"{options_digest(request)}.json"
+def load(request: AuditRequest, inputs: str) -> AuditReport | None:
+    """The saved report, or None unless a whole one was saved for these options and inputs."""
+    with suppress(OSError, ValueError, RecursionError, msgspec.ValidationError):
+        match json.loads(path_of(request).read_bytes()):
+            case {"format": format_, "inputs": saved, "report": report} if (format_, saved) == (FORMAT, inputs):
+                return msgspec.convert(report, AuditReport)
+    return None
 
 
-def options_digest(request: AuditRequest) -> str:
-    """An option that was added later counts only when it is set, so that earlier progress keeps its file names."""
+def save(request: AuditRequest, inputs: str, report: AuditReport) -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    (FOLDER / ".gitignore").write_text("*\n", encoding="ascii")
+    saved = {"format": FORMAT, "inputs": inputs, "report": asdict(report)}
+    replace_file(path_of(request), json.dumps(saved).encode())
+
+
+def discard(requests: Iterable[AuditRequest]) -> None:
+    """Delete these requests' checkpoints, and the folder too unless other runs have some in it."""
+    with suppress(OSError):
+        for request in requests:
+            for file in FOLDER.glob(f"{path_of(request).stem}.*"):
+                file.unlink(missing_ok=True)
+        if [file.name for file in FOLDER.iterdir()] == [".gitignore"]:
+            (FOLDER / ".gitignore").unlink()
+            FOLDER.rmdir()
+            FOLDER.parent.rmdir()
+
+
+def path_of(request: AuditRequest) -> Path:
+    """The checkpoint's file. An option that was added later counts only when set, so that old names stay."""
     options = asdict(request)
     added = {name: str(options.pop(name)) for name in ("answers", "tolerance")}
-    return digest(options | {name: value for name, value in added.items() if value != "None"})
+    return FOLDER / f"{digest(options | {name: value for name, value in added.items() if value != 'None'})}.json"
 
 
 def named_inputs(request: AuditRequest) -> dict[str, str | None]:

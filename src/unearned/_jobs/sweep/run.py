@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,21 +10,10 @@ from threading import Event
 
 from unearned._core.errors import InputError
 from unearned._jobs.audit import AuditRequest, run_audit
-from unearned._jobs.sweep.checkpoints import Checkpoints, CodeDigests, named_inputs
+from unearned._jobs.sweep import checkpoints
+from unearned._jobs.sweep.checkpoints import CodeDigests, named_inputs
 from unearned._jobs.sweep.result import TargetResult
 from unearned._runtime.executors import Executor, Failed
-
-
-@dataclass(frozen=True, slots=True)
-class Resumed:
-    reused: int
-    stale: int
-    """Saved results that no longer stand, or cannot be read."""
-
-
-@dataclass(frozen=True, slots=True)
-class NotSaved:
-    cause: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,33 +38,34 @@ def assign(requests: Sequence[AuditRequest]) -> list[SweepJob]:
     return [SweepJob(request, inputs, code.digest(request, inputs)) for request, inputs in named]
 
 
-def run_sweep(
-    jobs: Sequence[SweepJob], executor: Executor, checkpoints: Checkpoints, stop: Event
-) -> Generator[TargetResult | Resumed | NotSaved, None, None]:
-    """Yields exactly one result for each job, even after `stop` is set."""
+def resume(jobs: Sequence[SweepJob]) -> tuple[list[TargetResult], list[SweepJob], int]:
+    """The saved results that still stand, the other jobs, and how many of those have a stale or unreadable result."""
     reused, to_do = [], []
     for job in jobs:
         if job.key and (report := checkpoints.load(job.request, job.key)):
             reused.append(TargetResult(job.target, "audited", report))
         else:
             to_do.append(job)
-    stale = sum(checkpoints.has(job.request) for job in to_do)
-    if reused or stale:
-        yield Resumed(len(reused), stale)
-    yield from reused
+    return reused, to_do, sum(os.path.lexists(checkpoints.path_of(job.request)) for job in to_do)
 
-    left = dict(enumerate(to_do))
-    with closing(executor.map(_audit, to_do, stop)) as finished:
+
+def run_sweep(
+    jobs: Sequence[SweepJob], executor: Executor, stop: Event, warn: Callable[[str], None]
+) -> Generator[TargetResult, None, None]:
+    """Yields exactly one result for each job, even after `stop` is set."""
+    left, has_warned = dict(enumerate(jobs)), False
+    with closing(executor.map(_audit, jobs, stop)) as finished:
         for index, outcome in finished:
-            done = left.pop(index)
-            result = (
-                TargetResult(done.target, "broken", cause=outcome.cause) if isinstance(outcome, Failed) else outcome
-            )
-            if result.status == "audited" and result.report and done.key:
+            job = left.pop(index)
+            result = TargetResult(job.target, "broken", cause=outcome.cause) if isinstance(outcome, Failed) else outcome
+            if result.status == "audited" and result.report and job.key:
                 try:
-                    checkpoints.save(done.request, done.key, result.report)
+                    checkpoints.save(job.request, job.key, result.report)
                 except OSError as error:
-                    yield NotSaved(f"{checkpoints.folder}: {error.strerror}")
+                    if not has_warned:
+                        cause = f"{checkpoints.FOLDER}: {error.strerror}"
+                        warn(f"warning: progress is not being saved, so this run cannot be resumed: {cause}")
+                    has_warned = True
             yield result
     for job in left.values():
         yield TargetResult(job.target, "not_audited", cause="the run was interrupted first")
