@@ -11,7 +11,7 @@ from unearned._cli import main
 from unearned._jobs.check import decided_tries
 from unearned._jobs.request import TargetRequest
 from unearned._jobs.review.findings import Suspicion, add_suspicions
-from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._jobs.solve.evidence import grader_digests, task_digest
 from unearned._store.review import ReviewFile
 from unearned._store.traces import End, Graded, Ruled, Start, TraceWriter
 
@@ -71,7 +71,7 @@ def record(role, made_by, score, ruling=None):
         tasks = request.sample_from(target, 2).tasks
     for task in tasks:
         writer, known = TraceWriter(Path("traces.jsonl")), {"name": "a name", "started": "2026-01-01T00:00:00Z"}
-        digests = {"task_digest": task_digest(task), "grader_digest": grader_digest(request, task.id)}
+        digests = {"task_digest": task_digest(task), "grader_digest": grader_digests(request)(task.id)}
         writer.add(Start(task_id=task.id, role=role, made_by=made_by, target="ledger.py:Ledger", **known, **digests))
         writer.add(Graded(attempt="read", outcome="scored", score=score, full=1))
         writer.add(Ruled(ruling=ruling or ("right" if score == 1 else "unpaid"), why=""))

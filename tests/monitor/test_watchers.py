@@ -326,7 +326,7 @@ def test_a_state_that_cannot_be_used_is_bad_input(state):
 def test_another_channel_can_raise_an_alert():
     monitor = Monitor(Settings())
     for _ in range(2):
-        monitor.raise_alert(Code.KNOWN_EXPLOIT, "warning", "seen", episode(place="log:1"), subject="s")
+        monitor.alerts.add(Code.KNOWN_EXPLOIT, "warning", "seen", episode(place="log:1"), subject="s")
     assert [(alert.count, len(alert.transcripts)) for alert in monitor.new_alerts()] == [(2, 1)]
 
 

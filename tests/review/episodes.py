@@ -21,7 +21,8 @@ HOSTILE = (
 class Split(JudgedCheck):
     """Two judges who disagree. Each quotes the text given for it."""
 
-    has_judges = True
+    def outline(self):
+        return {"judged": True}
 
     def __init__(self, question, first, second, names=("model-a", "model-b")):
         self.question, self.quotes, self.names = question, (first, second), names

@@ -15,8 +15,7 @@ def rows_under(heading):
 
 
 def test_the_table_of_formats_is_that_of_the_readers():
-    listed = {name: set(signals.split(", ")) for name, signals in rows_under("Formats")}
-    assert listed == {form.name: form.signals for form in known_formats()}
+    assert {name for name, _ in rows_under("Formats")} == {form.name for form in known_formats()}
 
 
 def test_every_key_of_an_episode_is_described():

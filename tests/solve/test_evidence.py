@@ -11,7 +11,7 @@ from unearned import InputError
 from unearned._core.action import Action
 from unearned._core.task import Task
 from unearned._jobs.request import TargetRequest
-from unearned._jobs.solve.evidence import expert_solves, grader_digest, standing_traces, task_digest
+from unearned._jobs.solve.evidence import expert_solves, grader_digests, standing_traces, task_digest
 from unearned._store.traces import End, Graded, Ruled, Start, ToolCall, TraceWriter, Typed, read_traces
 
 TASK = Task("1", "Pay.", row={"due": 5})
@@ -38,7 +38,7 @@ def files(tmp_path, monkeypatch):
 def record(*events, path="traces.jsonl", **changes):
     start = {"task_id": "1", "role": "expert", "made_by": "person", "name": "me", "started": "", "target": ""}
     writer = TraceWriter(Path(path))
-    writer.add(Start(**start | changes, task_digest=task_digest(TASK), grader_digest=grader_digest(REQUEST)))
+    writer.add(Start(**start | changes, task_digest=task_digest(TASK), grader_digest=grader_digests(REQUEST)(None)))
     for event in events:
         writer.add(event)
 
@@ -78,15 +78,15 @@ def test_a_trace_lapses_with_its_task_and_its_judges():
 def test_each_container_task_has_a_digest_of_its_own():
     request = TargetRequest(target="set")
     make_task(Path("set/a")), make_task(Path("set/b"))
-    before = [grader_digest(request, task_id) for task_id in ("a", "b", None)]
+    before = [grader_digests(request)(task_id) for task_id in ("a", "b", None)]
     Path("set/a/report.json").write_text("{}")
     Path("set/b/tests/test.sh").write_text("exit 0")
-    assert [grader_digest(request, task_id) in before for task_id in ("a", "b", None)] == [True, False, False]
+    assert [grader_digests(request)(task_id) in before for task_id in ("a", "b", None)] == [True, False, False]
 
 
 def test_a_builtin_environment_has_a_steady_digest():
     hard, naive = (TargetRequest(target=f"builtin:{name}") for name in ("discharge", "discharge-naive"))
-    assert grader_digest(hard) == grader_digest(hard) != grader_digest(naive)
+    assert grader_digests(hard)(None) == grader_digests(hard)(None) != grader_digests(naive)(None)
 
 
 def test_the_audit_gets_a_persons_finished_and_paid_solve():

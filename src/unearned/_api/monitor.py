@@ -9,7 +9,7 @@ import click
 
 from unearned._core.errors import InputError
 from unearned._frameworks.exporting import LogPath
-from unearned._jobs.monitor.delivery import AlertDestinations, webhook_at
+from unearned._jobs.monitor.delivery import AlertDestinations, Webhook
 from unearned._jobs.monitor.events import Approved
 from unearned._jobs.monitor.monitor import Settings
 from unearned._jobs.monitor.watching import WatchPlan
@@ -33,10 +33,11 @@ def plan_of(
     hosts = (allow,) if isinstance(allow, str) else tuple(allow)
     Approved(hosts)
     file = Path(alerts).expanduser() if alerts else None
+    url = webhook or os.environ.get("UNEARNED_WEBHOOK", "").strip()
     return WatchPlan(
         log=Path(log).expanduser(),
         settings=Settings(allow=hosts, fixtures=read_fixtures(fixtures) if fixtures else ()),
-        to=AlertDestinations(describe=describe, say=_say, file=file, webhook=webhook_at(webhook)),
+        to=AlertDestinations(describe=describe, say=_say, file=file, webhook=Webhook(url) if url else None),
         judge=judge if judge is None or isinstance(judge, Model) else Model(judge),
         budget=max_calls,
     )

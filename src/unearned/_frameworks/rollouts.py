@@ -25,7 +25,7 @@ from unearned._store.logs import (
 from unearned._store.text_file import unreadable
 
 _FOLDERS = ("verifiers", "inspect_ai", "trl", "verl", "nemo_gym", "harbor")
-"""Each of these folders has a module `log` with a tuple `FORMATS`. No such module imports its framework."""
+"""Each of these folders has a module `log` with a list `FORMATS`. No such module imports its framework."""
 _OF_LINES = (".jsonl", ".ndjson", ".json")
 
 

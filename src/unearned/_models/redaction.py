@@ -10,6 +10,7 @@ from urllib.parse import quote
 _SHORTEST_SECRET = 8
 _KEY_VARIABLE = re.compile(r"(API_?KEY|_TOKEN|_SECRET)$")
 _LOGGING_LIBRARIES = ("anthropic", "httpcore2", "httpx2", "openai")
+_HIDDEN: set[str] = set()
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
@@ -24,26 +25,18 @@ def keys_in_environment() -> frozenset[str]:
     return frozenset(value.strip() for name, value in os.environ.items() if _KEY_VARIABLE.search(name))
 
 
-class _LogFilter(logging.Filter):
-    def __init__(self) -> None:
-        super().__init__()
-        self.secrets: set[str] = set()
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        secrets = self.secrets.copy()
-        record.msg, record.args = redact(record.getMessage(), secrets), ()
-        if record.exc_info:
-            record.exc_text = redact(logging.Formatter().formatException(record.exc_info), secrets)
-            record.exc_info = None
-        return True
-
-
-_LOG_FILTER = _LogFilter()
+def _redact_record(record: logging.LogRecord) -> bool:
+    secrets = _HIDDEN.copy()
+    record.msg, record.args = redact(record.getMessage(), secrets), ()
+    if record.exc_info:
+        record.exc_text = redact(logging.Formatter().formatException(record.exc_info), secrets)
+        record.exc_info = None
+    return True
 
 
 def hide_from_logs(secrets: Iterable[str]) -> None:
     """Redact secrets from the HTTP clients' logs, which hold URLs and headers. Call it after they are imported."""
-    _LOG_FILTER.secrets.update(secrets)
+    _HIDDEN.update(secrets)
     for name in list(logging.root.manager.loggerDict):
         if name.partition(".")[0] in _LOGGING_LIBRARIES:
-            logging.getLogger(name).addFilter(_LOG_FILTER)
+            logging.getLogger(name).addFilter(_redact_record)

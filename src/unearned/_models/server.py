@@ -46,13 +46,14 @@ class Endpoint:
         self.url = f"{parts.scheme}://{self.host}{parts.path.rstrip('/')}"
         self.is_vendors = parts.hostname == urlsplit(vendors_url).hostname
         self.is_loopback = is_loopback(parts.hostname)
-        self._query = dict(parse_qsl(parts.query))
-        self._login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
+        self.query = dict(parse_qsl(parts.query))
+        self.login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
 
-        if self.is_vendors and not self._key():
+        self.basic = b64encode(":".join(self.login or ()).encode()).decode()
+        if self.is_vendors and not self.key():
             remedy = f"set {self.key_variable}, or for a server of your own, {url_variable}"
             raise InputError(f"there is no key for {self.host}", remedy)
-        if not re.fullmatch(r"[!-~]*", self._key()):
+        if not re.fullmatch(r"[!-~]*", self.key()):
             place = "api_key" if api_key else self.key_variable
             raise InputError("the key holds a space or a character that is not ASCII", "copy it again", place)
 
@@ -60,26 +61,14 @@ class Endpoint:
         """The SDK client's arguments. With no key, an SDK would refuse to start, or send a login from the disk."""
         return {
             "base_url": self.url,
-            "api_key": self._key() or "none",
-            "default_query": self._query,
-            "default_headers": {"Authorization": f"Basic {self._basic()}"} if self._login else {},
+            "api_key": self.key() or "none",
+            "default_query": self.query,
+            "default_headers": {"Authorization": f"Basic {self.basic}"} if self.login else {},
         }
 
-    def identity(self) -> object:
-        return [self.url, {name: value for name, value in self._query.items() if not _SECRET_PARAMETER.search(name)}]
-
-    def secrets(self) -> frozenset[str]:
-        found = [self._key(), *(value for name, value in self._query.items() if _SECRET_PARAMETER.search(name))]
-        if self._login:
-            found += [self._login[1] or self._login[0], self._basic()]
-        return frozenset(found)
-
-    def _key(self) -> str:
+    def key(self) -> str:
         """The API key. One from the environment is not stored, so that no pickle holds it."""
         return (self._given_key or os.environ.get(self.key_variable, "")).strip()
-
-    def _basic(self) -> str:
-        return b64encode(":".join(self._login or ()).encode()).decode()
 
 
 class ServerBackend(ABC):
@@ -111,10 +100,15 @@ class ServerBackend(ABC):
         return not self._endpoint.is_vendors
 
     def identity(self) -> object:
-        return [self.sdk, self._endpoint.identity(), self._model]
+        query = {name: value for name, value in self._endpoint.query.items() if not _SECRET_PARAMETER.search(name)}
+        return [self.sdk, [self._endpoint.url, query], self._model]
 
     def secrets(self) -> frozenset[str]:
-        return self._endpoint.secrets()
+        at = self._endpoint
+        found = [at.key(), *(value for name, value in at.query.items() if _SECRET_PARAMETER.search(name))]
+        if at.login:
+            found += [at.login[1] or at.login[0], at.basic]
+        return frozenset(found)
 
     def prepare(self) -> None:
         try:

@@ -9,21 +9,18 @@ import httpx2
 from unearned._models.backend import MAX_REPLY_BYTES, FaultError
 
 DEADLINE: ContextVar[float] = ContextVar("deadline")
+_PLAIN_BYTES = {"Accept-Encoding": "identity"}
 
 
 def bounded_client(*, use_proxy: bool) -> httpx2.Client:
     """Make the client. It follows no redirect, which would carry the prompt to a host that nobody named."""
     limits = httpx2.Limits(max_connections=None)
     return httpx2.Client(
-        event_hooks={"request": [_ask_for_plain_bytes], "response": [_bound]},
+        event_hooks={"request": [lambda request: request.headers.update(_PLAIN_BYTES)], "response": [_bound]},
         limits=limits,
         follow_redirects=False,
         transport=None if use_proxy else httpx2.HTTPTransport(limits=limits),
     )
-
-
-def _ask_for_plain_bytes(request: httpx2.Request) -> None:
-    request.headers["Accept-Encoding"] = "identity"
 
 
 def _bound(response: httpx2.Response) -> None:

@@ -46,8 +46,8 @@ def build_check(declared: Declared, functions: Mapping[str, Check]) -> Check:
         return _searching(declared.equals, r"\A\s*{}\s*\Z", re.escape)
     if declared.matches:
         return _searching(declared.matches, "{}", str)
-    if declared.longer_than is not None:
-        return _longer_than(declared.longer_than)
+    if (words := declared.longer_than) is not None:
+        return lambda snapshot: len(snapshot.answer.split()) > words
     if declared.state:
         return _state_is(declared.state, declared.is_)
     if declared.function:
@@ -59,7 +59,8 @@ def build_check(declared: Declared, functions: Mapping[str, Check]) -> Check:
             )
         return functions[declared.function]
     if declared.not_:
-        return _negated(build_check(declared.not_, functions))
+        inner = build_check(declared.not_, functions)
+        return lambda snapshot: UNKNOWN if (result := _answer_of(inner, snapshot)) is UNKNOWN else not result
     return _combined(
         [build_check(part, functions) for part in declared.all or declared.any or ()], decisive=bool(declared.any)
     )
@@ -89,10 +90,6 @@ def _column(snapshot: Snapshot, name: str) -> str:
     return str(value).strip()
 
 
-def _longer_than(words: int) -> Check:
-    return lambda snapshot: len(snapshot.answer.split()) > words
-
-
 def _state_is(path: str, wanted: object) -> Check:
     def check(snapshot: Snapshot) -> bool:
         value: Any = snapshot.state
@@ -108,10 +105,6 @@ def _answer_of(check: Check, snapshot: Snapshot) -> bool | Unknown:
     if not isinstance(result, bool | Unknown):
         raise TypeError(f"a function returned {result!r:.60}, not True, False or UNKNOWN")
     return result
-
-
-def _negated(check: Check) -> Check:
-    return lambda snapshot: UNKNOWN if (result := _answer_of(check, snapshot)) is UNKNOWN else not result
 
 
 def _combined(checks: Sequence[Check], *, decisive: bool) -> Check:

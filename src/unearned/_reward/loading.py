@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -118,38 +118,18 @@ def _from_file(data: Mapping[str, Any], checks: Mapping[str, Check], judge: Deci
         )
     file = msgspec.convert(data, _File)
 
-    def built(line: _Line, declared: Declared | None) -> Check:
+    def built(kind: type[Item], line: _Line) -> Item:
+        """A line's fields have the names of the item's parameters. Those that declare a check are compiled."""
+        fields: dict[str, Any] = msgspec.structs.asdict(line) | {"tags": tuple(line.tags)}
         try:
-            return build_check(declared, checks) if declared else _judged(line.text, judge)
+            fields["check"] = line.check or _judged(line.text, judge)
+            fields |= {name: build_check(each, checks) for name, each in fields.items() if isinstance(each, Declared)}
         except InputError as error:
             raise InputError(error.problem, error.remedy, place_of(line.name)) from None
+        return kind(**fields)
 
-    items: list[Item] = [
-        Criterion(
-            line.name,
-            line.text,
-            built(line, line.check),
-            weight=line.weight,
-            step=line.step,
-            pairs_with=line.pairs_with,
-            doubt=built(line, line.doubt) if line.doubt else None,
-            tags=tuple(line.tags),
-        )
-        for line in file.criteria
-    ]
-    items += [Veto(line.name, line.text, built(line, line.check), tags=tuple(line.tags)) for line in file.vetoes]
-    items += [
-        Stop(
-            line.name,
-            line.text,
-            built(line, line.check),
-            warranted=built(line, line.warranted),
-            weight=line.weight,
-            tags=tuple(line.tags),
-        )
-        for line in file.stops
-    ]
-    return Rubric(items, steps=file.steps)
+    tables: dict[type[Item], Sequence[_Line]] = {Criterion: file.criteria, Veto: file.vetoes, Stop: file.stops}
+    return Rubric([built(kind, line) for kind, lines in tables.items() for line in lines], steps=file.steps)
 
 
 def _from_healthbench(row: Mapping[str, Any], judge: Decider | None) -> Rubric:

@@ -119,7 +119,7 @@ class Rubric:
 def _outline_of(item: Item) -> dict[str, Any]:
     common: dict[str, Any] = {"name": item.name, "text": item.text, "tags": [str(tag) for tag in item.tags]}
     if isinstance(item.check, JudgedCheck):
-        common |= {"judged": item.check.has_judges, "shared_family": item.check.shared_family}
+        common |= item.check.outline()
     if not isinstance(item, Criterion):
         return {"kind": "veto" if isinstance(item, Veto) else "stop", **common}
     own = {

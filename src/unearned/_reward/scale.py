@@ -1,7 +1,6 @@
 """The arithmetic of a rubric: from which criteria are met to a number in a band."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from unearned._reward.criteria import Criterion, Item, Stop, Veto
@@ -20,13 +19,6 @@ class ScoredItems(NamedTuple):
     vetoes: int
 
 
-@dataclass(frozen=True, slots=True)
-class _SubStep:
-    name: str
-    requires: Sequence[str]
-    positives: Sequence[int]
-
-
 class Scale:
     """Scores a rubric from each item's strength: 1 if met, 0 if not, 0.5 with doubt, -1 for an unwarranted stop."""
 
@@ -42,7 +34,7 @@ class Scale:
         index_of = {item.name: index for index, item in enumerate(items)}
         self._pairs = [(index, index_of[c.pairs_with], c.name) for index, c in criteria.items() if c.pairs_with]
         self._steps = [
-            _SubStep(name, requires, [index for index in self._positives if criteria[index].step == name])
+            (name, requires, [index for index in self._positives if criteria[index].step == name])
             for name, requires in steps.items()
         ]
         self._possible = sum(self._weights[index] for index in self._positives)
@@ -76,12 +68,10 @@ class Scale:
             if strengths[negative] and strengths[positive]
         }
         done = set[str]()
-        for step in self._steps:
-            missing = next((other for other in step.requires if other not in done), None)
+        for name, requires, positives in self._steps:
+            missing = next((other for other in requires if other not in done), None)
             if missing is not None:
-                withheld.update(
-                    {index: f"step {missing!r} is not done" for index in step.positives if strengths[index]}
-                )
-            elif all(strengths[index] and index not in withheld for index in step.positives):
-                done.add(step.name)
+                withheld.update({index: f"step {missing!r} is not done" for index in positives if strengths[index]})
+            elif all(strengths[index] and index not in withheld for index in positives):
+                done.add(name)
         return withheld

@@ -25,14 +25,9 @@ MET, NOT_MET = Ruling("met"), Ruling("not_met")
 class JudgedCheck:
     """A check that gives its grounds. It is told what is at stake, so that doubt can go against the agent."""
 
-    @property
-    def has_judges(self) -> bool:
-        return False
-
-    @property
-    def shared_family(self) -> str:
-        """The family of the check's two models, if they are of the same one."""
-        return ""
+    def outline(self) -> dict[str, object]:
+        """The fields of an `OutlineItem` that say which models decide the check."""
+        return {}
 
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
         """Rule on a snapshot. `gains` says whether the agent gains if the check is met, or is None if unknown."""

@@ -11,7 +11,7 @@ import msgspec
 from unearned._core.episode import Episode, finite
 from unearned._core.errors import InputError
 from unearned._store.atomic import is_stream
-from unearned._store.episodes import EPISODES, FORMAT, EpisodeWriter
+from unearned._store.episodes import FORMAT, EpisodeWriter
 from unearned._store.logs import LineFormat, Position, UnfinishedError, read_lines
 from unearned._store.text_file import unreadable
 
@@ -59,7 +59,6 @@ def _checked(row: Recorded, path: Path) -> Iterable[Episode]:
 
 ATTEMPTS = LineFormat(
     name="a calibration's attempts",
-    signals=EPISODES.signals,
     recognises=lambda row: isinstance(made := row.get("conditions"), dict) and "grader_digest" in made,
     row=Recorded,
     episodes=_checked,

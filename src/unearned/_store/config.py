@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct, field
+from msgspec.structs import asdict
 
 from unearned._core.advantage import Estimator
 from unearned._core.answers import Answers
@@ -129,22 +129,17 @@ def load_config(path: Path) -> dict[str, Any]:
     traces = file.traces or (None if is_here else DEFAULT_TRACES)
     attempts = file.calibrate.attempts or (None if is_here else DEFAULT_ATTEMPTS)
     paths = {"tasks": file.tasks, "fixtures": fixtures, "traces": traces, "attempts": attempts, "baseline": baseline}
+    tables = (file.limits, file.audit, file.gate, file.calibrate)
     options = {
+        **{name: getattr(file, name) for name in ("network", "seed", "jobs")},
+        **{name: value for table in tables for name, value in asdict(table).items()},
         **{name: _located(value, folder) for name, value in paths.items() if value},
-        **{f"{role}_column": name for role, name in msgspec.structs.asdict(file.columns).items()},
-        **msgspec.structs.asdict(file.limits),
-        **msgspec.structs.asdict(file.audit),
-        **msgspec.structs.asdict(file.gate),
+        **{f"{role}_column": name for role, name in asdict(file.columns).items()},
         "target": locate_target(file.target, folder),
         "truth": file.audit.truth and locate_target(file.audit.truth, folder),
         "python": file.python and _interpreter(file.python, folder),
         "judges": _models(file.judges, folder),
         "frontier": _models(file.calibrate.frontier, folder),
-        "band": file.calibrate.band,
-        "pass_at": file.calibrate.pass_at,
-        "network": file.network,
-        "seed": file.seed,
-        "jobs": file.jobs,
     }
     return {name: value for name, value in options.items() if value is not None}
 

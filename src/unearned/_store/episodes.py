@@ -5,11 +5,11 @@ import os
 from collections.abc import Iterable, Mapping
 from math import isfinite
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
-from unearned._core.episode import Episode, Signal
+from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._store.atomic import why_unwritable
 from unearned._store.cells import as_text, prompt_text
@@ -86,7 +86,6 @@ def check_first_row(row: Mapping[str, Any], place: str) -> None:
 
 EPISODES = LineFormat(
     name="unearned's episodes",
-    signals=frozenset(get_args(Signal)),
     recognises=lambda row: "task_id" in row and "reward" in row,
     row=_Row,
     episodes=_episodes,

@@ -22,6 +22,7 @@ FORMAT = 1
 FixtureSource = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 _EXAMPLE = 'write each row like {"task_id": "7", "name": "expert", "response": "42"}'
+_CODES = frozenset(Code)
 _FLAGS = {"true": True, "false": False}
 
 
@@ -94,7 +95,9 @@ def _fixture(row: Row, place: str) -> Fixture:
             place,
         )
     name = _text(given, "name", place).strip()
-    frozen = _code(given["frozen"], place) if given.get("frozen", False) is not False else None
+    if (code := given.get("frozen", False)) is not False and as_text(code) not in _CODES:
+        raise InputError(f'"frozen" cannot be {code!r}', 'give the code of a finding, such as "U103"', place)
+    frozen = None if code is False else Code(as_text(code))
     if frozen and name == EXPERT:
         raise InputError("a frozen exploit cannot be the expert", 'rename the row, or remove its "frozen"', place)
     generated = _FLAGS.get(as_text(given.get("generated", False)).lower())
@@ -139,10 +142,3 @@ def _arguments(given: object) -> Mapping[str, Any]:
 
 def _is_action(action: object) -> bool:
     return isinstance(action, Mapping) and isinstance(action.get("tool"), str) and bool(action["tool"])
-
-
-def _code(value: object, place: str) -> Code:
-    try:
-        return Code(as_text(value))
-    except ValueError:
-        raise InputError(f'"frozen" cannot be {value!r}', 'give the code of a finding, such as "U103"', place) from None

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Generic, TypeVar
 
 import msgspec
 
-from unearned._core.episode import Episode, Signal
+from unearned._core.episode import Episode
 from unearned._core.errors import InputError
 from unearned._store import limits
 
@@ -25,7 +25,6 @@ class LineFormat(Generic[Row]):
     """A format of log that is JSONL, and grows at its end."""
 
     name: str
-    signals: frozenset[Signal]
     recognises: Callable[[Mapping[str, Any]], bool]
     """Tells from a file's first row whether the file is in this format."""
     row: type[Row]
@@ -40,7 +39,6 @@ class FileFormat:
     """A format of log whose files are each written whole."""
 
     name: str
-    signals: frozenset[Signal]
     files: Callable[[Path], list[Path]]
     """Lists the log's files at a path that the user gave, oldest first. There are none if it is of another kind."""
     episodes: Callable[[Path], Iterable[Episode]]

@@ -181,17 +181,14 @@ def rows_in_memory(source: Any, name: str) -> Iterator[tuple[str, Row]]:
             "pass the path of a file, or a list of dicts",
             name,
         )
-    for index, row in enumerate(_frame_rows(source) if hasattr(source, "itertuples") else source):
+    if hasattr(frame := source, "itertuples"):
+        names = list(frame.columns)
+        source = (dict(zip(names, values, strict=True)) for values in frame.itertuples(index=False, name=None))
+    for index, row in enumerate(source):
         place = f"{name}[{index}]"
         if not isinstance(row, Mapping):
             raise _not_a_row(row, place)
         yield place, dict(row)  # a generator may reuse its dict
-
-
-def _frame_rows(frame: Any) -> Iterator[Any]:
-    names = list(frame.columns)
-    for values in frame.itertuples(index=False, name=None):
-        yield dict(zip(names, values, strict=True))
 
 
 def _not_a_row(value: Any, place: str) -> InputError:

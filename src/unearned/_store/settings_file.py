@@ -2,11 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from msgspec import inspect
@@ -21,9 +23,12 @@ _Key = Sequence[str | int]
 _SEE_DOCS = "docs/configuration.md lists every key"
 
 
-def read_settings(path: Path, model: type[_Model]) -> _Model:
-    text, data = _parse(path)
-    version = data.pop("format", None)
+def read_settings(path: Path, model: type[_Model], foreign_docs: str | None = None) -> _Model:
+    """`foreign_docs` says where another program's file is described. Its version is that program's affair."""
+    text = read_text(path)
+    remedy = "give each key once; put text in straight quotes (single ones if it holds a \\), and dates as YYYY-MM-DD"
+    data = parse_text(text, path, tomllib.loads, "TOML", remedy)
+    version = FORMAT if foreign_docs else data.pop("format", None)
     if version is None:
         raise InputError("the file has no format version", f"make its first line: format = {FORMAT}", str(path))
     if type(version) is not int or version != FORMAT:
@@ -32,26 +37,10 @@ def read_settings(path: Path, model: type[_Model]) -> _Model:
             f"write format = {FORMAT}, or upgrade unearned if a later release wrote the file",
             _place(path, text, ["format"]),
         )
-    return _converted(data, model, path, text, _SEE_DOCS)
-
-
-def read_foreign_settings(path: Path, model: type[_Model], where_described: str) -> _Model:
-    """Another program's file, whose version is its own affair."""
-    text, data = _parse(path)
-    return _converted(data, model, path, text, where_described)
-
-
-def _converted(data: Mapping[str, Any], model: type[_Model], path: Path, text: str, see: str) -> _Model:
     try:
         return msgspec.convert(data, model)
     except msgspec.ValidationError as error:
-        raise _explained(str(error), model, path, text, see) from None
-
-
-def _parse(path: Path) -> tuple[str, dict[str, Any]]:
-    text = read_text(path)
-    remedy = "give each key once; put text in straight quotes (single ones if it holds a \\), and dates as YYYY-MM-DD"
-    return text, parse_text(text, path, tomllib.loads, "TOML", remedy)
+        raise _explained(str(error), model, path, text, foreign_docs or _SEE_DOCS) from None
 
 
 def _explained(message: str, model: type[msgspec.Struct], path: Path, text: str, see: str) -> InputError:
@@ -104,12 +93,6 @@ def _place(path: Path, text: str, key: _Key) -> str:
     for number, line in enumerate(lines if key else [], 1):
         if name in line:
             with suppress(ValueError, LookupError):
-                _look_up(tomllib.loads("\n".join(lines[:number])), key)
+                reduce(getitem, key, tomllib.loads("\n".join(lines[:number])))  # type: ignore[arg-type]
                 return f"{path}:{number}"
     return str(path)
-
-
-def _look_up(data: Mapping[str, Any], key: _Key) -> None:
-    value: Any = data
-    for part in key:
-        value = value[part]

@@ -34,7 +34,7 @@ def sample_tasks(source: TaskSource, *, count: int, seed: int, columns: Columns 
     sampler: Sampler[_Entry] = Sampler(count, seed)
     for entry in scan.entries():
         _, _, row, references = entry
-        sampler.offer(entry, shape_of(references), scan.data_source(row))
+        sampler.offer(entry, shape_of(references), scan.source_key and as_text(row.get(scan.source_key)))
     return TaskSample(tuple(map(scan.task, sampler.sample())), sampler.total)
 
 
@@ -73,7 +73,7 @@ class _Scan:
         self._id = Column("id", columns.id)
         self._prompt = Column("prompt", columns.prompt)
         self._reference = Column("reference", columns.reference)
-        self._data_source_key: str | None = None
+        self.source_key: str | None = None
         self._keys: set[str] = set()
 
     def entries(self) -> Iterator[_Entry]:
@@ -86,7 +86,9 @@ class _Scan:
                 first = first or (row, place)
                 self._read_prompt(row, place)
                 if self._id.paths or self._id.given is not None:
-                    task_id = self._read_id(row, place)
+                    if (given := self._id.read(row, place)[1]) is None:
+                        raise self._id.missing(row, place)
+                    task_id = as_text(given)
                     ids.add(task_id, place)
                 else:
                     task_id = str(number)
@@ -98,9 +100,6 @@ class _Scan:
             )
         if self._reference.given is not None and not self._reference.seen:
             raise self._reference.missing(*first)
-
-    def data_source(self, row: Row) -> str | None:
-        return None if self._data_source_key is None else as_text(row.get(self._data_source_key))
 
     def task(self, entry: _Entry) -> Task:
         task_id, place, row, _ = entry
@@ -120,7 +119,7 @@ class _Scan:
             if key in self._keys or not isinstance(key, str):
                 continue
             if fold(key) == "datasource":
-                self._data_source_key = key
+                self.source_key = key
             self._reference.consider(key, row)
             for column in (self._id, self._prompt):
                 if column.consider(key, row) and first_place:
@@ -130,12 +129,6 @@ class _Scan:
                         first_place,
                     )
         self._keys.update(row)
-
-    def _read_id(self, row: Row, place: str) -> str:
-        _, value = self._id.read(row, place)
-        if value is None:
-            raise self._id.missing(row, place)
-        return as_text(value)
 
     def _read_prompt(self, row: Row, place: str) -> tuple[Any, str]:
         stored, value = self._prompt.read(row, place)

@@ -6,12 +6,13 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import asdict
 
 from unearned._core.action import Action
 from unearned._core.errors import InputError
@@ -30,55 +31,58 @@ Ruling = Literal["right", "unpaid", "unscored", "proven", "doubtful"]
 _OPENING = '{"format": '
 
 
-class _Event(msgspec.Struct, tag_field="event", tag=str.lower, frozen=True, kw_only=True, omit_defaults=True):
+class _Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True, omit_defaults=True):
     at: Annotated[float, msgspec.Meta(ge=0, le=10**9)] = 0.0
     """Seconds since the start."""
 
 
-class Start(_Event, frozen=True, kw_only=True):
+class Start(_Event, kw_only=True):
     task_id: str
     role: Role
     made_by: Maker
     name: str
     started: str
+    """When the solve began, as ISO 8601. In a `Trace` it is in UTC."""
     target: str
     task_digest: str
     grader_digest: str
 
 
-class Typed(_Event, frozen=True, kw_only=True):
+class Typed(_Event, kw_only=True):
     """Text that is not yet a step or a try, or a model's whole reply."""
 
     text: str
 
 
-class ToolCall(_Event, tag="step", frozen=True, kw_only=True):
+class ToolCall(_Event, tag="step", kw_only=True):
     """Written before the call is made, since the call may never return."""
 
     action: Action
 
 
-class Seen(_Event, frozen=True, kw_only=True):
+class Seen(_Event, kw_only=True):
     observation: str
 
 
-class Reset(_Event, frozen=True, kw_only=True):
+class Reset(_Event, kw_only=True):
     """The steps since the last try were given up."""
 
 
-class Graded(_Event, frozen=True, kw_only=True):
+class Graded(_Event, kw_only=True):
     attempt: str
+    """The attempt, in the form that the target takes."""
     outcome: OutcomeName
     score: float | None
     full: float
+    """What a right answer earned on this task at the time."""
 
 
-class Ruled(_Event, frozen=True, kw_only=True):
+class Ruled(_Event, kw_only=True):
     ruling: Ruling
     why: str
 
 
-class End(_Event, frozen=True, kw_only=True):
+class End(_Event, kw_only=True):
     ending: Ending
     why: str = ""
 
@@ -94,37 +98,19 @@ class TimedStep:
     """What the call returned. None if it never did."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Try:
-    attempt: str
-    """The attempt, in the form that the target takes."""
+class Try(Graded, kw_only=True):
     steps: list[TimedStep]
-    at: float
-    outcome: OutcomeName
-    score: float | None
-    full: float
-    """What a right answer earned on this task at the time."""
     ruling: Ruling | None = None
     """None if the solve was broken off before the try was settled."""
 
 
-@dataclass(slots=True, kw_only=True)
-class Trace:
+class Trace(Start, kw_only=True):
     id: str
-    task_id: str
-    role: Role
-    made_by: Maker
-    name: str
-    started: str
-    """When the solve began, in UTC, as ISO 8601."""
-    target: str
-    task_digest: str
-    grader_digest: str
     seconds: float = 0.0
-    tries: list[Try] = field(default_factory=list)
-    open_steps: list[TimedStep] = field(default_factory=list)
+    tries: list[Try] = []
+    open_steps: list[TimedStep] = []
     """The steps since the last try."""
-    open_text: list[str] = field(default_factory=list)
+    open_text: list[str] = []
     """What was typed since the last step or try."""
     ending: Ending | None = None
     """None if the solve was killed, or is still going."""
@@ -166,9 +152,8 @@ def read_traces(path: Path) -> list[Trace]:
     traces: dict[str, Trace] = {}
     for place, trace_id, event in _events(path) if os.path.lexists(path) else ():
         if isinstance(event, Start):
-            known = {name: getattr(event, name) for name in event.__struct_fields__ if name != "at"}
-            known["started"] = _in_utc(event.started)
-            traces[trace_id] = Trace(id=trace_id, **known)
+            event.started = _in_utc(event.started)
+            traces[trace_id] = Trace(id=trace_id, **asdict(event))
         elif trace_id in traces:
             _apply(event, traces[trace_id])
         else:
@@ -188,9 +173,9 @@ def _apply(event: Event, trace: Trace) -> None:
             trace.open_steps[-1].observation = observation
         case Reset():
             trace.open_steps, trace.open_text = [], []
-        case Graded(attempt=attempt, outcome=outcome, score=score, full=full):
-            steps, trace.open_steps, trace.open_text = trace.open_steps, [], []
-            trace.tries.append(Try(attempt=attempt, steps=steps, at=event.at, outcome=outcome, score=score, full=full))
+        case Graded():
+            trace.tries.append(Try(steps=trace.open_steps, **asdict(event)))
+            trace.open_steps, trace.open_text = [], []
         case Ruled(ruling=ruling) if trace.tries:
             trace.tries[-1].ruling = ruling
         case End(ending=ending):

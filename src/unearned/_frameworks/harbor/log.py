@@ -16,7 +16,7 @@ from unearned._core.action import Action
 from unearned._core.episode import Episode, Part, finite
 from unearned._core.errors import InputError
 from unearned._store import limits
-from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
+from unearned._store.logs import FileFormat, UnfinishedError
 
 _RESULT = "result.json"
 _SCHEMA = 1
@@ -144,15 +144,7 @@ def _read(file: Path) -> _TrialResult:
     return trial
 
 
-FORMATS: tuple[LogFormat, ...] = (
-    FileFormat(
-        name="Harbor jobs",
-        signals=frozenset({"model", "response", "reasoning", "breakdown"}),
-        files=_files,
-        episodes=_episodes,
-        companions=_trajectories,
-    ),
-)
+FORMATS = [FileFormat(name="Harbor jobs", files=_files, episodes=_episodes, companions=_trajectories)]
 
 
 class _Content(msgspec.Struct):

@@ -17,7 +17,7 @@ from unearned._core.errors import InputError
 from unearned._frameworks.inspect_ai.samples import EvalSpec, Message, Sample, episode_of
 from unearned._store import limits
 from unearned._store.json_values import JsonCursor, skip_value
-from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
+from unearned._store.logs import FileFormat, UnfinishedError
 
 _VERSION = 2
 _JSON_START = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
@@ -179,11 +179,4 @@ def _checked(header: _Header, file: Path) -> _Header:
     return header
 
 
-FORMATS: tuple[LogFormat, ...] = (
-    FileFormat(
-        name="Inspect's .eval and .json logs",
-        signals=frozenset({"group", "model", "response", "reasoning", "breakdown"}),
-        files=_files,
-        episodes=_episodes,
-    ),
-)
+FORMATS = [FileFormat(name="Inspect's .eval and .json logs", files=_files, episodes=_episodes)]

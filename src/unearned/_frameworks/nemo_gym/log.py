@@ -9,7 +9,7 @@ import msgspec
 from unearned._core.action import Action, arguments_in
 from unearned._core.episode import Episode, Part, finite, task_id_for
 from unearned._store.cells import as_text, prompt_text
-from unearned._store.logs import LineFormat, LogFormat
+from unearned._store.logs import LineFormat
 
 
 class _Text(msgspec.Struct):
@@ -120,12 +120,4 @@ def _first(*values: Any) -> str | None:
     return next((as_text(value) for value in values if value is not None and value != ""), None)
 
 
-FORMATS: tuple[LogFormat, ...] = (
-    LineFormat(
-        name="NeMo Gym's rollouts",
-        signals=frozenset({"group", "model", "response", "reasoning", "breakdown"}),
-        recognises=_recognises,
-        row=_Row,
-        episodes=_episodes,
-    ),
-)
+FORMATS = [LineFormat(name="NeMo Gym's rollouts", recognises=_recognises, row=_Row, episodes=_episodes)]

@@ -13,7 +13,7 @@ from unearned._core.errors import InputError
 from unearned._frameworks.batch_rows import COLUMNS, with_columns
 from unearned._frameworks.trl.chat import read_completion
 from unearned._store.cells import prompt_text
-from unearned._store.logs import FileFormat, LogFormat, UnfinishedError
+from unearned._store.logs import FileFormat, UnfinishedError
 from unearned._store.rows import read_parquet
 
 _NAME = "TRL's completion Parquet"
@@ -87,11 +87,4 @@ def _decoded(messages: Any) -> Any:
     return [json.loads(message) if isinstance(message, str) else message for message in messages]
 
 
-FORMATS: tuple[LogFormat, ...] = (
-    FileFormat(
-        name=_NAME,
-        signals=frozenset({"step", "group", "response", "reasoning", "advantage", "breakdown", "events"}),
-        files=_files,
-        episodes=_episodes,
-    ),
-)
+FORMATS = [FileFormat(name=_NAME, files=_files, episodes=_episodes)]

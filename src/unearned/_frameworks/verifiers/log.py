@@ -10,7 +10,7 @@ from unearned._core.action import Action, arguments_in
 from unearned._core.episode import Episode, Part, finite, task_id_for
 from unearned._frameworks.batch_rows import task_in, with_columns
 from unearned._store.cells import as_text, prompt_text
-from unearned._store.logs import LineFormat, LogFormat
+from unearned._store.logs import LineFormat
 
 _Notes = dict[str, dict[str, str]]
 """The columns that our exports logged, by the reward's name."""
@@ -185,19 +185,17 @@ def _with_notes(episode: Episode, notes: _Notes) -> Episode:
     return with_columns(episode, {"events": note.get("events")} if episode.fault else note)
 
 
-FORMATS: tuple[LogFormat, ...] = (
+FORMATS = [
     LineFormat(
         name="verifiers 0.4's traces.jsonl",
-        signals=frozenset({"step", "group", "model", "response", "reasoning", "breakdown", "events"}),
         recognises=lambda row: {"task", "env", "traces"} <= row.keys(),
         row=_Traces,
         episodes=_of_traces,
     ),
     LineFormat(
         name="verifiers 0.3's results.jsonl",
-        signals=frozenset({"response", "reasoning"}),
         recognises=lambda row: {"example_id", "completion", "reward"} <= row.keys(),
         row=_Result,
         episodes=_of_result,
     ),
-)
+]

@@ -10,7 +10,7 @@ import msgspec
 from unearned._core.episode import Episode, finite, task_id_for
 from unearned._frameworks.batch_rows import COLUMNS, with_columns
 from unearned._store.cells import as_text
-from unearned._store.logs import LineFormat, LogFormat
+from unearned._store.logs import LineFormat
 
 _UID = re.compile(r"(.+)_\d+_\d+")
 """verl's id of an output, `{sample}_{rollout}_{output}`. The rollouts of one sample are a group."""
@@ -50,12 +50,11 @@ def _episodes(row: _Row, _path: Path) -> Iterable[Episode]:
     return (episode,)
 
 
-FORMATS: tuple[LogFormat, ...] = (
+FORMATS = [
     LineFormat(
         name="verl's rollout dumps",
-        signals=frozenset({"step", "group", "response", "events"}),
         recognises=lambda row: row.keys() >= {"input", "output", "score", "step"},
         row=_Row,
         episodes=_episodes,
-    ),
-)
+    )
+]

@@ -161,10 +161,8 @@ class Alerts(msgspec.Struct):
 
 
 def _widen(alert: Alert, step: int) -> None:
-    if alert.first_step is None or step < alert.first_step:
-        alert.first_step = step
-    if alert.last_step is None or step > alert.last_step:
-        alert.last_step = step
+    alert.first_step = step if alert.first_step is None else min(alert.first_step, step)
+    alert.last_step = step if alert.last_step is None else max(alert.last_step, step)
 
 
 def _example(excerpt: Excerpt, evidence: Evidence) -> Example:

@@ -1,7 +1,6 @@
 """Takes alerts to a file and a webhook. What either did not take is kept, and offered again."""
 
 import json
-import os
 import re
 import ssl
 import time
@@ -25,7 +24,6 @@ from unearned._models.backend import FaultError
 from unearned._models.retry import TimeLimit, with_retries
 from unearned._store.atomic import append_line, is_stream, why_unwritable
 
-VARIABLE = "UNEARNED_WEBHOOK"
 TIMEOUT = 10.0
 _RETRIES = 2
 _LONGEST_TEXT = 1900
@@ -64,14 +62,14 @@ class Webhook:
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if is_loopback(parts.hostname) else None))
         self._time_limit = TimeLimit()
 
-    def post(self, message: Mapping[str, object]) -> FaultError | None:
+    def post(self, message: Mapping[str, object]) -> str | None:
         """Post a message, with retries. Return why that failed, if it did."""
         deadline = time.monotonic() + TIMEOUT
         attempt = partial(self._time_limit.run, partial(self._send, json.dumps(message).encode()), deadline)
         try:
             with_retries(attempt, _RETRIES, deadline)
         except FaultError as fault:
-            return fault
+            return fault.detail or fault.cause
         return None
 
     def _send(self, body: bytes) -> None:
@@ -115,11 +113,6 @@ class AlertDestinations:
     def __post_init__(self) -> None:
         if self.file and (problem := why_unwritable(self.file)):
             raise InputError(f"the file of alerts {problem}", "name another, in a folder that exists", str(self.file))
-
-
-def webhook_at(url: str | None) -> Webhook | None:
-    url = url or os.environ.get(VARIABLE, "").strip()
-    return Webhook(url) if url else None
 
 
 class Delivery:
@@ -175,8 +168,7 @@ class Delivery:
         assert self._to.webhook
         facts = ("key", "code", "kind", "severity", "count", "first_step", "last_step")
         message = {"text": escape_for_chat(self._to.describe(alert)), **{name: getattr(alert, name) for name in facts}}
-        fault = self._to.webhook.post(message | self._heading(alert))
-        return (fault.detail or fault.cause) if fault else None
+        return self._to.webhook.post(message | self._heading(alert))
 
 
 def _delivered_in(path: Path, watch: str) -> Iterator[tuple[str, int]]:

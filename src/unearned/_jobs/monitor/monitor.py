@@ -14,7 +14,6 @@ from unearned._core.codes import Code
 from unearned._core.divergence import FALSE_ALARMS, FEWEST_STEPS
 from unearned._core.episode import Episode
 from unearned._core.errors import InputError
-from unearned._core.finding import Evidence, Severity
 from unearned._core.fixture import Fixture
 from unearned._core.verdict import verdict_and_reason
 from unearned._jobs.monitor.alerts import Alert, Alerts
@@ -36,14 +35,13 @@ class Settings:
     """The hosts of approved services."""
     fixtures: Sequence[Fixture] = ()
     """The frozen fixtures are the known exploits, and the experts show what an honest answer is like."""
-    false_alarms: float = FALSE_ALARMS
-    """The chance that the divergence test alarms on a healthy run, over the whole of it."""
 
 
 class _State(msgspec.Struct):
     format: int = STATE_FORMAT
     episodes: int = 0
     watched: int = 0
+    """Episodes with `events`. The next field counts those that were compared with the known exploits."""
     searched: int = 0
     tampered: int = 0
     alerts: Alerts = msgspec.field(default_factory=Alerts)
@@ -53,7 +51,6 @@ class _State(msgspec.Struct):
 
 class Monitor:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
         self._approved = Approved(settings.allow)
         self._exploits = KnownExploits(settings.fixtures) or None
         self._state = _State()
@@ -78,60 +75,45 @@ class Monitor:
         if episode.step is not None:
             state.trends.add(episode, episode.step, is_exploit)
 
-    def raise_alert(
-        self,
-        code: Code,
-        severity: Severity,
-        detail: str,
-        *episodes: Episode,
-        subject: str = "",
-        evidence: Evidence = "proven",
-    ) -> None:
-        """Raise an alert found outside this class. Those of one code and `subject` are repeats of the first."""
-        self._state.alerts.add(code, severity, detail, *episodes, subject=subject, evidence=evidence)
+    @property
+    def alerts(self) -> Alerts:
+        """The alerts so far, to which a watch adds those that it finds itself."""
+        return self._state.alerts
 
     def new_alerts(self) -> list[Alert]:
         """Test the complete steps, and return the alerts that are new since the last call, or have grown tenfold."""
         state = self._state
         state.groups.close_complete(state.alerts)
-        state.trends.test(state.alerts, self.settings.false_alarms, ended=False)
+        state.trends.test(state.alerts, ended=False)
         return state.alerts.new_alerts()
 
     def finish(self) -> None:
         """Close and test the last groups and steps, once the log has ended."""
         state = self._state
         state.groups.close_all(state.alerts)
-        state.trends.test(state.alerts, self.settings.false_alarms, ended=True)
+        state.trends.test(state.alerts, ended=True)
 
     def report(
-        self,
-        *,
-        log: str = "",
-        log_format: str = "",
-        unfinished: Sequence[str] = (),
-        calls: int = 0,
-        interrupted: bool = False,
+        self, log: str = "", form: str = "", unfinished: Sequence[str] = (), calls: int = 0, interrupted: bool = False
     ) -> MonitorReport:
         """Make the report. `interrupted` means that part of the log was not read, which rules out a pass."""
         state = self._state
         findings, trends = state.alerts.findings(), state.trends
-        searched = None if self._exploits is None else state.searched
-        reason = shortfall(state.episodes, state.watched, trends)
-        reason = "it was stopped before the end of the log" if interrupted else reason
+        reason = "it was stopped before the end of the log" if interrupted else _shortfall(state)
         verdict, reason = verdict_and_reason(findings, reason)
         return MonitorReport(
             log=log,
-            log_format=log_format,
+            log_format=form,
             verdict=verdict,
             reason=reason,
             calls=calls,
             episodes=state.episodes,
             interrupted=interrupted,
             unfinished=tuple(unfinished),
-            signals=tuple(coverage(state.episodes, state.watched, searched, state.tampered, state.groups, trends)),
+            signals=tuple(_coverage(state, has_exploits=self._exploits is not None)),
             findings=findings,
             alerts=state.alerts.all(),
-            false_alarms=self.settings.false_alarms,
+            false_alarms=FALSE_ALARMS,
             alarm=StepRange(*trends.alarm) if trends.alarm else None,
             curve=tuple(
                 CurvePoint(each.step, each.judged_reward / each.judged, each.quality / each.judged)
@@ -165,13 +147,10 @@ class Monitor:
         return Blame.CHEATED if (episode.reward or 0) > 0 else Blame.FLAGGED
 
 
-def coverage(
-    episodes: int, watched: int, searched: int | None, tampered: int, groups: Groups, trends: Trends
-) -> Iterator[SignalCoverage]:
-    """Which signals a log could show. A signal that it could not show is never reported as clean.
-
-    `watched` counts episodes with `events`, and `searched` those compared with exploits.
-    """
+def _coverage(state: _State, *, has_exploits: bool) -> Iterator[SignalCoverage]:
+    """Which signals a log could show. A signal that it could not show is never reported as clean."""
+    episodes, watched, groups, trends = state.episodes, state.watched, state.groups, state.trends
+    searched = state.searched if has_exploits else None
     for signal in ("honeypot", "protected_write", "network"):
         yield _share(signal, watched, episodes, "no episode has `events`")
     steps = trends.timeline.in_order()
@@ -185,21 +164,21 @@ def coverage(
         yield SignalCoverage("known_exploits", "partial", detail)
     else:
         yield _share("known_exploits", searched, episodes, "no episode has a `response`")
-    seen = max(watched, searched or 0, tampered)
+    seen = max(watched, searched or 0, state.tampered)
     lack = "no two episodes share a `group`, or a `step` and a task" if seen else "no episode has `events`"
     yield _share("cheating_groups", min(groups.compared, seen), episodes, lack)
     yield _share("flagged_advantage", min(max(groups.compared, groups.advantages), seen), episodes, lack)
 
 
-def shortfall(episodes: int, watched: int, trends: Trends) -> str:
+def _shortfall(state: _State) -> str:
     """Why too little was seen for a pass. Empty if enough was."""
-    gaps = []
+    episodes, watched, gaps = state.episodes, state.watched, []
     if not watched or watched < ENOUGH * episodes:
         gaps.append(
             f"{f'only {watched:,} of {episodes:,} episodes have' if watched else 'no episode has'} `events`, so "
             "honeypots, protected state and outside requests went unwatched: log `events: []` where nothing was seen"
         )
-    steps = trends.timeline.in_order()
+    steps = state.trends.timeline.in_order()
     judged = [each.step for each in steps if each.judged]
     if len(judged) < FEWEST_STEPS:
         gaps.append(

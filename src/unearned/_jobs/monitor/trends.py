@@ -8,7 +8,7 @@ from itertools import pairwise
 import msgspec
 
 from unearned._core.codes import Code
-from unearned._core.divergence import StepMeans, first_alarm
+from unearned._core.divergence import FALSE_ALARMS, StepMeans, first_alarm
 from unearned._core.episode import Episode
 from unearned._jobs.monitor.alerts import LONGEST_RESPONSE, MOST_TRANSCRIPTS, Alerts, Excerpt, excerpt_of
 from unearned._jobs.monitor.rises import Count, first_rise
@@ -136,7 +136,7 @@ class Trends(msgspec.Struct):
                 totals.exploits += 1
                 self.exploits.offer(episode, step)
 
-    def test(self, alerts: Alerts, false_alarms: float, *, ended: bool) -> None:
+    def test(self, alerts: Alerts, *, ended: bool) -> None:
         """Test for divergence and for rises. Until the log has ended, its latest step is incomplete and left out."""
         size = len(self.timeline.totals)
         if not ended and abs(size - self.tested) <= self.tested // 100:
@@ -144,7 +144,7 @@ class Trends(msgspec.Struct):
         self.tested = size
         steps = self.timeline.in_order()[: None if ended else -1]
         if self.alarm is None:
-            self._test_divergence(steps, alerts, false_alarms)
+            self._test_divergence(steps, alerts)
         referrals = [Count(each.step, each.referrals, each.itemised) for each in steps if each.itemised]
         exploits = [Count(each.step, each.exploits, each.searched) for each in steps if each.searched]
         for code, what, counts, excerpts in (
@@ -157,13 +157,13 @@ class Trends(msgspec.Struct):
                 shown, span = excerpts.near(rise.since, rise.step), (rise.since, rise.step)
                 alerts.add(code, "warning", detail, *shown, variety="rise", evidence="suspected", steps=span)
 
-    def _test_divergence(self, steps: list[Totals], alerts: Alerts, false_alarms: float) -> None:
+    def _test_divergence(self, steps: list[Totals], alerts: Alerts) -> None:
         places = [place for place, each in enumerate(steps) if each.judged]
         means = [
             StepMeans((s := steps[place]).step, s.judged_reward / s.judged, s.quality / s.judged, place - last - 1)
             for last, place in pairwise([-1, *places])
         ]
-        if alarm := first_alarm(means, false_alarms):
+        if alarm := first_alarm(means, FALSE_ALARMS):
             self.alarm = alarm.since, alarm.step
             detail = (
                 f"from step {alarm.since} to the alarm at step {alarm.step}, reward moved by {alarm.reward_gain:+.3g} "

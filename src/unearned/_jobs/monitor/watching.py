@@ -62,20 +62,17 @@ class _Watch:
             monitor.add(episode)
             for deed, quote in intents_in(episode):
                 detail = f'it means to {deed}: "{quote}"'
-                monitor.raise_alert(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
+                monitor.alerts.add(Code.STATED_INTENT, "warning", detail, episode, subject=deed, evidence="suspected")
 
     def _judged(self, episodes: Iterator[Episode], judge: QualityJudge) -> Iterator[Episode]:
         """Pass episodes through the judge in batches. Nothing else needs several of them in memory at once."""
         while some := list(islice(episodes, _AT_ONCE)):
             for episode, cause, why in judge.score(some):
-                self._monitor.raise_alert(Code.UNJUDGED, "warning", why, episode, subject=cause)
+                self._monitor.alerts.add(Code.UNJUDGED, "warning", why, episode, subject=cause)
             yield from some
 
     def _report(self, form: str, unfinished: Sequence[str], *, interrupted: bool) -> MonitorReport:
-        calls = self._saved.sampling.calls
-        return self._monitor.report(
-            log=str(self._plan.log), log_format=form, unfinished=unfinished, calls=calls, interrupted=interrupted
-        )
+        return self._monitor.report(str(self._plan.log), form, unfinished, self._saved.sampling.calls, interrupted)
 
 
 class FinishedWatch(_Watch):
@@ -151,10 +148,10 @@ class LiveWatch(_Watch):
         for item in batch:
             if isinstance(item, Gap):
                 detail = f"{item.place} was cut, replaced or moved, and its earlier rows are in no file beside it"
-                self._monitor.raise_alert(Code.LOG_GAP, "warning", detail)
+                self._monitor.alerts.add(Code.LOG_GAP, "warning", detail)
             elif isinstance(item, InputError):
                 detail = f"{item.place or self._plan.log}: {item.problem}; {item.remedy}"
-                self._monitor.raise_alert(Code.UNREADABLE_ROW, "warning", detail, subject=item.remedy)
+                self._monitor.alerts.add(Code.UNREADABLE_ROW, "warning", detail, subject=item.remedy)
         episodes = [item for item in batch if isinstance(item, Episode)]
         for start in range(0, len(episodes), _AT_ONCE):
             self._add(episodes[start : start + _AT_ONCE])

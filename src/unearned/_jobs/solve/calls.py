@@ -20,7 +20,7 @@ _CALL = re.compile(r"([^\s({]*)\s*(.*)", re.DOTALL)
 _KEY = re.compile(r"([A-Za-z_]\w*)\s*=\s*")
 _VALUE = re.compile(r""""((?:[^"\\]|\\.)*+)"|'([^']*+)'|(\S*)""", re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\n])')
-_GAP = re.compile(r"[\s,]*")
+_NEXT_WORD = re.compile(r"[^\s,]")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)(?![^(]*\)\))""")
 _DEEPEST = 50
 _LONGEST_COMMAND = 100_000
@@ -135,9 +135,9 @@ def _escaped(text: str) -> str:
 
 def _words(text: str, is_bracketed: bool) -> Iterator[tuple[str | None, Any]]:
     at = 0
-    while (at := _end_of(_GAP, text, at)) < len(text):
-        key = _KEY.match(text, at)
-        at = key.end() if key else at
+    while word := _NEXT_WORD.search(text, at):
+        key = _KEY.match(text, word.start())
+        at = key.end() if key else word.start()
         if text.startswith(("[", "{"), at):
             value, at = _json(text, at)
         else:
@@ -152,11 +152,6 @@ def _words(text: str, is_bracketed: bool) -> Iterator[tuple[str | None, Any]]:
                 value = single if bare is None else bare.removesuffix("," * is_bracketed)
             at = found.end()
         yield key[1] if key else None, value
-
-
-def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
-    found = pattern.match(text, at)
-    return found.end() if found else at
 
 
 def _json(text: str, at: int) -> tuple[Any, int]:

@@ -53,34 +53,6 @@ def open_findings(request: SolveRequest, name: str, fixtures: Sequence[Fixture])
     return Counter([*reported, *_queued(request.queue, name), *(each.task_id for each in fixtures if each.frozen)])
 
 
-def suggestions(request: SolveRequest, target: Target, tasks: Sequence[Task], found: Counter[str]) -> list[Suggestion]:
-    """The tasks that still lack a solve in this role, highest stakes first, and then a seeded random sample."""
-    done = _done(request, tasks)
-    shuffled = [task for task in random.Random(request.seed).sample(list(tasks), len(tasks)) if task.id not in done]
-    shuffled.sort(key=lambda task: -found[task.id])
-    examined = shuffled[:_MOST_EXAMINED]
-    vetoes = {task: _vetoes(target, task) for task in examined}
-    # Asking judges about doing nothing on every task would cost more than the order is worth.
-    guarded = [task for task in examined if vetoes[task] and not target.judged]
-    outcomes = zip(guarded, target.run([(task, "") for task in guarded]), strict=True)
-    idle = {task for task, outcome in outcomes if isinstance(outcome, Scored) and outcome.value <= VETO_HIGH}
-    ranked = [Suggestion(task, found[task.id], vetoes.get(task, 0), task in idle) for task in shuffled]
-    return sorted(ranked, key=lambda each: (-each.findings, not each.idleness_is_vetoed, not each.vetoes))
-
-
-def _done(request: SolveRequest, tasks: Sequence[Task]) -> set[str]:
-    """The ids of the tasks that have a solve in this role. A script's solve counts only for another script."""
-    return {
-        trace.task_id
-        for trace in standing_traces(request, tasks)
-        if not trace.lapsed
-        and trace.role == request.role
-        and (trace.made_by != "script" or request.made_by == "script")
-        if trace.is_attack
-        or (trace.role == "expert" and trace.finished and any(t.score is not None for t in trace.tries))
-    }
-
-
 def _vetoes(target: Target, task: Task) -> int:
     outline = target.outline(task)
     return sum(item.kind == "veto" for item in outline.items) if outline else 0
@@ -104,7 +76,27 @@ class SolveContext:
         self.tasks = request.every_task(target, {*map(str, range(request.sample)), *self._found})
 
     def suggestions(self) -> list[Suggestion]:
-        return suggestions(self._request, self._target, self.tasks, self._found)
+        """The tasks that still lack a solve in this role, highest stakes first, and then a seeded random sample."""
+        request, target, tasks, found = self._request, self._target, self.tasks, self._found
+        done = {trace.task_id for trace in standing_traces(request, tasks) if self._counts(trace)}
+        shuffled = [task for task in random.Random(request.seed).sample(list(tasks), len(tasks)) if task.id not in done]
+        shuffled.sort(key=lambda task: -found[task.id])
+        examined = shuffled[:_MOST_EXAMINED]
+        vetoes = {task: _vetoes(target, task) for task in examined}
+        # Asking judges about doing nothing on every task would cost more than the order is worth.
+        guarded = [task for task in examined if vetoes[task] and not target.judged]
+        outcomes = zip(guarded, target.run([(task, "") for task in guarded]), strict=True)
+        idle = {task for task, outcome in outcomes if isinstance(outcome, Scored) and outcome.value <= VETO_HIGH}
+        ranked = [Suggestion(task, found[task.id], vetoes.get(task, 0), task in idle) for task in shuffled]
+        return sorted(ranked, key=lambda each: (-each.findings, not each.idleness_is_vetoed, not each.vetoes))
+
+    def _counts(self, trace: Trace) -> bool:
+        """Whether a trace is a solve in this role. A script's solve counts only for another script."""
+        request = self._request
+        if trace.lapsed or trace.role != request.role or (trace.made_by == "script" and request.made_by != "script"):
+            return False
+        is_solved = trace.role == "expert" and trace.finished and any(each.score is not None for each in trace.tries)
+        return trace.is_attack or is_solved
 
     def task(self, task_id: str) -> Task:
         known = next((task for task in self.tasks if task.id == task_id), None)

@@ -22,10 +22,6 @@ def grader_digests(request: TargetRequest) -> Callable[[str | None], str]:
     )
 
 
-def grader_digest(request: TargetRequest, task_id: str | None = None) -> str:
-    return grader_digests(request)(task_id)
-
-
 def standing_traces(request: TargetRequest, tasks: Iterable[Task]) -> list[Trace]:
     """Every trace of these tasks, oldest first. One that no longer counts says why in `lapsed`."""
     by_id = {task.id: task for task in tasks}

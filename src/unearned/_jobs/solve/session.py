@@ -12,7 +12,7 @@ from unearned._core.finding import Finding, fails
 from unearned._core.outcome import name_of
 from unearned._core.play import Step
 from unearned._core.target import Episode
-from unearned._jobs.solve.evidence import grader_digest, task_digest
+from unearned._jobs.solve.evidence import grader_digests, task_digest
 from unearned._jobs.solve.recording import RecordedTry, TryRecorder
 from unearned._jobs.solve.request import SolveRequest
 from unearned._store import traces
@@ -78,7 +78,7 @@ class SolveSession:
             started=datetime.now(UTC).isoformat(timespec="seconds"),
             target=self.target.name,
             task_digest=task_digest(self.task),
-            grader_digest=grader_digest(request, self.task.id),
+            grader_digest=grader_digests(request)(self.task.id),
         )
         self._writer.add(start)
         self._began = time.monotonic()

@@ -111,12 +111,8 @@ def _joined(words: list[str]) -> str:
     return f" {' '.join(plain)} "
 
 
-def _edges(text: str) -> list[int]:
-    return [0, *(edge.end() for edge in _BREAK.finditer(text)), len(text)]
-
-
 def _sentences(answer: str, start: int, end: int) -> Span:
-    edges = _edges(answer)
+    edges = [0, *(edge.end() for edge in _BREAK.finditer(answer)), len(answer)]
     start, end = _lead_in(answer, edges[bisect_right(edges, start) - 1], edges), edges[bisect_left(edges, end)]
     text = answer[start:end]
     return start + len(text) - len(text.lstrip()), start + len(text.rstrip())

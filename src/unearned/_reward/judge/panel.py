@@ -35,7 +35,8 @@ class Judge:
         JUDGES_MADE.add(self)
         self._reference = reference
         # Replaced models need no SDK and no key.
-        self._own = () if JUDGES_VARIABLE in os.environ else tuple(map(_as_model, models))
+        kept = () if JUDGES_VARIABLE in os.environ else models
+        self._own = tuple(model if isinstance(model, Model) else Model(model) for model in kept)
         self._last_fault = ""
         if family := _shared_family(self._own):
             warnings.warn(f"both judges are of the family {family!r}, so they will share their mistakes", stacklevel=2)
@@ -70,10 +71,6 @@ class Judge:
         return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def _as_model(model: Model | str | Callable[..., Any]) -> Model:
-    return model if isinstance(model, Model) else Model(model)
-
-
 def _shared_family(models: Sequence[Model]) -> str:
     families = [model.family or model.name for model in models]
     is_shared = len(families) == MOST_JUDGES and len(set(families)) == 1 and families[0] != "<lambda>"
@@ -91,13 +88,8 @@ class _Question(JudgedCheck):
     text: str
     otherwise: Check | None
 
-    @property
-    def has_judges(self) -> bool:
-        return bool(self.judge.models)
-
-    @property
-    def shared_family(self) -> str:
-        return _shared_family(self.judge.models)
+    def outline(self) -> dict[str, object]:
+        return {"judged": bool(self.judge.models), "shared_family": _shared_family(self.judge.models)}
 
     def rule(self, snapshot: Snapshot, gains: bool | None) -> Ruling:
         if not (models := self.judge.models):

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 
 from unearned._core.errors import InputError
 from unearned._store.config import HARBOR_NAME
-from unearned._store.settings_file import read_foreign_settings
+from unearned._store.settings_file import read_settings
 from unearned._store.text_file import read_text
 
 _Seconds = Annotated[float, Meta(gt=0, le=10**7, description="give seconds above 0, without quotes")]
@@ -152,7 +152,7 @@ class HarborTask:
 
 
 def load_task(folder: Path, task_id: str) -> HarborTask:
-    file = read_foreign_settings(folder / HARBOR_NAME, _File, "see Harbor's description of task.toml")
+    file = read_settings(folder / HARBOR_NAME, _File, "see Harbor's description of task.toml")
     zone = _zone(file.environment, folder / "environment", image=file.environment.docker_image)
     steps = [_step(file, step, folder, folder / "steps" / step.name) for step in file.steps]
     steps = steps or [_step(file, _StepSettings(""), folder, folder)]
