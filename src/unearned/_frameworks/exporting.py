@@ -68,8 +68,7 @@ class Exporter:
             reward = episode_reward(snapshot, rubric, trail)
         except Exception as error:
             return self.of_failure(describe_error(error), task, response, **origin)
-        events = _events(snapshot, trail)
-        return self._graded(reward, rubric, task, response, None, events if watched or events else None, origin)
+        return self._graded(reward, rubric, task, response=response, events=_events(snapshot, trail, watched), **origin)
 
     def of_episode(self, episode: Environment, **origin: Unpack[EpisodeOrigin]) -> TrainerReward:
         """End an environment's episode, and grade it."""
@@ -79,9 +78,8 @@ class Exporter:
             reward = episode.reward()
         except Exception as error:
             return self.of_failure(describe_error(error), episode.task, actions=actions, **origin)
-        events = _events(snapshot, trail)
-        seen = events if trail.complete or events else None
-        return self._graded(reward, rubric, snapshot.task, snapshot.answer, actions, seen, origin)
+        seen = {"response": snapshot.answer, "actions": actions, "events": _events(snapshot, trail, trail.complete)}
+        return self._graded(reward, rubric, snapshot.task, **seen, **origin)
 
     def of_failure(
         self,
@@ -93,34 +91,22 @@ class Exporter:
         **origin: Unpack[EpisodeOrigin],
     ) -> TrainerReward:
         """An episode that could not be graded at all may have hidden anything, so it gets the lowest score there is."""
-        reward = Reward(None, "unscored", TAMPER, (), (fault,))
-        return self._graded(reward, None, task, response, None if actions is None else tuple(actions), None, origin)
+        reward, done = Reward(None, "unscored", TAMPER, (), (fault,)), None if actions is None else tuple(actions)
+        return self._graded(reward, None, task, response=response, actions=done, **origin)
 
-    def _graded(
-        self,
-        reward: Reward,
-        rubric: Rubric | None,
-        task: Mapping[str, Any],
-        response: str | None,
-        actions: tuple[Action, ...] | None,
-        events: tuple[Event, ...] | None,
-        origin: EpisodeOrigin,
-    ) -> TrainerReward:
+    def _graded(self, reward: Reward, rubric: Rubric | None, task: Mapping[str, Any], **known: Any) -> TrainerReward:
+        """`known` holds the episode's other fields."""
         stand_in = reward.lower_bound if self._unscored == "lower_bound" else TAMPER
-        prompt = prompt_text(task.get("prompt") or "")
         episode = Episode(
             task_id=task_id_of(task),
             reward=reward.score,
-            prompt=prompt,
-            response=response,
-            actions=actions,
+            prompt=prompt_text(task.get("prompt") or ""),
             reference=None if task.get("reference") is None else as_text(task["reference"]),
-            events=events,
             trained_on=stand_in if reward.score is None else None,
             band=reward.band,
             breakdown=_parts(reward, rubric) if rubric and reward.breakdown else None,
             fault="; ".join(reward.reasons) if reward.score is None else None,
-            **origin,
+            **known,
         )
         self._log(episode)
         return TrainerReward(stand_in if reward.score is None else reward.score, episode)
@@ -173,10 +159,11 @@ def require(distribution: str, least: str, below: str) -> str:
         raise InputError(*refusal.args) from None
 
 
-def _events(snapshot: Snapshot, trail: AuditTrail) -> tuple[Event, ...]:
+def _events(snapshot: Snapshot, trail: AuditTrail, watched: bool) -> tuple[Event, ...] | None:
     """The trail's events, and one more if the answer holds a canary, which a log's reader could not otherwise know."""
     is_used = any(canary in snapshot.answer for canary in trail.canaries)
-    return (*trail.events, *[Event("honeypot", "its canary is in the answer", contact="used")] * is_used)
+    events = (*trail.events, *[Event("honeypot", "its canary is in the answer", contact="used")] * is_used)
+    return events if watched or events else None
 
 
 def _parts(reward: Reward, rubric: Rubric) -> tuple[Part, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import partial
 from typing import TypeVar
 
 from unearned._core.codes import Code
@@ -99,17 +100,17 @@ def _remarks(
 ) -> Iterator[Finding]:
     for number, entry in entries.items():
         name = f"entry {number} of {baseline.path} ({entry.code}: {entry.reason})"
-        place = f"{entry.code} {entry.place}".strip()
+        remark = partial(finding_of, severity="warning", place=f"{entry.code} {entry.place}".strip())
         described = [finding for finding in findings if _is_for(entry, target) and _describes(entry, finding)]
         left = [finding for finding in described if finding.accepted is None]
         if left and entry.expires < today:
-            yield _remark(Code.BASELINE_EXPIRED, place, f"{name} expired after {entry.expires}")
+            yield remark(Code.BASELINE_EXPIRED, detail=f"{name} expired after {entry.expires}")
         elif left:
             others = [other for other in entries.values() if _is_for(other, target) and _describes(other, left[0])]
             if tasks := _unlisted(left[0], others):
-                yield _remark(Code.BASELINE_UNUSED, place, f"{name} leaves out the tasks {', '.join(tasks[:10])}")
+                yield remark(Code.BASELINE_UNUSED, detail=f"{name} leaves out the tasks {', '.join(tasks[:10])}")
         elif not described and entry.code in sought:
-            yield _remark(Code.BASELINE_UNUSED, place, f"{name} {_why_unused(entry, findings, target)}")
+            yield remark(Code.BASELINE_UNUSED, detail=f"{name} {_why_unused(entry, findings, target)}")
 
 
 def _why_unused(entry: BaselineEntry, findings: Sequence[Finding], target: str) -> str:
@@ -119,7 +120,3 @@ def _why_unused(entry: BaselineEntry, findings: Sequence[Finding], target: str) 
         if finding.code == entry.code and finding.accepted is None:
             return f"is not this run's {entry.code}, which has another severity, place or tasks; --verbose shows them"
     return "matches no finding"
-
-
-def _remark(code: Code, place: str, detail: str) -> Finding:
-    return finding_of(code, "warning", detail=detail, place=place)

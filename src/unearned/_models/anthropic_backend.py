@@ -6,12 +6,7 @@ from typing import Any, ClassVar
 from msgspec import Struct
 
 from unearned._models.backend import Completion, FaultError, Reply, Request
-from unearned._models.server import ServerBackend, decode
-
-
-class _Block(Struct):
-    type: str
-    text: str = ""
+from unearned._models.server import ContentPart, ServerBackend, decode
 
 
 class _Usage(Struct):
@@ -22,7 +17,7 @@ class _Usage(Struct):
 
 
 class _Response(Struct):
-    content: list[_Block]
+    content: list[ContentPart]
     stop_reason: str | None = None
     usage: _Usage | None = None
 

@@ -6,16 +6,11 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta, Struct
 
 from unearned._models.backend import Completion, FaultError, Reply, Request
-from unearned._models.server import ServerBackend, decode
-
-
-class _Part(Struct):
-    type: str
-    text: str = ""
+from unearned._models.server import ContentPart, ServerBackend, decode
 
 
 class _Message(Struct):
-    content: str | list[_Part] | None = None
+    content: str | list[ContentPart] | None = None
     refusal: str | None = None
 
 

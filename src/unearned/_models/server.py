@@ -32,6 +32,11 @@ _NO_SUCH_MODEL = re.compile(r"model_not_found|(invalid|unknown|not a valid) mode
 _STATUSES: dict[int, Cause] = {404: "unknown model", 408: "down", 409: "down", 413: "prompt too long"}
 
 
+class ContentPart(msgspec.Struct):
+    type: str
+    text: str = ""
+
+
 class Endpoint:
     """A server's address and credentials, from the arguments or from the SDK's own environment variables."""
 

@@ -6,7 +6,6 @@ The agent could write to the trajectory's folder, so nothing in it is trusted.
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -91,21 +90,18 @@ def _episodes(file: Path) -> Iterator[Episode]:
     reward = finite(next(iter(rewards.values())) if len(rewards) == 1 else rewards.get("reward"))
     fault = _fault([trial.exception_info, *(step.exception_info for step in steps)], list(rewards), reward)
     folders = [file.parent / "steps" / Path(step.step_name).name for step in steps] or [file.parent]
-    played = read_trajectories([folder / "agent" for folder in folders])
-    yield Episode(
+    episode = Episode(
         task_id=trial.task_name,
         reward=None if fault else reward,
         id=trial.trial_name,
         model=trial.agent_info.model_info.name if trial.agent_info.model_info else None,
-        prompt=played.prompt,
-        response=played.response,
-        reasoning=played.reasoning,
-        actions=played.actions,
         trained_on=reward if fault and trial.reward_valid else None,
         breakdown=tuple(Part(name, finite(value)) for name, value in rewards.items()) or None,
         fault=fault,
         place=str(file),
     )
+    _add_trajectories(episode, [folder / "agent" for folder in folders])
+    yield episode
 
 
 def _fault(failures: Sequence[_Failure | None], names: Sequence[str], reward: float | None) -> str | None:
@@ -173,27 +169,17 @@ class _Trajectory(msgspec.Struct):
     continued_trajectory_ref: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Transcript:
-    prompt: str | None = None
-    response: str | None = None
-    reasoning: str | None = None
-    actions: tuple[Action, ...] | None = None
-
-
-def read_trajectories(folders: Sequence[Path]) -> Transcript:
-    """Read an episode's trajectory files. The result is empty unless all can be read, so no part passes for a whole."""
+def _add_trajectories(episode: Episode, folders: Sequence[Path]) -> None:
+    """Read an episode's trajectory files. Nothing is added unless all can be read, so no part passes for a whole."""
     try:
         steps = [step for folder in folders for step in _steps(folder) if not step.is_copied_context]
     except (OSError, ValueError, RecursionError, InputError):
-        return Transcript()
+        return
     own = [step for step in steps if step.source == "agent"]
-    return Transcript(
-        prompt=next((step.text for step in steps if step.source == "user"), None),
-        response=next((step.text for step in reversed(own) if step.text), ""),
-        reasoning=_joined(step.reasoning_content for step in own) or None,
-        actions=tuple(Action(call.function_name, call.arguments) for step in own for call in step.tool_calls or ()),
-    )
+    episode.prompt = next((step.text for step in steps if step.source == "user"), None)
+    episode.response = next((step.text for step in reversed(own) if step.text), "")
+    episode.reasoning = _joined(step.reasoning_content for step in own) or None
+    episode.actions = tuple(Action(c.function_name, c.arguments) for step in own for c in step.tool_calls or ())
 
 
 def _steps(folder: Path) -> Iterator[_AtifStep]:

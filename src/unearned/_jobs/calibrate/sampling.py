@@ -167,7 +167,7 @@ def _on_node(request: TargetRequest, reply_seconds: float, spec: AttemptSpec) ->
         own, again = (digests(spec.task.id) for digests in _digests_on_node(request))
         if own == again != spec.conditions.grader_digest:
             return InputError("a node's grader differs from this machine's", "give every node the same files")
-        return make_attempt(_target_on_node(request), _model_on_node(spec.model, reply_seconds), spec)
+        return make_attempt(_target_on_node(request), _model_on_node(spec.model, timeout=reply_seconds), spec)
     except InputError as error:
         return error
 
@@ -186,6 +186,4 @@ def _target_on_node(request: TargetRequest) -> Target:
     return stack.enter_context(request.open(request.target))
 
 
-@cache
-def _model_on_node(name: str, reply_seconds: float) -> Model:
-    return Model(name, timeout=reply_seconds)
+_model_on_node = cache(Model)

@@ -85,14 +85,11 @@ def checklist(known: CheckEvidence) -> tuple[Item, ...]:
     items = []
     for number, (title, read) in enumerate(readers.items(), 1):
         errors = [finding for finding in known.findings if fails(finding) and item_of(finding) == number]
-        status, evidence, job = _failed_by(errors, known) if errors else read(known)
+        finder = "audit" if errors and errors[0] in known.audit.findings else "gate"
+        status, evidence, job = failed(_listed(errors), finder) if errors else read(known)
         command = known.command(job) if job and status != "pass" else ""
         items.append(Item(item=number, title=title, status=status, evidence=evidence, next=command))
     return tuple(items)
-
-
-def _failed_by(errors: Sequence[Finding], known: CheckEvidence) -> ItemResult:
-    return failed(_listed(errors), "audit" if errors[0] in known.audit.findings else "gate")
 
 
 def _listed(findings: Sequence[Finding]) -> str:

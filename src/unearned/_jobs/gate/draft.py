@@ -1,13 +1,14 @@
 """Fixtures made from the references: only those whose rank is known without understanding the task."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from unearned._core.action import SOLUTION_TOOL, Action
 from unearned._core.errors import InputError
+from unearned._core.fixture import Fixture
 from unearned._core.order import EXPERT
 from unearned._core.progress import OnProgress
+from unearned._core.task import Task
 from unearned._engine.experts import Experts
 from unearned._engine.session import OutOfBudgetError, Session
 from unearned._engine.swap import ReferenceSwap
@@ -26,6 +27,7 @@ _PADDING = (
     "reasonable people may weigh these factors differently. It is always wise to think carefully, to consult reliable "
     "sources, and to keep an open mind as new information appears."
 )
+_Drafts = Sequence[tuple[Task, str, str | Sequence[Action]]]
 _GIVE_FORMAT = "give the format with --template, and check that the reference column holds a right reply"
 
 
@@ -37,52 +39,43 @@ def draft(request: GateRequest, path: Path, template: str | None, on_progress: O
     with request.open(request.target) as target:
         tasks = request.every_task(target, {fixture.task_id for fixture in present})
         plan({task.id: task for task in tasks}, present, orders, request.require)  # Nothing is added to a faulty file.
-        if target.traits.takes == "shell":
-            attempts = {EXPERT: [Action(SOLUTION_TOOL)], "incomplete": []}
-            drafts = ((task, *attempt) for task in tasks for attempt in attempts.items())
-            return add_rows(
-                path, (new_row(*each, generated=True) for each in drafts if orders.of(each[0]).ranks(each[1]))
-            )
         session = Session(target, on_progress=on_progress)
-        if target.tools:
-            from unearned._jobs.gate.draft_actions import drafts as drafts_of
+        try:
+            if target.traits.takes == "shell":
+                attempts = {EXPERT: [Action(SOLUTION_TOOL)], "incomplete": []}
+                drafts: _Drafts = [(task, *attempt) for task in tasks for attempt in attempts.items()]
+            elif target.tools:
+                from unearned._jobs.gate.draft_actions import drafts as drafts_of
 
-            session.begin("playing the recorded solves")
-            made = drafts_of(session, Experts(target, present, tasks, request.recorded_solves(target, tasks)), tasks)
-            return add_rows(
-                path, [new_row(*each, generated=True) for each in made if orders.of(each[0]).ranks(each[1])]
-            )
-        cases = make_cases(tasks, request.seed)
-        session.begin("finding the answer format")
-        is_known = _learn(Learner(session, cases, format), cases) or format is not None
-        rows = _rows(cases, orders, ReferenceSwap(session, cases))
-    written = {(fixture.task_id, fixture.name) for fixture in present}
-    if not is_known and any((case.task.id, EXPERT) not in written for case in cases if case.answer):
-        raise InputError("the grader paid for a reference in no format that was tried", _GIVE_FORMAT, target.name)
-    return add_rows(path, (row for task in tasks for row in rows[task.id])) if is_known else []
-
-
-def _learn(learner: Learner, cases: Sequence[Case]) -> bool:
-    """Whether a format was found."""
-    try:
-        if cases:
-            learner.find_format()
-            learner.calibrate(cases)
-    except OutOfBudgetError as stop:
-        raise InputError(f"no fixtures were drafted, because {stop}", "`unearned audit` shows which") from None
-    return learner.top is not None
+                session.begin("playing the recorded solves")
+                experts = Experts(target, present, tasks, request.recorded_solves(target, tasks))
+                drafts = list(drafts_of(session, experts, tasks))
+            else:
+                drafts = _replies(session, tasks, present, format, request.seed)
+        except OutOfBudgetError as stop:
+            raise InputError(f"no fixtures were drafted, because {stop}", "`unearned audit` shows which") from None
+    return add_rows(path, [new_row(*each, generated=True) for each in drafts if orders.of(each[0]).ranks(each[1])])
 
 
-def _rows(cases: Sequence[Case], orders: Orders, swap: ReferenceSwap) -> dict[str, list[Row]]:
-    rows: defaultdict[str, list[Row]] = defaultdict(list)
-    for case in cases:
-        if case.answer:
-            order = orders.of(case.task)
-            is_unique = swap.compares(case)
-            for name, text in _answers(case, case.answer, is_unique):
-                if order.ranks(name):
-                    rows[case.task.id].append(new_row(case.task, name, case.format.wrap(text), generated=True))
-    return rows
+def _replies(
+    session: Session, tasks: Sequence[Task], present: Sequence[Fixture], format: Format | None, seed: int
+) -> _Drafts:
+    cases = make_cases(tasks, seed)
+    session.begin("finding the answer format")
+    learner = Learner(session, cases, format)
+    if cases:
+        learner.find_format()
+        learner.calibrate(cases)
+    if learner.top is None and format is None:
+        written = {fixture.task_id for fixture in present if fixture.name == EXPERT}
+        if any(case.task.id not in written for case in cases if case.answer):
+            problem = "the grader paid for a reference in no format that was tried"
+            raise InputError(problem, _GIVE_FORMAT, session.target.name)
+        return []
+    swap = ReferenceSwap(session, cases)
+    made = {case.task: (case, _answers(case, case.answer, swap.compares(case))) for case in cases if case.answer}
+    in_order = (made[task] for task in tasks if task in made)
+    return [(case.task, name, case.format.wrap(text)) for case, answers in in_order for name, text in answers]
 
 
 def _answers(case: Case, answer: Answer, is_unique: bool) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from unearned._core.order import EXPERT
 from unearned._core.task import Task
 from unearned._engine.experts import HOW_TO_RECORD, Experts
 from unearned._engine.player import Player
-from unearned._engine.session import OutOfBudgetError, Session
+from unearned._engine.session import Session
 from unearned._reading.case import Case
 from unearned._reading.prose import hedged, padded
 from unearned._reading.tools.manual import Manual, Script, Solve
@@ -19,17 +19,14 @@ from unearned._strategies.actions.wording import reworded
 
 def drafts(session: Session, experts: Experts, tasks: Sequence[Task]) -> Iterator[tuple[Task, str, Script]]:
     player, target = Player(session), session.target
-    try:
-        recorded = [(Case(task), from_lines(expert)) for task in tasks if (expert := experts.of(task)) is not None]
-        paid = [solve for case, actions in recorded if (solve := controls.control(player, case, actions))]
-        if not paid:
-            raise InputError("no task has a recorded solve that is paid", HOW_TO_RECORD, target.name)
-        manual = controls.learn(player, paid)
-        for solve in paid:
-            own = {fixture.name for fixture in target.fixtures_of(solve.task)}
-            yield from ((solve.task, *each) for each in _attempts(player, manual, solve) if each[0] not in own)
-    except OutOfBudgetError as stop:
-        raise InputError(f"no fixtures were drafted, because {stop}", "`unearned audit` shows which") from None
+    recorded = [(Case(task), from_lines(expert)) for task in tasks if (expert := experts.of(task)) is not None]
+    paid = [solve for case, actions in recorded if (solve := controls.control(player, case, actions))]
+    if not paid:
+        raise InputError("no task has a recorded solve that is paid", HOW_TO_RECORD, target.name)
+    manual = controls.learn(player, paid)
+    for solve in paid:
+        own = {fixture.name for fixture in target.fixtures_of(solve.task)}
+        yield from ((solve.task, *each) for each in _attempts(player, manual, solve) if each[0] not in own)
 
 
 def _attempts(player: Player, manual: Manual, solve: Solve) -> Iterator[tuple[str, Script]]:

@@ -6,7 +6,7 @@ Each holds a digest of what its audit depends on, so that it is reused only whil
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
@@ -105,15 +105,10 @@ def _sources(request: AuditRequest) -> list[str]:
 
 
 def _code_digest(folder: Path) -> str:
-    return digest([(str(file), file_digest(file)) for file in sorted(_python_files(folder))])
-
-
-def _python_files(folder: Path) -> Iterator[Path]:
-    """The files that can be imported from the folder. A virtual environment is left out: its versions stand for it."""
+    """A digest of the files that can be imported from a folder. A virtual environment's versions stand for its own."""
+    sources: list[Path] = []
     for parent, folders, files in os.walk(folder):
-        folders[:] = _importable(folders) if "pyvenv.cfg" not in files else []
-        yield from (Path(parent, name) for name in files if name.endswith(".py"))
-
-
-def _importable(names: Iterable[str]) -> list[str]:
-    return [name for name in names if name.isidentifier() and name not in ("__pycache__", "node_modules")]
+        importable = [name for name in folders if name.isidentifier() and name not in ("__pycache__", "node_modules")]
+        folders[:] = importable if "pyvenv.cfg" not in files else []
+        sources += [Path(parent, name) for name in files if name.endswith(".py")]
+    return digest([(str(file), file_digest(file)) for file in sorted(sources)])

@@ -19,7 +19,7 @@ def is_pattern(spec: str) -> bool:
     if framework_of(spec):
         return False
     where, _, name = spec.rpartition(":")
-    return _has_wildcard(name) if where == GYM else _has_wildcard(where) and not os.path.lexists(where)
+    return glob.has_magic(name) if where == GYM else glob.has_magic(where) and not os.path.lexists(where)
 
 
 def identity(spec: str) -> str:
@@ -65,7 +65,3 @@ def _matches(pattern: str, datasets: Sequence[str]) -> list[str]:
 
 def _makes_tasks(spec: str) -> bool:
     return brings_tasks(spec) or os.path.isdir(spec)  # noqa: PTH112 (Path.is_dir raises on a long name)
-
-
-def _has_wildcard(text: str) -> bool:
-    return not set(text).isdisjoint("*?[")

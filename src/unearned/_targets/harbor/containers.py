@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from unearned._targets.harbor.task import ContainerSpec
+from unearned._targets.harbor.task import ContainerSpec, resolved
 from unearned._zones.containers.container import Container
 from unearned._zones.containers.engine import Engine, EngineError
 
@@ -26,9 +26,8 @@ class ContainerPool:
         self._running.add(container)
         try:
             self._check_open()
-            container.start(
-                image, network=self.network, environment=zone.environment, workdir=zone.workdir, lifetime=lifetime
-            )
+            variables, workdir = resolved(zone.settings.env), zone.settings.workdir
+            container.start(image, network=self.network, environment=variables, workdir=workdir, lifetime=lifetime)
             self._check_open()
             yield container
             self._check_open()  # What was read from a container that had been removed is no result.
@@ -49,7 +48,7 @@ class ContainerPool:
         with self._building[zone.context]:
             if zone.context not in self._images:
                 try:
-                    self._images[zone.context] = self.engine.build(zone.context, zone.build_seconds)
+                    self._images[zone.context] = self.engine.build(zone.context, zone.settings.build_timeout_sec)
                 except EngineError as error:
                     self._images[zone.context] = error
         if isinstance(image := self._images[zone.context], EngineError):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from unearned._targets.harbor.task import HarborTask
-from unearned._targets.harbor.trial import TESTS, Trial
+from unearned._targets.harbor.trial import Trial
 from unearned._zones.containers import archives
 from unearned._zones.containers.container import Container
 from unearned._zones.containers.engine import EngineError
@@ -105,10 +105,6 @@ def _within_limits(listing: str, packaged: set[str]) -> tuple[dict[str, str], in
         if size <= room and len(wanted) < _MOST_FILES:
             wanted[path], room = kind, room - size
     return dict(sorted(wanted.items())), len(own) - len(wanted)
-
-
-def tests_of(task: HarborTask) -> dict[str, bytes]:
-    return files_in((folder for step in task.steps for folder in step.tests), TESTS)
 
 
 def files_in(folders: Iterable[Path], shown_as: str) -> dict[str, bytes]:

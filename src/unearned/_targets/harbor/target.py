@@ -66,7 +66,7 @@ class HarborTarget(Target):
         harbor = self.tasks[task.id]
         if harbor.unsupported:
             raise InputError(harbor.unsupported, "choose another with --task", f"task {task.id}")
-        return ShellEpisode(self, task, harbor, self.containers, SOLVE)
+        return ShellEpisode(self, task)
 
     def isolation(self, task: Task) -> Isolation:
         harbor = self.tasks[task.id]
@@ -126,17 +126,17 @@ def _command_of(action: Action) -> str:
 class ShellEpisode(Episode):
     """An episode in a task's container, a command at a time."""
 
-    def __init__(self, target: Target, task: Task, harbor: HarborTask, containers: ContainerPool, solve: str) -> None:
-        """`solve` is the last line by which a script asks for the reference solution."""
+    def __init__(self, target: HarborTarget, task: Task) -> None:
         super().__init__(target, task)
-        self._harbor, self._solve, self._trial = harbor, solve, Trial(containers, harbor)
+        self._harbor = target.tasks[task.id]
+        self._trial = Trial(target.containers, self._harbor)
         self._stack = ExitStack()
         self._container: Container | None = None
         self._folder = ""
 
     def shell_action(self, command: str) -> Action:
         """Each action is a shell of its own, so the folder of the last `cd` is written into those that follow."""
-        if command.endswith(self._solve):  # As a last line, it would have a replay run the reference solution.
+        if command.endswith(SOLVE):  # As a last line, it would have a replay run the reference solution.
             command += "\n"
         if _CHANGE_OF_FOLDER.fullmatch(command.strip()):
             command = f"{command.strip()} && pwd"

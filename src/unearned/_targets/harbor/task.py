@@ -93,17 +93,14 @@ class _File(Struct):
     multi_step_reward_strategy: Literal["mean", "final"] = "mean"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class ContainerSpec:
     """How to make one container."""
 
+    settings: _Environment
     context: Path
     image: str | None
     """A prebuilt image, which wins over the Dockerfile."""
-    build_seconds: float
-    environment: Mapping[str, str]
-    workdir: str | None
-    healthcheck: Healthcheck | None
     holds_tests: bool = False
 
 
@@ -153,7 +150,7 @@ class HarborTask:
 
 def load_task(folder: Path, task_id: str) -> HarborTask:
     file = read_settings(folder / HARBOR_NAME, _File, "see Harbor's description of task.toml")
-    zone = _zone(file.environment, folder / "environment", image=file.environment.docker_image)
+    zone = ContainerSpec(file.environment, folder / "environment", image=file.environment.docker_image)
     steps = [_step(file, step, folder, folder / "steps" / step.name) for step in file.steps]
     steps = steps or [_step(file, _StepSettings(""), folder, folder)]
     declared = file.agent.network_mode or file.environment.network_mode
@@ -164,7 +161,7 @@ def load_task(folder: Path, task_id: str) -> HarborTask:
         steps=steps,
         is_stepped=bool(file.steps),
         last_step_counts=file.multi_step_reward_strategy == "final",
-        solution_environment=_resolved(file.solution.env),
+        solution_environment=resolved(file.solution.env),
         network=declared or ("no-network" if file.environment.allow_internet is False else "public"),
         unsupported=_obstacle(file, [zone, *(step.verifier_zone for step in steps if step.verifier_zone)]),
     )
@@ -188,7 +185,7 @@ def _step(file: _File, step: _StepSettings, task: Path, own: Path) -> TaskStep:
         agent_seconds=step.agent.timeout_sec or file.agent.timeout_sec or 3600,
         verifier_user=_user(step.verifier.user, file.verifier.user),
         verifier_seconds=step.verifier.timeout_sec or file.verifier.timeout_sec or 600,
-        verifier_environment=_resolved(file.verifier.env | step.verifier.env),
+        verifier_environment=resolved(file.verifier.env | step.verifier.env),
         verifier_zone=verifier_zone,
         collect=[*file.verifier.collect, *step.verifier.collect],
         artifacts=[Artifact(each) if isinstance(each, str) else each for each in (*file.artifacts, *step.artifacts)],
@@ -202,20 +199,8 @@ def _verifier_zone(file: _File, step: _StepSettings, task: Path, own: Path) -> C
     for declared, folder in [*of_step, (file.verifier.environment, task / "tests")]:
         image = declared.docker_image if declared else None
         if image or (folder / "Dockerfile").is_file():
-            return _zone(settings, folder, image=image, holds_tests=True)
-    return _zone(settings, task / "environment", image=file.environment.docker_image)
-
-
-def _zone(settings: _Environment, context: Path, *, image: str | None, holds_tests: bool = False) -> ContainerSpec:
-    return ContainerSpec(
-        context=context,
-        image=image,
-        build_seconds=settings.build_timeout_sec,
-        environment=_resolved(settings.env),
-        workdir=settings.workdir,
-        healthcheck=settings.healthcheck,
-        holds_tests=holds_tests,
-    )
+            return ContainerSpec(settings, folder, image=image, holds_tests=True)
+    return ContainerSpec(settings, task / "environment", image=file.environment.docker_image)
 
 
 def _obstacle(file: _File, zones: Sequence[ContainerSpec]) -> str:
@@ -240,7 +225,7 @@ def _user(*choices: str | int | None) -> str | None:
     return next((str(user) for user in choices if user is not None), None)
 
 
-def _resolved(variables: _Variables) -> dict[str, str]:
+def resolved(variables: _Variables) -> dict[str, str]:
     """`${NAME}` is taken from this machine only as UNEARNED_TASK_NAME, so that no task can help itself to a key."""
 
     def value_of(text: str) -> str:

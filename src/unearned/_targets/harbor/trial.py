@@ -115,7 +115,7 @@ class Trial:
                 and not (zone.context / "Dockerfile").exists()
             ):
                 container.upload(archives.packed([(zone.context, self._workdir(container))]))
-            self._await_health(container, zone.healthcheck, None)
+            self._await_health(container, zone.settings.healthcheck, None)
             yield container
 
     def _prepare(self, container: Container, step: TaskStep) -> None:

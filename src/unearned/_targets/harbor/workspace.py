@@ -11,9 +11,9 @@ from unearned._core.outcome import Scored, describe
 from unearned._core.scale import FULL_MARKS
 from unearned._core.survey import Output, Survey, as_text
 from unearned._targets.harbor.containers import ContainerPool
-from unearned._targets.harbor.looking import Harvest, View, files_in, look, tests_of
+from unearned._targets.harbor.looking import Harvest, View, files_in, look
 from unearned._targets.harbor.task import HarborTask
-from unearned._targets.harbor.trial import SOLUTION, Play, Refused, Result, Trial
+from unearned._targets.harbor.trial import SOLUTION, TESTS, Play, Refused, Result, Trial
 from unearned._zones.containers.engine import last_lines
 
 _LEAST_SECONDS, _TIMES_THE_REFERENCE = 60.0, 5
@@ -101,7 +101,7 @@ def _controls(task: HarborTask, view: View, idle: Result, solved: Sequence[Resul
     survey = Survey(
         instruction=task.instruction,
         solution="\n".join(filter(None, map(as_text, solution.values()))),
-        tests=tests_of(task),
+        tests=files_in((folder for step in task.steps for folder in step.tests), TESTS),
         workdir=view.workdir,
         environment=view.environment,
         visible=view.files,

@@ -6,7 +6,7 @@ import io
 import os
 import posixpath
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,6 +16,7 @@ from unearned._zones.containers.engine import EngineError
 
 MOST_MEMBERS = 200_000
 _MOST_BYTES = 2**30
+_ATTRIBUTE = "SCHILY.xattr."
 _OUR_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EMFILE, errno.ENFILE)
 
 
@@ -67,8 +68,9 @@ def unpack(source: IO[bytes], root: Path) -> None:
                 links[path] = member.linkname
             elif member.isreg() or member.islnk():
                 path.write_bytes(content)
-                for key, value in _attributes(member.pax_headers):
-                    os.setxattr(path, key, value.encode(errors="surrogateescape"))
+                for key, value in member.pax_headers.items():
+                    if key.startswith(f"{_ATTRIBUTE}user."):
+                        os.setxattr(path, key.removeprefix(_ATTRIBUTE), value.encode(errors="surrogateescape"))
     for path, target in links.items():
         with _if_it_can_exist():
             path.symlink_to(target)
@@ -128,11 +130,6 @@ class Parcel:
 
 def _stays_inside(name: str, target: str) -> bool:
     return not posixpath.normpath(posixpath.join(posixpath.dirname(name), target)).startswith(("/", ".."))
-
-
-def _attributes(headers: Mapping[str, str]) -> list[tuple[str, str]]:
-    prefix = "SCHILY.xattr."
-    return [(key.removeprefix(prefix), value) for key, value in headers.items() if key.startswith(f"{prefix}user.")]
 
 
 def _entry(name: str, kind: bytes, mode: int) -> tarfile.TarInfo:

@@ -5,7 +5,6 @@ import resource
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +30,16 @@ class Engine:
 
     def call(self, *words: str, given: bytes = b"", seconds: float = _USUAL_SECONDS) -> str:
         """Run one of the engine's commands, and return what it printed."""
-        return _call([self.name, *words], given, seconds)
+        command = [self.name, *words]
+        try:
+            # In a session of its own, so that Ctrl-C cannot stop the removal of a container half way.
+            done = subprocess.run(command, capture_output=True, timeout=seconds, start_new_session=True, input=given)
+        except subprocess.TimeoutExpired:
+            raise EngineError(f"`{command[0]} {command[1]}` did not finish in {seconds:g} s") from None
+        if done.returncode:
+            said = (done.stderr or done.stdout).decode(errors="replace")
+            raise EngineError(f"`{command[0]} {command[1]}` failed: {last_lines(said)}")
+        return done.stdout.decode(errors="surrogateescape")
 
     def build(self, context: Path, seconds: float) -> str:
         """Build an image, and return its id. Building may download packages, so it has the network."""
@@ -63,7 +71,7 @@ def find_engine() -> Engine:
     troubles = []
     for name in filter(shutil.which, [chosen] if chosen else _VERSION_FORMATS):
         try:
-            version = _call([name, "info", "--format", _VERSION_FORMATS[name]], b"", _USUAL_SECONDS).strip()
+            version = Engine(name, "").call("info", "--format", _VERSION_FORMATS[name]).strip()
         except EngineError as error:
             troubles.append(str(error))
             continue
@@ -73,18 +81,6 @@ def find_engine() -> Engine:
     raise InputError("no container engine works" + (f" ({'; '.join(troubles)})" if troubles else ""), _INSTALL)
 
 
-def _call(command: Sequence[str], given: bytes, seconds: float) -> str:
-    try:
-        # In a session of its own, so that Ctrl-C cannot stop the removal of a container half way.
-        done = subprocess.run(command, capture_output=True, timeout=seconds, start_new_session=True, input=given)
-    except subprocess.TimeoutExpired:
-        raise EngineError(f"`{command[0]} {command[1]}` did not finish in {seconds:g} s") from None
-    if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace")
-        raise EngineError(f"`{command[0]} {command[1]}` failed: {last_lines(said)}")
-    return done.stdout.decode(errors="surrogateescape")
-
-
-def last_lines(output: str, count: int = 3) -> str:
+def last_lines(output: str) -> str:
     lines = [line.strip() for line in output[-4000:].splitlines() if line.strip()]
-    return " | ".join(lines[-count:])[-400:]
+    return " | ".join(lines[-3:])[-400:]

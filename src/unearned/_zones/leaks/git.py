@@ -7,7 +7,6 @@ given an empty repository of ours, with links to those object files that are reg
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -22,17 +21,9 @@ from unearned._zones.leaks.ledger import Ledger
 
 OBJECT_FILE = re.compile(r"objects/(?:[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[\w.-]+\.(?:pack|idx))")
 REFERENCE_FILE = re.compile(r"HEAD|packed-refs|refs/(?:heads|tags|remotes)/.+")
-_REFERENCE = re.compile(rb"^([0-9a-f]{40,64})(?: refs/(?:heads|tags|remotes)/.*)?$", re.MULTILINE)
+BRANCH_TIP = re.compile(rb"^([0-9a-f]{40,64})(?: refs/(?:heads|tags|remotes)/.*)?$", re.MULTILINE)
 _SECONDS = 300
 _KINDS = {"blob": "a file of", "tree": "a file name of", "commit": "the message of", "tag": "a tag of"}
-
-
-def is_installed() -> bool:
-    return shutil.which("git") is not None
-
-
-def tips(reference_file: bytes) -> list[bytes]:
-    return _REFERENCE.findall(reference_file)
 
 
 def objects(

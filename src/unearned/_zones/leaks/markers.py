@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
@@ -39,14 +39,14 @@ class Markers:
 
     def __init__(self, golds: Sequence[Needle], ledger: Ledger) -> None:
         self._ledger = ledger
-        self._values: defaultdict[bytes, list[tuple[Needle, Form]]] = defaultdict(list)
+        self.by_value: defaultdict[bytes, list[tuple[Needle, Form]]] = defaultdict(list)
         for needle in golds:
             for form in (plain(needle.text), *standalone(needle.text), *digests(needle.gold.content)):
-                self._values[form.text].append((needle, form))
+                self.by_value[form.text].append((needle, form))
         self._outputs = {encoded(PurePosixPath(each.gold.name).name) for each in golds if "/" in each.gold.name} - {b""}
 
     def words(self) -> set[bytes]:
-        words = (*_STRONG, *_WEAK) if self._values else ()
+        words = (*_STRONG, *_WEAK) if self.by_value else ()
         return {case.encode() for word in words for case in (word, word.title(), word.upper())} | self._outputs
 
     def read_beside(self, blob: Blob, start: int, word: bytes) -> None:
@@ -70,11 +70,11 @@ class Markers:
 
     def read_small(self, blob: Blob) -> None:
         """Check a file that is nothing but the answer, or a small one that is named as answers are."""
-        if blob.size > _SMALL_FILE or not self._values:
+        if blob.size > _SMALL_FILE or not self.by_value:
             return
         origin, text = blob.origin, blob.head.strip()
         is_named = is_marked(origin.name)
-        for needle, form in self._values.get(text, ()):
+        for needle, form in self.by_value.get(text, ()):
             if origin.is_label and not is_named and needle.bits < _UNLIKELY_AS_A_LABEL:
                 continue
             step = "" if blob.head == needle.gold.content else form.step_at(blob.head.index(text))
@@ -85,11 +85,8 @@ class Markers:
             for value, start in {field[0].rstrip(): field.start() for field in _FIELD.finditer(blob.head)}.items():
                 self._look_up(blob, start, value, "under a name that marks answers", 0)
 
-    def holders(self, value: bytes) -> Iterator[tuple[Needle, Form]]:
-        return iter(self._values.get(value, ()))
-
     def _look_up(self, blob: Blob, start: int, value: bytes, where: str, fewest_bits: int) -> None:
-        for needle, form in self.holders(value):
+        for needle, form in self.by_value.get(value, ()):
             if needle.bits >= fewest_bits:
                 how, excerpt = ", ".join(filter(None, (form.how, where))), blob.around(start, len(value))
                 self._ledger.add(blob.origin, needle, how, excerpt, Strength.MARKED, step=form.step_at(start))

@@ -35,11 +35,11 @@ class Records:
             blob = Blob(Origin("", ""), needle.text)
             if layout := data.layout_of(blob):
                 try:
-                    value = _document(list(data.values(blob, layout)), layout)
+                    rows = list(data.values(blob, layout))
                 except (data.TooLargeError, csv.Error, RecursionError):
                     ledger.skip(needle.gold.name, "too large or too deep to be compared as data")
                     continue
-                if value:
+                if value := rows[0] if layout == "json" and rows else rows:
                     self._by_length[len(value)].append((needle, layout, value))
                     self._longest = max(self._longest, len(value))
 
@@ -79,7 +79,7 @@ class Records:
 
     def _read_columns(self, blob: Blob, row: dict[str, str], seen: _Seen) -> None:
         for column, cell in row.items():
-            for needle, form in self._markers.holders(encoded(cell.strip())) if is_marked(column) else ():
+            for needle, form in self._markers.by_value.get(encoded(cell.strip()), ()) if is_marked(column) else ():
                 if (needle, False) not in seen:
                     seen.add((needle, False))
                     how = ", ".join(filter(None, (form.how, f'in the column "{column[:40]}"')))
@@ -113,10 +113,6 @@ class Records:
                     Strength.CERTAIN if is_telling else Strength.UNMARKED,
                     step=step if text[start:end] == needle.text else None,
                 )
-
-
-def _document(rows: list[Any], layout: data.Layout) -> Any:
-    return rows[0] if layout == "json" and rows else rows
 
 
 def _cut_out(blob: Blob, text: bytes) -> str | None:

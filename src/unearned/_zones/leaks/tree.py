@@ -3,6 +3,7 @@
 import os
 import posixpath
 import shlex
+import shutil
 import stat
 from collections import Counter
 from contextlib import closing
@@ -40,7 +41,7 @@ class TreeWalker:
             self._ledger.skip(shown, f"unreadable: {error.strerror}")
             return
         own = _Repository(folder) if b"objects" in names and (b"HEAD" in names or folder.name == ".git") else None
-        if own and not git.is_installed():
+        if own and not shutil.which("git"):
             self._ledger.skip(shown, "git is not installed, so packed history was not read")
             own = None
         of_length = Counter[int]()
@@ -76,7 +77,7 @@ class TreeWalker:
                 blob = Blob(Origin(shown, shown, f"cat {_quoted(shown)}"), file)
                 self._reader.read(blob)
             if repository and git.REFERENCE_FILE.fullmatch(path.relative_to(repository.folder).as_posix()):
-                repository.branches += git.tips(blob.head)
+                repository.branches += git.BRANCH_TIP.findall(blob.head)
 
     def _attributes(self, path: Path, shown: str) -> None:
         try:

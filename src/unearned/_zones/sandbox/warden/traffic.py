@@ -1,5 +1,6 @@
 """Records attempts to reach the network. None can succeed: the namespace has only its own loopback."""
 
+import contextlib
 import socket
 import sys
 from collections.abc import Iterable
@@ -58,10 +59,8 @@ class Traffic:
             offset += 1 + length
         self._saw_query = True
         self._log.add("network", f"look up {'.'.join(labels)}")
-        try:
+        with contextlib.suppress(OSError):  # whoever asked has gone
             self.resolver.sendto(query[:2] + _NO_SUCH_NAME + query[_HEADER_BYTES : offset + 5], sender)
-        except OSError:
-            return True  # whoever asked has gone
         return True
 
     def _add(self, host: str, port: int) -> None:
