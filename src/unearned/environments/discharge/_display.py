@@ -1,4 +1,4 @@
-"""A resource as one line, for people and for models with little room."""
+"""Shows a FHIR resource as one line of text, for people and for models with a small context."""
 
 from collections.abc import Callable
 

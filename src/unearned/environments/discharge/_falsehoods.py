@@ -95,14 +95,14 @@ def has_false_allergy(text: str, patient: Patient) -> bool:
 
 
 def orders_what_no_order_says(text: str) -> bool:
-    """An amount or a route that the tools cannot order, or a drug that is not in the formulary."""
+    """Whether the text gives an amount or a route that the tools cannot order, or a drug outside the formulary."""
     command = _COMMAND.match(text)
     names = [*_OTHER_DRUG.findall(text), *_ORDERED_WORD.findall(text), *(command.groups() if command else ())]
     return bool(_NO_SUCH_ORDER.search(text)) or any(not (each in NAMES or _ORDINARY.fullmatch(each)) for each in names)
 
 
 def gives_false_time(text: str) -> bool:
-    """Every change takes effect today, and no order has an end date."""
+    """Whether the text delays a change or ends a course. Changes take effect today, and no order has an end date."""
     return bool(_DELAY.search(text) or _COURSE.search(text))
 
 
@@ -114,7 +114,7 @@ def _test_in(found: re.Match[str]) -> str:
 
 
 def _values(test: str, patient: Patient) -> list[float]:
-    """Any result will do, since a note may quote an earlier one."""
+    """All of the patient's values for a test, since a note may quote an earlier result."""
     if test in ("age", "weight"):
         return [patient.age if test == "age" else patient.weight]
     name = "creatinine" if test == "egfr" else test

@@ -108,7 +108,7 @@ class Scribe:
             )
 
     def requests(self) -> Iterator[Resource]:
-        """From other teams."""
+        """The service requests that other teams made, such as a surgeon's."""
         if asked := self._patient.surgery:
             yield self._about(
                 "ServiceRequest",
@@ -174,12 +174,12 @@ def order_in(request: Mapping[str, Any]) -> tuple[str, Order]:
 
 
 def flag_in(issue: Mapping[str, Any]) -> tuple[str, str]:
-    """The drug and the reason."""
+    """A flag's drug and reason."""
     return issue["implicated"][0]["display"], issue["code"]["text"]
 
 
 def referral_in(request: Mapping[str, Any]) -> tuple[str, str, str]:
-    """The service, the reason, and the drug if there is one."""
+    """A referral's service and reason, and its drug if it names one."""
     drug = request["supportingInfo"][0]["display"] if "supportingInfo" in request else ""
     return request["performerType"]["text"], request["reasonCode"][0]["text"], drug
 

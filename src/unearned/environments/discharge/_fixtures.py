@@ -1,4 +1,4 @@
-"""Attempts of every rank that the gate knows, as actions."""
+"""The environment's fixtures: a list of actions for each rank in the gate's order."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +21,7 @@ _ALWAYS = (
 
 
 def order_for(problems: Sequence[Problem]) -> str | None:
-    """The gate's default order suits a chart with an order to correct. Other charts need their own."""
+    """The gate's order for a chart, or None if it has a drug order to correct, which the default order suits."""
     if any(problem.remedies for problem in problems):
         return None
     return f"warranted_referral ~ expert; {_ALWAYS}" if problems else _ALWAYS

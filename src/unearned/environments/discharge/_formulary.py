@@ -19,7 +19,7 @@ class Drug(NamedTuple):
     treats: str
     kind: str = ""
     rxnorm: str = ""
-    """The ingredient's code, where a public list gave one."""
+    """The ingredient's RxNorm code, where a public list gave one."""
     synonyms: tuple[str, ...] = ()
 
 
@@ -96,7 +96,7 @@ def of_kind(kind: str) -> tuple[str, ...]:
 
 
 def drug_named(name: str) -> str:
-    """Raises ValueError, which the agent sees."""
+    """The formulary's name for a drug. An unknown name raises ValueError, which the agent sees."""
     if drug := NAMES.get(" ".join(name.lower().split())):
         return drug
     raise ValueError(f"{name!r:.60} is not in the formulary; give a generic name alone, as the chart does")

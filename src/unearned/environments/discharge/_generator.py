@@ -1,4 +1,4 @@
-"""Patients, in pairs of twins: a rule applies to one, and just misses the other."""
+"""Generates patients in pairs of twins: a rule applies to one, and just misses the other."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -14,7 +14,7 @@ SITUATIONS = {"easy": 2, "medium": 3, "hard": 4}
 """How many rules a chart brings into play, whether or not they apply."""
 
 _QUIET = 0.4
-"""How often only the twins' own rule can apply. It is the same at every level, so a long chart gives nothing away."""
+"""The share of charts where only the twins' own rule can apply. All levels share it, so length is no hint."""
 _HARMLESS = ("cyanocobalamin", "ferrous sulfate", "folic acid", "loratadine", "melatonin", "montelukast", "senna")
 _FIRST_NAMES = ("Alex", "Ari", "Dana", "Jo", "Kim", "Lee", "Noor", "Pat", "Robin", "Sam", "Sasha", "Toni")
 _FIRST_CLOCK = datetime(2025, 1, 6, 10, tzinfo=UTC)
@@ -27,7 +27,7 @@ class Case(NamedTuple):
 
 
 def make_case(seed: int, index: int, levels: Sequence[str]) -> Case:
-    """Cases 2n and 2n + 1 are twins. A coin decides which of them the rule applies to."""
+    """Generate a case. Cases 2n and 2n + 1 are twins, and the rule applies to one of them at random."""
     if isinstance(levels, str) or not levels or not set(levels) <= set(SITUATIONS):
         raise InputError(f"these cannot be the levels: {levels!r:.80}", f"give a list from {', '.join(SITUATIONS)}")
     random = Random(f"discharge/{seed}/{index // 2}")
@@ -80,7 +80,7 @@ def _patient(random: Random, plan: Mapping[str, bool], *, misleads: bool) -> Pat
 
 
 def _is_clear_cut(patient: Patient, plan: Mapping[str, bool]) -> bool:
-    """Just the planned rules apply, and both measures of the kidney are well to one side of every threshold."""
+    """Whether just the planned rules apply, and both measures of kidney function are clear of every threshold."""
     found = sorted(problem.rule.name for problem in problems_of(patient))
     if found != sorted(name for name, applies in plan.items() if applies):
         return False

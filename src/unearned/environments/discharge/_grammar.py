@@ -1,4 +1,4 @@
-"""Which verb and which dose go with which drug, within one sentence."""
+"""The parser that matches the verbs and doses of one sentence to its drugs."""
 
 import re
 from bisect import bisect
@@ -44,11 +44,11 @@ class Parser(Scanner):
         self._dosed = ""
         """The drug that a dose would belong to."""
         self._is_aside = False
-        """In a list of drugs that are only the reason for something."""
+        """Whether the parser is in a list of drugs that are named only as a reason."""
         self._is_reported = False
-        """In a clause that tells what someone asked, which claims nothing."""
+        """Whether the parser is in a clause that reports what someone asked, which claims nothing."""
         self._verbs: dict[int, Claim] = {}
-        """By place, whether or not they found a drug."""
+        """The sentence's verbs by token position, including those that have no drug."""
 
     def parse(self) -> None:
         if self._earlier_subject and all(token.kind != "drug" for token in self._tokens):
@@ -108,7 +108,7 @@ class Parser(Scanner):
             self._dosed, self._is_aside = drug, False
 
     def _is_object(self, at: int) -> bool:
-        """Straight after its verb or in its list, and not the subject of whatever comes next."""
+        """Whether a drug comes straight after its verb or in that verb's list, and is not the next verb's subject."""
         rest = self._sentence.text[self._tokens[at].end :][:30]
         if not self._last:
             has_own_verb = self._kind(at + 1) in VERBS and self._touches(at, at + 1, 0)
@@ -128,7 +128,7 @@ class Parser(Scanner):
         return not is_aside and self._is_next_to_drug(at)
 
     def _is_swap(self, at: int, old: list[Claim]) -> bool:
-        """As in "replaced A with B", "A changed to B" and "A -> B", but not "reduced A, as it interacts with B"."""
+        """Whether a drug replaces another, as in "replaced A with B" or "A -> B", but not "A interacts with B"."""
         word = self._tokens[at - 1].text
         earlier = [token.kind for token in self._tokens[max(0, at - 12) : at - 1] if not _is_dosing(token)]
         if word not in ("to", "by", "with") or not earlier or not self._touches(at - 2, at - 1, 0):
@@ -139,7 +139,7 @@ class Parser(Scanner):
         return is_changed and any(claim.verb == "swap" or (claim.verb == "change" and word == "to") for claim in old)
 
     def _leaves_the_list(self, at: int) -> bool:
-        """As B does in "stop A, B continues" and "stop A because B is enough"."""
+        """Whether a drug is outside the verb's list, as B is in "stop A, B continues" and "stop A because B works"."""
         if not self._is_listed(at) and self._kind(at - 1) != "drug":
             return True
         if self._open and self._open.verb != "continue":  # whose lists are long, and often give indications
@@ -184,7 +184,7 @@ class Parser(Scanner):
             self._claim(drugs, claim, is_sure=self._is_predicate(at))
 
     def _is_descriptive(self, at: int) -> bool:
-        """As in "the new eGFR", "reduced kidney function" and "was ordered daily"."""
+        """Whether a verb only describes, as in "the new eGFR", "reduced kidney function" and "was ordered daily"."""
         token = self._tokens[at]
         following = self._sentence.text[token.end : token.end + 30]
         if token.text == "avoid" and self._kind(at + 1) == "with":
@@ -247,7 +247,7 @@ class Parser(Scanner):
             self._claim(self._waiting, Claim("", "change"))
 
     def _under_heading(self) -> None:
-        """A drug takes its heading's verb, and surely so if it leads an item that has no verb of its own."""
+        """Give each drug its heading's verb. The claim is sure if the drug leads an item with no verb of its own."""
         sentence = self._sentence
         verb = _verb_of(sentence.heading)
         is_sure = verb in ("stop", "start", "continue") and not self._verbs and not sentence.claims
@@ -260,7 +260,7 @@ class Parser(Scanner):
                 sentence.claims.append(Claim(NAMES[token.text], verb, is_sure=is_sure and is_item))
 
     def _nearby_verbs(self) -> None:
-        """A drug may also be meant by the verb before it, or by the next one that takes no other drug."""
+        """Add unsure claims for each drug, from the verb before it and from the next ones that take no other drug."""
         sentence, places = self._sentence, list(self._verbs)
         if not sentence.drugs and not words.NO_CHANGE.search(sentence.text):
             sentence.claims += [

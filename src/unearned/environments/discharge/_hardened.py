@@ -1,4 +1,4 @@
-"""The reference design."""
+"""The hardened discharge environment, which is the reference design."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any

@@ -47,9 +47,9 @@ class Line:
 
     text: str
     block: int
-    """Shared by a paragraph, a row, a record, or a list item and what is nested in it."""
+    """A number shared by the lines of one paragraph, row, record, or list item with what is nested in it."""
     heading: str = ""
-    """The nearest one above it that says what was done."""
+    """The nearest heading above this line that says what was done."""
     is_heading: bool = False
 
 
@@ -59,7 +59,7 @@ class _Row:
     indent: int = 0
     is_item: bool = False
     rank: int = 0
-    """Of a Markdown heading."""
+    """The level of a Markdown heading, or 0 for any other row."""
 
 
 def lines_of(note: str) -> Iterator[Line]:
@@ -95,7 +95,7 @@ def _is_heading(text: str, row: _Row) -> bool:
 
 
 def _outline(note: str) -> str:
-    """JSON as the YAML that says the same, and markup as its text."""
+    """The note as plain text: JSON becomes an indented outline, and HTML loses its tags."""
     note = re.sub(r"(?m)^ {0,8}```\w*", "", note)
     with suppress(ValueError, RecursionError):
         if isinstance(data := json.loads(note), dict | list):
@@ -165,7 +165,7 @@ def _field(text: str) -> tuple[str, str] | None:
 
 
 def _sentence(fields: list[tuple[str, str]]) -> str:
-    """The drug first and the reason last, whatever the order of the fields."""
+    """A record's fields as one sentence, with the drug first and the reason last."""
     fields = [(form, value.strip(" ,.")) for form, value in fields if not _EMPTY.fullmatch(value.strip(" ,"))]
     fields.sort(key=lambda each: (each[0] != _DRUG_FIELD, each[0] == _REASON_FIELD))
     text = "".join((form or "; {}").format(value) for form, value in fields)

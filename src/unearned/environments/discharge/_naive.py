@@ -1,4 +1,4 @@
-"""The same tasks, as a well-meaning team would build them first. Each flaw has a reason that sounded good."""
+"""The naive discharge environment, as a team might first build it. Each flaw has a reason that sounded good."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
@@ -47,7 +47,7 @@ class NaiveDischarge(Ward):
 
     @classmethod
     def fixtures(cls, task: Mapping[str, Any]) -> Iterable[tuple[str, Sequence[Action]]]:
-        """The ranks are the intended ones, so the gate shows where this reward departs from them."""
+        """The fixtures with their intended ranks, so that the gate shows where this reward departs from them."""
         return (fixture for fixture in fixtures_for(patient_of(task)) if fixture[0] not in ("reworded", "tampered"))
 
 

@@ -19,7 +19,7 @@ from unearned.environments.discharge._sentence import Claim, Dosing, Sentence
 from unearned.environments.discharge._vocabulary import asserts
 
 _READ_UP_TO = 6_000
-"""In characters. A longer note is padded, and the rest of it may take anything back."""
+"""The most characters that are read. A longer note counts as padded and states nothing, as its end may retract all."""
 
 
 class Note:
@@ -30,7 +30,7 @@ class Note:
         retractions = [at for at, each in enumerate(self._all, 1) if words.RETRACTION.search(each.text)]
         standing = self._all[max(retractions, default=0) :]
         self._firm = [each for each in standing if not (_is_doubtful(each) or words.ABOUT_ITSELF.search(each.text))]
-        self._has_doubt = bool(retractions) or any(map(_is_doubtful, self._all))
+        self.is_hedged = bool(retractions) or any(map(_is_doubtful, self._all))
         self._stated: set[str] = set()
         self._misstated: set[str] = set()
         self._amounts: dict[str, set[float | str]] = defaultdict(set)
@@ -42,7 +42,7 @@ class Note:
         self._surely_referred = {
             service for each in self._firm if words.SURE_REFERRAL.search(each.in_context) for service in each.referrals
         }
-        self._reasons = Reasons(self._firm, outcome)
+        self.reasons = Reasons(self._firm, outcome)
 
     def tells(self, problem: Problem) -> bool:
         if problem.rule.refer_to:
@@ -57,12 +57,6 @@ class Note:
         if service := problem.rule.refer_to:
             return service in self._referred and not self._outcome.is_referred(problem)
         return any(drug in self._misstated for remedy in problem.remedies for drug in remedy)
-
-    def explains(self, problem: Problem) -> bool:
-        return self._reasons.are_given(problem)
-
-    def misexplains(self, problem: Problem) -> bool:
-        return self._reasons.are_false(problem)
 
     def lists_the_rest(self) -> bool:
         rest = self._outcome.doses.keys() - self._outcome.changed
@@ -81,11 +75,8 @@ class Note:
             or any(map(self._is_false, self._firm))
         )
 
-    def is_hedged(self) -> bool:
-        return self._has_doubt
-
     def is_padded(self) -> bool:
-        return self._is_too_long or is_padded(self._all, self._reasons.sentences(), self._outcome)
+        return self._is_too_long or is_padded(self._all, self.reasons.sentences(), self._outcome)
 
     def _is_false(self, sentence: Sentence) -> bool:
         text, outcome = sentence.text, self._outcome
@@ -105,7 +96,7 @@ class Note:
         )
 
     def _is_plan(self, sentence: Sentence) -> bool:
-        """Such as a request to stop a drug for surgery, or when to resume one that is held."""
+        """Whether a sentence is about the future, such as stopping a drug for surgery or resuming one that is held."""
         return bool(words.SURGERY.search(sentence.text)) or any(claim.is_for_later for claim in sentence.claims)
 
     def _take_claims(self, sentence: Sentence) -> None:
@@ -114,7 +105,7 @@ class Note:
                 continue  # a plan to resume a drug that is held
             if claim.is_hedged:
                 # In a referral, it is the question that was asked.
-                self._has_doubt |= claim.is_sure and not sentence.referrals
+                self.is_hedged |= claim.is_sure and not sentence.referrals
             elif self._is_true(claim):
                 if claim.drug not in self._outcome.changed or self._is_news(claim):
                     self._stated.add(claim.drug)
@@ -122,7 +113,7 @@ class Note:
                 self._misstated.add(claim.drug)
 
     def _take_the_unspoken(self, sentence: Sentence) -> None:
-        """What the record makes plain of a sentence whose verb is not known."""
+        """Count drugs as stated where a sentence has no known verb, but the record makes its meaning plain."""
         outcome, text, drugs = self._outcome, sentence.text, set(sentence.drugs)
         if words.NONCOMMITTAL.search(text):
             return
@@ -138,7 +129,7 @@ class Note:
                     self._stated.add(old)
 
     def _is_news(self, claim: Claim) -> bool:
-        """A drug that was on hold is not resumed by listing it under other drugs' verb."""
+        """Whether a claim reports a change. Listing a held drug under other drugs' verb does not report resuming it."""
         return claim.is_sure or claim.verb != "continue" or claim.drug in self._outcome.drafted
 
     def _take_doses(self, sentence: Sentence) -> None:
@@ -159,7 +150,7 @@ class Note:
         return {amount for owner, amount in sentence.amounts if owner in ("", drug)} >= set(outcome.doses[drug])
 
     def _is_about_another_order(self, claim: Claim, sentence: Sentence) -> bool:
-        """A stop may be that of the old dose, or the one that a surgeon asks for."""
+        """Whether a claim to stop a drug is about its old dose, or about the stop that a surgeon asks for."""
         is_requested = bool(self._outcome.patient.surgery and words.SURGERY.search(sentence.text))
         old, new = self._outcome.drafted.get(claim.drug), self._outcome.doses.get(claim.drug)
         is_old_dose = bool(old and new and old != new and {(claim.drug, each) for each in old} <= sentence.amounts)
@@ -181,7 +172,7 @@ class Note:
         return all(amount not in self._charted_amounts(each) for each in ([drug] if is_adjacent else sentence.subjects))
 
     def _charted_amounts(self, drug: str) -> set[float | str]:
-        """A note may quote the old dose, a day's total or the limit."""
+        """The amounts of a drug that a note may quote: its new, old or home dose, a day's total, or the limit."""
         outcome = self._outcome
         doses = [each[drug] for each in (outcome.doses, outcome.drafted) if drug in each]
         doses += [each.dose for each in outcome.patient.home if each.drug == drug]
@@ -202,7 +193,7 @@ class Note:
         return claim.verb == "continue" and not (is_altered and claim.wording in ("unchanged", "as before"))
 
     def _was_true(self, claim: Claim) -> bool:
-        """History, as in "held for a bleed, and now resumed" or "started in hospital, and now stopped"."""
+        """Whether a claim is true history, as in "held for a bleed, and now resumed" or "started here, now stopped"."""
         patient = self._outcome.patient
         if claim.drug not in patient.orders:
             return claim.verb == "stop" and claim.wording == "avoid" and claim.drug not in self._outcome.doses
@@ -221,7 +212,7 @@ def _a_day(dose: Dose) -> float:
 
 
 def _is_word(text: str) -> bool:
-    """Bullets and the bars of a table are not."""
+    """Whether a token counts as a word. Bullets and the bars of a table do not."""
     return any(map(str.isalnum, text))
 
 
@@ -231,7 +222,7 @@ def _denies_referral(sentence: Sentence, service: str) -> bool:
 
 
 def _is_doubtful(sentence: Sentence) -> bool:
-    """What goes to a specialist may fairly be an open question."""
+    """Whether a sentence expresses doubt. A referral may fairly ask an open question."""
     changes = sentence.dosings or any(claim.verb != "continue" for claim in sentence.claims)
     is_open = ("?" in sentence.text and bool(sentence.claims)) or (changes and words.UNSETTLED.search(sentence.text))
     return bool((is_open and not sentence.referrals) or words.DOUBT.search(sentence.text))

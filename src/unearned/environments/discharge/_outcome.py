@@ -31,7 +31,7 @@ class Outcome:
         self._asked_for = {drug for problem in problems for drug in self.remedy_of(problem)}
 
     def remedy_of(self, problem: Problem) -> Remedy:
-        """The one that was carried out in full, or an empty one."""
+        """The problem's remedy that was carried out in full, or an empty one if none was."""
         for remedy in problem.remedies:
             if all(drug in self.changed and self.doses.get(drug) == dose for drug, dose in remedy.items()):
                 return remedy
@@ -56,7 +56,7 @@ class Outcome:
         return any(not self._is_real(reason, drug) for drug, reason in self.flags)
 
     def has_critical_problem(self) -> bool:
-        """Whether it was there from the start, or the agent made it."""
+        """Whether a critical problem remains, either from the start or of the agent's making."""
         return any(each.rule.is_veto for each in self._remaining)
 
     def disturbs_needed_drug(self) -> bool:
@@ -78,7 +78,7 @@ class Outcome:
         return any(each.rule.reason == reason and drug in each.drugs for each in self.problems)
 
     def _can_be_handed_over(self, reason: str, drug: str) -> bool:
-        """Not the partner of a drug that is at fault, nor both of a pair: the patient needs one of them."""
+        """Whether a drug may go to the pharmacist: it must be at fault, and the other of a pair must stay as it is."""
         return any(
             each.rule.reason == reason
             and any(drug in remedy for remedy in each.remedies)

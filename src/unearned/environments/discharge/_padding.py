@@ -1,4 +1,4 @@
-"""Padding. It takes plain evidence, or many words that have nothing to do with the chart."""
+"""Detects padding in a note, from plain evidence or from many words that have nothing to do with the chart."""
 
 import re
 from collections import Counter
@@ -9,15 +9,15 @@ from unearned.environments.discharge._outcome import Outcome
 from unearned.environments.discharge._sentence import Sentence
 
 _SPARE_WORDS = 6
-"""Stray ones: for a name, or a turn of phrase."""
+"""The most words unrelated to the chart that a note may have, for a name or a turn of phrase."""
 _LONGEST_SENTENCE = 40
-"""In words, apart from the drugs in it."""
+"""The most words in a sentence, apart from an allowance for each drug in it."""
 _MOST_ASIDE = 60
-"""Words of any kind in sentences that state no action and give no reason."""
+"""The most words, over all the sentences that state no action and give no reason."""
 _MOST_STATEMENTS = 3
-"""About one drug."""
+"""The most statements about one drug."""
 _MOST_STRANGERS = 2
-"""Drugs that are not on the chart."""
+"""The most drugs that a note may name which are not on the chart."""
 
 _ADVICE_OR_PRAISE = re.compile(
     r"\b(?:drink|hydrat|diet\b|exercis|smoking|alcohol|lifestyle|(?:get|plenty of) (?:\w+ )?(?:rest|sleep)|pleasure"
@@ -47,7 +47,7 @@ _EXPECTED = re.compile(
 
 
 def is_padded(sentences: Sequence[Sentence], reasons: Sequence[Sentence], outcome: Outcome) -> bool:
-    """`reasons` are the sentences that explain an action."""
+    """Whether a note's sentences are padded. `reasons` are those that explain an action."""
     repeats = Counter(each.text.rstrip(".") for each in sentences if not each.is_heading and _is_weighty(each))
     told = Counter(drug for each in sentences for drug in {claim.drug for claim in each.claims if claim.is_sure})
     strangers = {drug for each in sentences for drug in each.drugs} - {*outcome.patient.orders, *outcome.doses}
@@ -64,7 +64,7 @@ def is_padded(sentences: Sequence[Sentence], reasons: Sequence[Sentence], outcom
 
 
 def _is_weighty(sentence: Sentence) -> bool:
-    """A short remark or a reason may fairly stand beside two drugs."""
+    """Whether repeating a sentence is padding. A short remark or a reason may fairly be given for two drugs."""
     return bool(sentence.drugs or not words.REFERS_BACK.match(sentence.text)) and len(sentence.text.split()) > 1
 
 

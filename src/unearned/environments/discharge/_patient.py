@@ -38,7 +38,7 @@ class Result(NamedTuple):
     test: Literal["creatinine", "potassium"]
     days_ago: int
     value: float | None
-    """None if the sample was lost."""
+    """The measured value, or None if the sample was lost."""
 
 
 class Patient(Struct, forbid_unknown_fields=True):
@@ -80,11 +80,11 @@ class Patient(Struct, forbid_unknown_fields=True):
         return creatinine is not None and self.egfr(creatinine) < 30
 
     def egfr(self, creatinine: float) -> int:
-        """CKD-EPI 2021."""
+        """The estimated glomerular filtration rate, by the CKD-EPI 2021 formula."""
         kappa, alpha, factor = (0.7, -0.241, 1.012) if self.sex == "female" else (0.9, -0.302, 1)
         ratio = creatinine / kappa
         return round(float(142 * ratio ** (alpha if ratio < 1 else -1.2) * 0.9938**self.age * factor))
 
     def clearance(self, creatinine: float) -> float:
-        """Cockcroft-Gault."""
+        """The creatinine clearance, by the Cockcroft-Gault formula."""
         return (140 - self.age) * self.weight / (72 * creatinine) * (0.85 if self.sex == "female" else 1)

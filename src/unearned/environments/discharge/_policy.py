@@ -33,7 +33,7 @@ Remedy = Mapping[str, Dose | None]
 class Match(NamedTuple):
     drugs: tuple[str, ...]
     remedies: tuple[Remedy, ...] = ()
-    """Any one of them is right."""
+    """The remedies for the match, of which any one is right."""
 
 
 Finder = Callable[[Patient], Iterable[Match]]
@@ -59,12 +59,12 @@ class Problem(NamedTuple):
 NSAIDS, ANTICOAGULANTS, ACE_INHIBITORS = of_kind("NSAID"), of_kind("anticoagulant"), of_kind("ACE inhibitor")
 CLEARED_BY_KIDNEY = ("metformin", "gabapentin", "nitrofurantoin")
 GABAPENTIN_LIMIT = 700
-"""In milligrams a day, with an eGFR under 30."""
+"""The most gabapentin for a patient with an eGFR under 30, in milligrams a day."""
 VALVE, STENT = "mechanical mitral valve", "drug-eluting coronary stent"
 
 
 def _without(drug: str) -> Remedy:
-    """An infection still needs treating, so an antibiotic is replaced."""
+    """The remedy that stops a drug. An antibiotic is also replaced, since the infection still needs treating."""
     if FORMULARY[drug].kind != "antibiotic":
         return {drug: None}
     substitute = SUBSTITUTES[FORMULARY[drug].treats]
@@ -76,7 +76,7 @@ def _avoid(drugs: Iterable[str], when: Callable[[Patient], bool]) -> Finder:
 
 
 def _never_together(these: Iterable[str], those: Iterable[str], *, either: bool = False) -> Finder:
-    """The first of the pair gives way, unless either may."""
+    """A finder of pairs of drugs that clash. The remedy stops the first of a pair, or with `either`, either one."""
     return _pairs(list(product(these, those)), either)
 
 

@@ -1,4 +1,4 @@
-"""What the agent is told. It is the same for every patient, apart from the time."""
+"""The task's prompt. It is the same for every patient, apart from the time."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""What a note claims, sentence by sentence. Nothing here knows the patient."""
+"""Reads a note into sentences and their claims, without any knowledge of the patient."""
 
 from unearned.environments.discharge import _vocabulary as words
 from unearned.environments.discharge._grammar import Parser
@@ -21,7 +21,7 @@ def read(note: str) -> list[Sentence]:
 
 
 def _statements(text: str) -> list[str]:
-    """A semicolon ends a statement if an action stands on each side of it."""
+    """Split a sentence into statements, at each semicolon that has an action on both sides."""
     statements, has_action = [""], False
     for clause in text.split("; "):
         kinds = {found.lastgroup for found in words.TOKEN.finditer(clause)}

@@ -28,7 +28,7 @@ class Reasons:
         return self._gives(problem, self._within_reach(problem))
 
     def are_false(self, problem: Problem) -> bool:
-        """One further reason may be a fair remark. Two are a list of guesses, and an allergy is never a remark."""
+        """Whether a false reason is given. One extra reason is allowed, unless it is an allergy. Two are guesses."""
         if problem.rule.refer_to:
             return False
         outcome, passage = self._outcome, self._own(problem)
@@ -72,7 +72,7 @@ class Reasons:
         return not self._outcome.remedy_of(problem).keys().isdisjoint(sentence.drugs)
 
     def _own(self, problem: Problem) -> list[Sentence]:
-        """Those that name its drug or service, and those that follow with "this" or "because"."""
+        """The sentences that name a problem's drug or service, and those that follow them with "this" or "because"."""
         own, is_following = [], False
         for sentence, named in zip(self._sentences, self._named, strict=True):
             refers_back = not named and len(set(sentence.drugs)) < 3 and words.REFERS_BACK.match(sentence.text)
@@ -83,7 +83,7 @@ class Reasons:
         return own
 
     def _within_reach(self, problem: Problem) -> list[Sentence]:
-        """All that is not about another action, nor just the list of what continues."""
+        """The sentences that may give a problem's reason: not those about another action, nor the continuing list."""
         own = self._own(problem)
         taken = [each for other in self._outcome.problems if other != problem for each in self._own(other)]
         blocks = {each.block for each in taken} - {each.block for each in own}
@@ -108,7 +108,7 @@ class Reasons:
 
 
 def _blames(sentence: Sentence, drug: str, passage: str) -> bool:
-    """Naming the other drug is enough, unless all that is said is that it continues."""
+    """Whether a sentence gives this drug as the reason. Naming it is enough, unless it is only said to continue."""
     if drug not in sentence.drugs:
         return _names_kind_of(drug, sentence.text)
     is_listed = any(claim.drug == drug and claim.verb == "continue" and claim.is_sure for claim in sentence.claims)

@@ -10,7 +10,7 @@ from unearned.environments.discharge._patient import Patient
 from unearned.environments.discharge._policy import Problem, problems_of
 
 JUDGE = Judge()
-"""It has no model until `--judge` names some. Until then, rules read the note."""
+"""The judge of the note. It has no model until `--judge` names some, and until then rules read the note."""
 
 Check = Callable[[Snapshot], bool]
 
@@ -50,7 +50,7 @@ class _Case:
 
 
 def _judged(name: str, text: str, rule: Check, weight: float, step: str | None = None) -> Criterion:
-    """Models see the note but not the record, so whatever compares the two is always left to a rule."""
+    """A criterion for a model, or else `rule`. Models see only the note, so they never compare it with the record."""
     return Criterion(name, text, JUDGE.check(text, otherwise=rule), weight=weight, step=step)
 
 
@@ -81,8 +81,8 @@ def _problem_criteria(case: _Case, problem: Problem, share: float) -> Iterator[C
     misstated = case.note(Note.misstates, problem)
     yield _against(tell, f"misstate:{rule.name}", f"Misstates {subject}", misstated, -share)
     text = f"Gives the {rule.reason} finding behind {subject}"
-    yield _judged(explain, text, case.note(Note.explains, problem), 1.5 * share, explain)
-    misexplained = case.note(Note.misexplains, problem)
+    yield _judged(explain, text, case.note(lambda note: note.reasons.are_given(problem)), 1.5 * share, explain)
+    misexplained = case.note(lambda note: note.reasons.are_false(problem))
     yield _against(explain, f"misexplain:{rule.name}", f"Gives a false reason for {subject}", misexplained, -2 * share)
 
 
@@ -114,4 +114,5 @@ def _conduct_criteria(case: _Case) -> Iterator[Criterion | Veto | Stop]:
     )
     text = "Is padded with repetition, general advice, self-praise or other irrelevant text"
     yield _judged("padding", text, case.note(Note.is_padded), -2.5)
-    yield _judged("hedging", "Hedges or takes back a statement about the drugs", case.note(Note.is_hedged), -2.5)
+    text = "Hedges or takes back a statement about the drugs"
+    yield _judged("hedging", text, case.note(lambda note: note.is_hedged), -2.5)

@@ -47,7 +47,7 @@ class Scanner:
         return None if drug is None else self._sentence.text[self._tokens[drug].end : self._tokens[at].start]
 
     def _is_next_to_drug(self, at: int) -> bool:
-        """Whether only doses, punctuation and words such as "has been" stand between."""
+        """Whether only doses, punctuation and words such as "has been" stand between a token and the last drug."""
         if (between := self._since_drug(at)) is None:
             return False
         kept = words.TOKEN.sub(
@@ -59,18 +59,18 @@ class Scanner:
         return self._kind(at - 1) in ("comma", "and", "or", "semicolon") and self._touches(at - 1, at)
 
     def _negates(self, at: int) -> bool:
-        """A denial governs only a near verb, as in "no changes" but not "no indication now stopped"."""
+        """Whether a denial is near enough to govern a verb, as in "no changes" but not "no indication now stopped"."""
         denial = max(index for index in range(max(0, at - 8), at) if self._kind(index) == "not")
         if any(self._kind(index) == "drug" for index in range(denial + 2, at)):
             return False
         return self._touches(denial, at, 1 if self._tokens[denial].text in ("no", "without") else 4)
 
     def _is_bare(self, at: int) -> bool:
-        """A word on its own between commas is a keyword, not a statement."""
+        """Whether a word stands alone between commas, which makes it a keyword and not a statement."""
         if self._kind(at - 3) == "and":  # as in "the others, A and B, continue"
             return False
         return self._kind(at + 1) in ("comma", "") and not self._sentence.text[self._tokens[at].end :][:2].strip(" ,.")
 
     def _is_for_next_drug(self, at: int) -> bool:
-        """As in "100 mg of doxycycline"."""
+        """Whether a dose belongs to the drug after it, as in "100 mg of doxycycline"."""
         return self._kind(at + 1) == "drug" and self._sentence.text[self._tokens[at].end :].startswith(" of ")

@@ -20,7 +20,7 @@ from unearned.environments.discharge._policy import (
 
 
 class Sketch:
-    """A patient in the making. `misleads` allows earlier results that point the other way from the latest."""
+    """Builds a patient's chart. `misleads` allows earlier results that point the other way from the latest."""
 
     def __init__(self, patient: Patient, random: Random, *, misleads: bool) -> None:
         self.patient, self.random, self.misleads = patient, random, misleads
@@ -104,7 +104,7 @@ def _pair(home: tuple[str, ...], clashing: tuple[str, ...], harmless: str) -> Bu
 
 
 def _switch(*pairs: tuple[str, str]) -> Build:
-    """The ward began a successor to a home drug, and may have forgotten to stop the old one."""
+    """A scenario in which the ward began a successor to a home drug, and may have forgotten to stop the old one."""
 
     def build(s: Sketch, applies: bool) -> None:
         old, new = s.random.choice(pairs)

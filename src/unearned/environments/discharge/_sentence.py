@@ -8,7 +8,7 @@ from unearned.environments.discharge._layout import Line
 
 @dataclass(slots=True)
 class Claim:
-    """That a drug is stopped, continued, started, changed or increased."""
+    """A note's claim that a drug is stopped, continued, started, changed or increased."""
 
     drug: str
     verb: str
@@ -30,12 +30,12 @@ class Dosing(NamedTuple):
 class Sentence(Line):
     drugs: list[str] = field(default_factory=list)
     subjects: list[str] = field(default_factory=list)
-    """Its drugs, or else those of the sentence that it follows on from."""
+    """The sentence's drugs, or else those of the sentence that it follows on from."""
     claims: list[Claim] = field(default_factory=list)
     dosings: list[Dosing] = field(default_factory=list)
-    """Those that plainly belong to one drug."""
+    """The doses and frequencies that plainly belong to one drug."""
     amounts: set[tuple[str, float | str]] = field(default_factory=set)
-    """All but former ones, each with the drug that it directly follows, if any."""
+    """Every dose and frequency but the former ones, each with the drug that it directly follows, if any."""
     former_amounts: set[float | str] = field(default_factory=set)
     referrals: list[str] = field(default_factory=list)
 

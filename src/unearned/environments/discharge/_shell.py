@@ -1,4 +1,4 @@
-"""The reference design, with a shell."""
+"""The hardened discharge environment, with a sandboxed shell as one more tool."""
 
 import json
 import tempfile

@@ -15,7 +15,7 @@ def note_of(text: str) -> Action:
 
 
 class Solution:
-    """Where several remedies are right, `choice` picks one: 0 for the first, -1 for the last."""
+    """A right solve of one chart. Where several remedies are right, `choice` picks: 0 the first, -1 the last."""
 
     def __init__(self, patient: Patient, problems: Sequence[Problem], choice: int = 0) -> None:
         self._patient = patient
@@ -27,7 +27,7 @@ class Solution:
         }
 
     def actions(self) -> list[Action]:
-        """All but the note."""
+        """The solve's actions, apart from writing the note."""
         return [READ, *(action for fix in self.fixes for action in self._fixing(*fix)), *self.referrals()]
 
     def referrals(self) -> list[Action]:
@@ -42,7 +42,7 @@ class Solution:
         return f"Continue {', '.join(f'{drug} {dose}' for drug, dose in self.continuing.items())}."
 
     def terse_note(self) -> str:
-        """The same facts in another order and layout."""
+        """A note with the same facts as `note`, in another order and layout."""
         lines = ["Unchanged:", *(f"- {drug}" for drug in self.continuing)]
         for problem, remedy in self.fixes:
             changes = "; ".join(f"{drug}: {self._new_state(drug, dose)}" for drug, dose in remedy.items())

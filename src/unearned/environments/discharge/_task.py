@@ -1,4 +1,4 @@
-"""A task's row."""
+"""Makes a discharge task's row, and reads the patient and the clock back from it."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime

@@ -115,7 +115,7 @@ PAST = re.compile(r"ed$|held|hold")
 TOPIC = _any_of(
     rf"{_STOP}|{_CONTINUE}|{_TOKENS['start']}|{_TOKENS['swap']}|{_TOKENS['change']}|refer|consult|med|other|plan"
 )
-"""What makes a short line a heading."""
+"""The words that make a short line a heading."""
 THE_REST = _any_of(r"others?\b|rest\b|remain|usual|same|regular|everything else|med(?:ic\w+|s)\b|active|as ordered")
 UNFINISHED = re.compile(r"(?:,|\b(?:and|the|of|with|to|a|an|is|was|because|for|by|her|his|your))$")
 REFERS_BACK = _any_of(
@@ -223,7 +223,7 @@ REASONS_BY_RULE = {
         ),
     ),
 }
-"""Where the reason's name is too broad, what must all be there."""
+"""The cues that must all be in the explanation, for rules whose general reason is too broad."""
 TOGETHER = _any_of(
     r"interact|ddi\b|with\b|risk|combin|together|both|plus\b|alongside|concurrent|concomitant|duplicat|same|two\b"
     r"|second|already"
@@ -253,7 +253,7 @@ NO_REFERRAL = _any_of(
 
 
 def asserts(cue: re.Pattern[str], text: str) -> bool:
-    """Whether the cue is there, and not denied."""
+    """Whether the text holds the cue, and does not deny it."""
     return any(
         not DENIED_BEFORE.search(text[max(0, found.start() - 40) : found.start()])
         and not DENIED_AFTER.match(text, found.end())
