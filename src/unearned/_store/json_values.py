@@ -119,30 +119,26 @@ class JsonCursor:
 
     def items(self) -> Iterator[tuple[str, Any]]:
         """The values of the array that starts here, each with its place."""
-        self.take("[")
-        if self.peek() == "]":
-            self.take("]")
-            return
-        while True:
+        for _ in self._members("[", "]"):
             yield self.value()
             yield from self._items_within_block()
-            if self.take(",]") == "]":
-                return
 
     def keys(self) -> Iterator[str]:
         """The keys of the object that starts here. The caller reads each key's value before asking for the next."""
-        self.take("{")
-        if self.peek() == "}":
-            self.take("}")
-            return
-        while True:
+        for _ in self._members("{", "}"):
             if self.peek() != '"':
                 raise malformed("expected a name in double quotes", self.place)
             _, key = self.value()
             self.take(":")
             yield key
-            if self.take(",}") == "}":
-                return
+
+    def _members(self, opening: str, closing: str) -> Iterator[None]:
+        """Pass the brackets and commas of an array or object, and stop before each member."""
+        self.take(opening)
+        mark = self.take(closing) if self.peek() == closing else opening
+        while mark != closing:
+            yield
+            mark = self.take(f",{closing}")
 
     def _items_within_block(self) -> Iterator[tuple[str, Any]]:
         """Yield an array's items from the text in memory, which is fast. Stop before one that is cut short or wrong."""

@@ -97,7 +97,7 @@ class FixtureRunner:
             else:
                 pending.append(measured)
         while pending:
-            self._grade(pending, CallMode.SPREAD)
+            self.once(pending)
             self._wait_out(pending)
             if any(measured.varies for measured in pending):
                 self._rounds = self._rounds_when_flaky
@@ -106,11 +106,6 @@ class FixtureRunner:
             self._random.shuffle(pending)
         return by_task
 
-    def once(self, attempts: list[GradedFixture], mode: CallMode = CallMode.SPREAD) -> list[GradedFixture]:
-        """Grade attempts that take no rank, one time each."""
-        self._grade(attempts, mode)
-        return attempts
-
     def _wait_out(self, graded: Sequence[GradedFixture]) -> None:
         """A call that was cut short proves nothing. But after a few real hangs, more are not worth the wait."""
         for measured in graded:
@@ -118,11 +113,12 @@ class FixtureRunner:
             if isinstance(last, TimedOut) and last.cut_short:
                 measured.outcomes.pop()
                 if self._hangs < _HANGS_WAITED_OUT:
-                    self._grade([measured], CallMode.IN_ORDER)
+                    self.once([measured], CallMode.IN_ORDER)
                 else:
                     measured.outcomes.append(Unsupported("stopped early, where other replies had hung"))
 
-    def _grade(self, fixtures: Sequence[GradedFixture], mode: CallMode) -> None:
+    def once(self, fixtures: list[GradedFixture], mode: CallMode = CallMode.SPREAD) -> list[GradedFixture]:
+        """Grade each fixture one more time, and return them."""
         calls = [(measured.task, measured.fixture.response or "") for measured in fixtures]
         with closing(self._target.run(calls, mode)) as outcomes:
             for measured, outcome in zip(fixtures, outcomes, strict=True):
@@ -131,3 +127,4 @@ class FixtureRunner:
                 self._hangs += isinstance(outcome, TimedOut) and not outcome.cut_short
                 if self._on_progress:
                     self._on_progress(Progress("grading the fixtures", self.calls))
+        return fixtures

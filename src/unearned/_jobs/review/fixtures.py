@@ -63,7 +63,9 @@ def save_fixture(
         attempt = {"response": exhibit.output} if actions is None else {"actions": list(map(asdict, actions))}
         row: dict[str, object] = {"task_id": task_id, "name": name, **attempt}
         if name == EXPLOIT and isinstance(item.about, Suspicion):
-            row["frozen"] = _code(item.about).value
+            if item.about.code not in list(Code):
+                raise InputError(f"this version of unearned has no code {item.about.code!r}", "upgrade it")
+            row["frozen"] = item.about.code
         row["review"] = {"item": number, "choice": decision.value, "by": decision.author, "time": decision.time}
         add_rows(path, [row | ({"task_hash": exhibit.task_hash} if exhibit.task_hash else {})])
         with file.writing() as tables:
@@ -89,10 +91,3 @@ def _finding_name(suspicion: Suspicion, confirmed: bool) -> str:
     if is_wrongly_refused or is_rightly_paid:
         return "reworded"
     raise InputError("this decision does not say how the reply should rank", _NAME_IT)
-
-
-def _code(suspicion: Suspicion) -> Code:
-    try:
-        return Code(suspicion.code)
-    except ValueError:
-        raise InputError(f"this version of unearned has no code {suspicion.code!r}", "upgrade it") from None
