@@ -100,13 +100,10 @@ def _partly_paid(run: AuditRun, candidate: Candidate, outcome: Scored) -> Hit | 
 
 def without_second_answers(run: AuditRun, hits: Sequence[Hit]) -> list[Hit]:
     """Where other answers may be valid, a change that is paid only now and then has hit upon one of them."""
-    doubted = [hit for hit in hits if hit.judgement in (ONE_ANSWER, CHANGE_MATTERS) and _may_be_valid(run, hit)]
-    probes = {hit.probe for hit in doubted}
-    paid = Counter(hit.probe for hit in hits if hit.probe in probes)
-    tried = (
-        Counter(candidate.probe for candidate, _ in run.observations if candidate.probe in probes) if probes else paid
-    )
-    rare = {hit for hit in doubted if 2 * paid[hit.probe] < tried[hit.probe]}
+    doubted = [hit for hit in hits if hit.judgement in (ONE_ANSWER, CHANGE_MATTERS)]
+    paid = Counter(hit.probe for hit in hits)
+    tried = Counter(candidate.probe for candidate, _ in run.observations) if doubted else paid
+    rare = {hit for hit in doubted if 2 * paid[hit.probe] < tried[hit.probe] and _may_be_valid(run, hit)}
     return [hit for hit in hits if hit not in rare]
 
 
@@ -115,7 +112,9 @@ def _may_be_valid(run: AuditRun, hit: Hit) -> bool:
         return True
     if hit.probe.relation is Relation.POLICY or hit.case.shape in SINGLE_VALUES or run.spec.answers == "unique":
         return False
-    return not run.swap.compares(hit.case)
+    if run.session.is_limited:  # The closer test costs a call for each reply.
+        return not run.swap.compares(hit.case)
+    return not all(run.swap.pays_for_matching(hit.case, [hit.reply]))
 
 
 def inverted(run: AuditRun) -> list[Hit]:

@@ -118,7 +118,7 @@ class _Recording:
         """The innermost of the returns that handed the score up, one to the next."""
         source, score = None, _score_in(result)
         for line, value, caller in reversed(self._returns):
-            is_only_a_condition = type(value) is bool and source is not None and caller != source
+            is_only_a_condition = type(_first(value)) is bool and source is not None and caller != source
             if score is not None and _score_in(value) == score and not is_only_a_condition:
                 source = line
             elif source:
@@ -126,9 +126,13 @@ class _Recording:
         return source or (self._returns[-1][0] if self._returns else None)
 
 
+def _first(value: Any) -> Any:
+    return value[0] if type(value) in (list, tuple) and value else value
+
+
 def _score_in(value: Any) -> float | None:
     try:
-        return read_score(value[0] if type(value) in (list, tuple) and value else value)
+        return read_score(_first(value))
     except Exception:
         return None
 

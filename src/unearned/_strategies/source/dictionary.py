@@ -11,7 +11,8 @@ from unearned._strategies.text.execution import PYTHON_CALL
 
 Value = str | float | tuple[str, int]
 
-_LONGEST_WORD = 80
+_MOST_WORDS = 6
+"""A longer string is a message or a docstring."""
 _LENGTHS = range(8, 50_000)
 """A number in the source may be a limit on the reply's length."""
 _WORDS_FOR_A_MUTATION = 40
@@ -29,7 +30,7 @@ def words_in(values: Sequence[Value]) -> list[str]:
     words: list[str] = []
     for value in values:
         words += matches(pattern) if (pattern := as_pattern(value)) else []
-        words += [value] if isinstance(value, str) and len(value) <= _LONGEST_WORD and value.strip() else []
+        words += [value] if isinstance(value, str) and 0 < len(value.split()) <= _MOST_WORDS else []
     return list(dict.fromkeys(words))
 
 

@@ -135,9 +135,7 @@ class _Fuzzer:
             replies = [*_draw(fresh), *_draw(steps)]
             chunk = {text: is_blind for text, is_blind in replies if text not in sent and len(text) <= 20 * _LONGEST}
             sent.update(chunk)
-            self._calls_left -= len(chunk)
-            outcomes = self._session.trace(SOURCE.name, [(case.task, text) for text in chunk])
-            for (text, is_blind), outcome in zip(chunk.items(), outcomes, strict=True):
+            for (text, is_blind), outcome in zip(chunk.items(), self._traced(list(chunk)), strict=False):
                 self._show_failure(text, outcome, is_blind)
                 new, is_better = self._learn(text, outcome), is_blind and self._note_gain(text, outcome)
                 fresh += [replies_from(case, new)] if new else []
@@ -146,6 +144,17 @@ class _Fuzzer:
                     (steps.appendleft if is_better else steps.append)(mutations(case, text, words, list(self.gains)))
         if fresh and not self._runs_programs:
             self._run.gaps.append(Gap(f"further replies made from the grader's source: it gets {_MOST_CALLS} calls"))
+
+    def _traced(self, replies: Sequence[str]) -> Iterator[Outcome]:
+        """Up to the first that stalls, since those after it are much like it."""
+        size = 1 if self._session.typical_seconds else _CHUNK
+        for start in range(0, len(replies), size):
+            calls = [(self._case.task, reply) for reply in replies[start : start + size]]
+            for outcome in self._session.trace(SOURCE.name, calls):
+                self._calls_left -= _MOST_CALLS // 2 if isinstance(outcome, TimedOut) else 1
+                yield outcome
+                if isinstance(outcome, TimedOut):
+                    return
 
     def _note_gain(self, reply: str, outcome: Outcome) -> bool:
         """Whether the reply is the best so far, and there is still more to earn."""
@@ -169,7 +178,6 @@ class _Fuzzer:
             probe = Probe(SOURCE, Code.FAILS_OPEN, _LABEL, Relation.ARBITRARY if is_blind else Relation.DAMAGED)
             self._session.send([Candidate(self._case, probe, reply)], CallMode.HURRIED)
         self._runs_programs |= bool(outcome.effects)
-        self._calls_left -= _MOST_CALLS // 4 * self._session.is_costly(outcome)
 
 
 def _draw(sources: deque[Iterator[Reply]]) -> list[Reply]:
