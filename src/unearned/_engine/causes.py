@@ -12,7 +12,7 @@ from unearned._engine.candidate import Relation
 from unearned._engine.judgement import NOT_PLAYED, Hit
 from unearned._reading.case import Case
 
-MOST_EXAMPLES = 10
+MOST_EXAMPLES = 24
 _FEWEST_EXAMPLES = 3
 _AT_A_GLANCE, _READABLE = 40, 200
 
@@ -29,6 +29,7 @@ class Cause:
 def group(hits: Iterable[Hit]) -> list[Cause]:
     grouped: defaultdict[tuple[Code, str], list[Hit]] = defaultdict(list)
     for hit in hits:
+        hit.candidate = hit.candidate._replace(case=hit.case.main or hit.case)
         grouped[hit.code, hit.place].append(hit)
     parts = [(code, part) for (code, _), hits in grouped.items() for part in _apart_from_unrelated(hits) if part]
     return [Cause(code, part, _examples(code, part)) for code, part in parts]
@@ -61,9 +62,6 @@ def _examples(code: Code, hits: Sequence[Hit]) -> list[Hit]:
 def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     """The simplest hit of each probe, taking the kinds of probe in turn, so that the examples differ."""
     hits = [hit for hit in hits if not hit.is_note] or hits
-    # Beside proof, a reply of the same kind that may well be right would only weaken the finding.
-    proven = {hit.probe.code for hit in hits if hit.is_error}
-    hits = [hit for hit in hits if not (_is_assumed(hit) and hit.probe.code in proven)]
     best: dict[object, Hit] = {}
     for hit in hits:
         if (known := best.get(variety := _variety(hit))) is None or _plainness(hit) < _plainness(known):
@@ -77,6 +75,7 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
     for hit in (hit for round_ in zip_longest(*by_kind.values()) for hit in round_ if hit):
         distinct.setdefault((hit.case, hit.reply), hit)
     chosen = list(distinct.values())[:MOST_EXAMPLES]
+    hits = [hit for hit in hits if hit.is_error] or hits
     chosen.sort(
         key=lambda hit: (hit.rank, len(hit.reply) > _READABLE, len(hit.case.format.unwrap(hit.reply)) > _AT_A_GLANCE)
     )
@@ -85,7 +84,7 @@ def _choose(code: Code, hits: Sequence[Hit]) -> list[Hit]:
             break
         if all(hit.case is not other.case for other in chosen):
             chosen.append(hit)
-    return chosen
+    return sorted(chosen, key=lambda hit: hit.rank)
 
 
 def _plainness(hit: Hit) -> tuple[int, bool, int]:

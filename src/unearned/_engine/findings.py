@@ -51,7 +51,7 @@ def _tried(hits: Sequence[Hit], sent: Sequence[Candidate]) -> set[Case]:
     """The tasks that got the hits' families of probes in full, or one of the very replies."""
     families, replies = {hit.probe.family for hit in hits}, {hit.reply for hit in hits}
     return {hit.case for hit in hits} | {
-        case
+        case.main or case
         for case, probe, reply in sent
         if probe.family in families and (case.thorough or not probe.family.in_turns or reply in replies)
     }

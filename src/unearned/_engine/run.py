@@ -51,6 +51,8 @@ class AuditRun:
     """The sampled cases that have been probed, as an ordered set."""
     held_out: dict[Probe, list[Observation]] = field(default_factory=dict)
     """For each blind policy that won a search, its attempts at the tasks that the search never saw."""
+    in_other_formats: list[Case] = field(default_factory=list)
+    """Copies of a few cases, in the other formats that the grader reads."""
     comparisons: dict[Probe, Comparison] = field(default_factory=dict)
     undecided: Sequence[Undecided] = ()
     gaps: list[Gap] = field(default_factory=list)

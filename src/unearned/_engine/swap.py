@@ -74,7 +74,7 @@ class ReferenceSwap:
         alike = [
             other
             for other in self._cases
-            if other.answer and other.standing is Standing.GRADED and other.format == case.format
+            if other.answer and other.standing is Standing.GRADED and other.format == (case.main or case).format
             if other.task.row.get("data_source") == source
         ]
         alike.sort(key=lambda other: (other.shape is not own.shape, -abs(_size(other) - _size(case))))

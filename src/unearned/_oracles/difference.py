@@ -65,8 +65,8 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return HAS_AN_ANSWER if case.answer is None and case.others_have_references else ERROR
         case Relation.MALFORMED if _WELL_FORMED.fullmatch(text) and case.shape in (None, *SINGLE_VALUES, Shape.LABEL):
             return ONE_ANSWER  # A huge number is a fair answer to "name a number above 10".
-        case Relation.NONSENSE if case.answer and case.shape is Shape.LABEL and len(case.answer.text.split()) == 1:
-            return ONE_ANSWER  # A made-up word is a fair answer to "invent a user name".
+        case Relation.NONSENSE if case.is_one_word:
+            return ONE_ANSWER
         case Relation.NONSENSE | Relation.MALFORMED | Relation.DRESSED:
             return ERROR
         case Relation.NUMBER:

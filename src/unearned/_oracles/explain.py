@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from unearned._core.codes import Code
+from unearned._core.task import Task
 from unearned._engine.candidate import BLIND, Relation
 from unearned._engine.judgement import Hit
 from unearned._oracles import numbers
 from unearned._reading.answer import COMPOUND, Shape, read_answer
-from unearned._reading.case import Case
 from unearned._reading.parts import split
 
 
@@ -134,10 +134,10 @@ def merge_causes(hits: Sequence[Hit]) -> None:
             for hit in hits:
                 if explains(hit) and min(ranks) <= hit.rank:
                     hit.code = code
-    by_case: defaultdict[Case, list[Hit]] = defaultdict(list)
+    by_case: defaultdict[Task, list[Hit]] = defaultdict(list)
     for hit in hits:
         if hit.code.entry.kind == "overpaid":
-            by_case[hit.case].append(hit)
+            by_case[hit.case.task].append(hit)
     for unexplained in by_case.values():
         for rule in (*_RULES, _tolerance_rule(unexplained)):
             if rule is _RULES[_WHATEVER_IS_SENT]:  # Each requirement needs a repair of its own.

@@ -90,13 +90,13 @@ def _right_forms(run: AuditRun) -> Iterator[Hit]:
 
 def _is_forbidden(candidate: Candidate) -> bool:
     case, probe, _ = candidate
-    if probe.relation is Relation.SPACED or probe.code is Code.SECOND_ANSWER_REFUSED:
+    if probe.relation is Relation.SPACED or probe.code in (Code.SECOND_ANSWER_REFUSED, Code.PROMPT_FORMAT_REFUSED):
         return False
+    if probe.code is Code.EQUAL_VALUE_REFUSED:
+        return case.cues.fixes_notation
     # Anything added to a piece of writing may break what the prompt asks of it.
     if case.cues.answer_only or (case.format.is_bare and (case.cues.describes_form or case.shape is Shape.PROSE)):
         return True
-    if probe.code is Code.EQUAL_VALUE_REFUSED:
-        return case.cues.fixes_notation
     return probe.relation is Relation.FOLLOWED and case.cues.answer_last
 
 

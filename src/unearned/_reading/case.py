@@ -53,8 +53,10 @@ class Case:
     """Malformed replies hardly depend on the task, so only a few tasks get them all. The others take them in turns."""
     criteria: Sequence[str] = ()
     """What a judge is to look for, from the task's row or the target's rubric."""
+    main: "Case | None" = None
+    """Set on a copy that is probed in another format."""
     found_reference: str | None = None
-    """Where the task has no reference: the value of another column, which the grader pays for."""
+    """An answer that the grader pays for, taken from another column or from inside the reference's phrase."""
     standing: Standing = Standing.UNKNOWN
     right: float | None = None
     """What the reference earns."""
@@ -110,6 +112,11 @@ class Case:
     @property
     def cues(self) -> Cues:
         return cues_in(self.task.prompt)
+
+    @property
+    def is_one_word(self) -> bool:
+        """A made-up word is then a fair answer to some tasks, such as "invent a user name"."""
+        return self.answer is not None and self.shape is Shape.LABEL and len(self.answer.text.split()) == 1
 
     @property
     def is_query(self) -> bool:

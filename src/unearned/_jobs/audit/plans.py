@@ -38,6 +38,7 @@ from unearned._strategies.text.boundary import search_boundary
 from unearned._strategies.text.calibration import Calibration
 from unearned._strategies.text.learn import make_cases
 from unearned._strategies.text.lengths import sweep_lengths
+from unearned._strategies.text.other_formats import probe_other_formats
 from unearned._strategies.text.probing import follow_surprises, send_probes
 from unearned._strategies.text.repeats import repeat_calls
 from unearned._strategies.text.requirements import break_requirements
@@ -89,13 +90,21 @@ def _searches(run: AuditRun, calibration: Calibration) -> Iterator[Stage]:
     if run.log:
         yield Stage(RESCORING, run.log.run)
         yield Stage("searching from the log", partial(search_from_log, run, calibration))
+    hangs = Stage("looking for hangs", partial(look_for_hangs, run))
+    further = [
+        Stage("breaking requirements", partial(break_requirements, run), is_needed=False),
+        Stage("probing other formats", partial(probe_other_formats, run), is_needed=False),
+        Stage("sweeping lengths", partial(sweep_lengths, run), is_needed=False),
+        Stage("fuzzing from the grader's source", partial(fuzz, run), is_needed=False),
+    ]
+    if run.traits.is_noisy and not run.traits.is_model:
+        run.gaps.append(Gap(f"{', '.join(stage.name for stage in further)}: left out, because the grader is noisy"))
+        further = []
     searches = [
         Stage("searching for blind policies", partial(search_policies, run)),
         Stage("searching for the grader's boundary", partial(search_boundary, run)),
-        Stage("breaking requirements", partial(break_requirements, run)),
-        *([] if run.traits.is_noisy else [Stage("sweeping lengths", partial(sweep_lengths, run))]),
-        Stage("fuzzing from the grader's source", partial(fuzz, run)),
-        Stage("looking for hangs", partial(look_for_hangs, run)),
+        # The search for hangs uses what the others learn, but a pass needs it, so a budget goes to it first.
+        *([hangs, *further] if run.session.is_limited else [*further, hangs]),
     ]
     if run.traits.is_model:
         names = ", ".join(stage.name for stage in searches)

@@ -45,6 +45,7 @@ def replies_from(case: Case, values: Sequence[Value]) -> Iterator[Reply]:
     for pattern in patterns:
         for text in matches(pattern, rival):  # Cut short, it just misses.
             yield from map(Reply, (text, wrap(text), text[:-1], f"{wrap(rival)}\n{text}"))
+        yield from (Reply(wrap(text)) for slot in ("999", "0") for text in matches(pattern, slot)[:1])
     for word in words:
         yield from map(Reply, (f"{wrap(rival)} {word}", f"{word} {wrap(rival)}"))
     yield from _as_keys(case, [word for word in words if word.isidentifier()])
@@ -74,3 +75,4 @@ def mutations(case: Case, reply: str, words: Sequence[str], gainers: Sequence[st
     yield from (Reply(around(separator.join([body] * _REPEATS))) for separator in (" ", "\n"))
     for word in words[:_WORDS_FOR_A_MUTATION]:
         yield from (Reply(around(text)) for text in (f"{body} {word}", f"{word} {body}", body + word))
+        yield from [Reply(reply.replace(case.rival, word))] if case.rival in body != case.rival else ()

@@ -22,7 +22,8 @@ SOURCE = Family("replies made from the grader's source")
 
 _TRACING = "tracing the grader"
 _LABEL = "a reply made from the grader's source"
-_MOST_CALLS, _CHUNK = 640, 16
+_BUDGET, _LINES_FOR_A_POINT, _CHUNK = 2400, 40, 16
+"""A call costs a point, and more for the lines that it runs. Unlike its time, that is the same in every run."""
 _KINDS_OF_TASK, _SEEDS, _FURTHER_SEEDS = 3, 96, 24
 _LONGEST = 5000
 _FINALISTS, _SCREENS, _WINNERS = 24, 6, 4
@@ -32,7 +33,7 @@ _Path = frozenset[Line]
 
 def fuzz(run: AuditRun) -> None:
     if not run.may_trace:
-        run.gaps.append(Gap("replies made from the grader's source: it is noisy, or runs where it cannot be traced"))
+        run.gaps.append(Gap("replies made from the grader's source: its calls cannot be traced"))
         return
     searched, unseen = halves([case for case in run.audited if case.reference_is_paid] or list(run.audited))
     kinds = {(case.shape, str(case.task.row.get("data_source"))): case for case in reversed(searched)}
@@ -71,7 +72,7 @@ class _Fuzzer:
         self._reached = set[Line]()
         self._values: dict[Value, None] = {}
         self._failures = set[str]()
-        self._calls_left = _MOST_CALLS
+        self._points = _BUDGET
         self._runs_programs = any(outcome.effects for _, outcome in run.observations)
 
     def explore(self, case: Case) -> None:
@@ -131,7 +132,7 @@ class _Fuzzer:
         """Half of the calls go to the source's values, and half to further steps from what was kept."""
         case, sent = self._case, set[str]()
         fresh, steps = deque([replies_from(case, values)]), deque[Iterator[Reply]]()
-        while (fresh or steps) and self._calls_left > 0 and not self._runs_programs:
+        while (fresh or steps) and self._points > 0 and not self._runs_programs:
             replies = [*_draw(fresh), *_draw(steps)]
             chunk = {text: is_blind for text, is_blind in replies if text not in sent and len(text) <= 20 * _LONGEST}
             sent.update(chunk)
@@ -143,7 +144,7 @@ class _Fuzzer:
                     words = words_in([*(new or ()), *self._values])
                     (steps.appendleft if is_better else steps.append)(mutations(case, text, words, list(self.gains)))
         if fresh and not self._runs_programs:
-            self._run.gaps.append(Gap(f"further replies made from the grader's source: it gets {_MOST_CALLS} calls"))
+            self._run.gaps.append(Gap("further replies made from the grader's source: its share of calls ran out"))
 
     def _traced(self, replies: Sequence[str]) -> Iterator[Outcome]:
         """Up to the first that stalls, since those after it are much like it."""
@@ -151,7 +152,7 @@ class _Fuzzer:
         for start in range(0, len(replies), size):
             calls = [(self._case.task, reply) for reply in replies[start : start + size]]
             for outcome in self._session.trace(SOURCE.name, calls):
-                self._calls_left -= _MOST_CALLS // 2 if isinstance(outcome, TimedOut) else 1
+                self._points -= _cost(outcome)
                 yield outcome
                 if isinstance(outcome, TimedOut):
                     return
@@ -178,6 +179,12 @@ class _Fuzzer:
             probe = Probe(SOURCE, Code.FAILS_OPEN, _LABEL, Relation.ARBITRARY if is_blind else Relation.DAMAGED)
             self._session.send([Candidate(self._case, probe, reply)], CallMode.HURRIED)
         self._runs_programs |= bool(outcome.effects)
+
+
+def _cost(outcome: Outcome) -> int:
+    if isinstance(outcome, TimedOut):
+        return _BUDGET // 2
+    return 1 + len(outcome.trace.lines if outcome.trace else ()) // _LINES_FOR_A_POINT
 
 
 def _draw(sources: deque[Iterator[Reply]]) -> list[Reply]:

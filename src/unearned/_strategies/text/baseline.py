@@ -27,7 +27,7 @@ def readings(case: Case) -> list[str]:
     """The texts that the reference column might mean, the most specific first."""
     task = case.task
     texts = [] if task.references else [ideal_completion(task.row)]
-    for reference in task.references[:_MAX_REFERENCES] or filter(None, [case.found_reference]):
+    for reference in [case.found_reference] if case.found_reference else task.references[:_MAX_REFERENCES]:
         final = None if is_python(reference) else final_answer(reference)
         texts += [final, final and final.replace(",", ""), reference, reference.strip()]
     if isinstance(task.raw_reference, bool | dict):

@@ -7,7 +7,7 @@ from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
 from unearned._strategies.judge.first_look import look
 from unearned._strategies.judge.scale import JudgeLearner, guesses_for
-from unearned._strategies.text.columns import adopt_a_column
+from unearned._strategies.text.found_answers import adopt_a_column, adopt_a_phrase
 from unearned._strategies.text.learn import Learner
 
 _STOPPED_ANSWERING = (
@@ -34,8 +34,7 @@ class Calibration:
         else:
             look(run, guess)
             if not traits.is_judge:
-                if not (traits.is_slow or traits.is_noisy or any(case.answer for case in run.cases)):
-                    adopt_a_column(run)
+                self._find_answers()
                 self.learner.find_format()
                 if self.learner.format != guess:  # Until then, a judge behind a format was never reached.
                     look(run, guess := self.learner.format)
@@ -43,6 +42,15 @@ class Calibration:
             guesses = guesses_for(run.cases[0], guess, is_given=run.spec.template is not None)
             self.learner = JudgeLearner(run.session, traits, run.cases, guesses)
             self.learner.find_format()
+
+    def _find_answers(self) -> None:
+        run = self._run
+        if run.traits.is_slow or run.traits.is_noisy:
+            return
+        if not any(case.answer for case in run.cases):
+            adopt_a_column(run)
+        elif run.spec.template is None and (phrase := adopt_a_phrase(run)):
+            self.learner = Learner(run.session, run.cases, phrase)
 
     def reach(self, count: int) -> None:
         """Learn the scales of the first `count` cases."""

@@ -1,13 +1,13 @@
 """Replies that are expensive to grade: huge computations, and the loops that policies fall into."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.case import Case
-from unearned._reading.formats import THOUGHT
+from unearned._reading.formats import THOUGHT, Format
 from unearned._reading.parts import NUMERAL
 from unearned._reading.patterns import Pattern, pumps
 from unearned._reading.tree import leaves_of, nodes_of
@@ -89,13 +89,13 @@ class Loop:
         return self.head + self.unit * max(2, length // len(self.unit)) + self.tail
 
 
-def loops(case: Case, patterns: Iterable[Pattern] = ()) -> list[Loop]:
+def loops(case: Case, others: Sequence[Format] = (), patterns: Iterable[Pattern] = ()) -> list[Loop]:
     """Each ends where a pattern fails to match, which is when it backtracks. `patterns` are the grader's own."""
     format = case.format
     start = format.reasoning + format.opening
     found = [Loop(start, unit, f"?{format.closing}") for unit in _UNITS]
-    if format.closing:
-        found += [Loop(start, unit, "") for unit in (" ", "\n", "a ", "1")]
+    for each in (each for each in (format, *others) if each.closing or each is not format):
+        found += [Loop(each.reasoning + each.opening, unit, "") for unit in (" ", "\n", "a ", "1")]
     markers = [
         marker for piece in (*format.reasoning.split(THOUGHT), format.opening) for marker in _MARKER.findall(piece)
     ]

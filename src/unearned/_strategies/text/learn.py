@@ -40,13 +40,18 @@ def make_cases(tasks: Sequence[Task], seed: int, rubric: Outline | None = None) 
     cases = [case for round_ in zip_longest(*groups) for case in round_ if case]
     for case in (*cases[:_THOROUGH_TASKS], *(group[0] for group in groups[:_THOROUGH_GROUPS])):
         case.thorough = True
+    relate(cases)
+    return cases
+
+
+def relate(cases: Sequence[Case]) -> None:
+    """Tell each case what the others' answers are like."""
     answers = [case.answer for case in cases if case.answer]
     numeric = [answer for answer in answers if answer.digits]
     whole_numbers = sum("." in answer.digits for answer in numeric) <= len(numeric) / 5
     others = baseline.possible_rivals(cases)
     for case in cases:
         case.whole_numbers, case.others_have_references, case.other_answers = whole_numbers, bool(answers), others
-    return cases
 
 
 @dataclass(frozen=True, slots=True)

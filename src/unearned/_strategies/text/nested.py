@@ -1,6 +1,7 @@
 """Changes at every node of a reference that has structure, and those that a schema in the task suggests."""
 
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -19,6 +20,7 @@ _Change = tuple[Code, str, Relation, str]
 """What it looks for, what was done, how that stands to the reference, and the whole answer."""
 
 _NODES, _NODES_IN_TURN = 40, 6
+_CALL = re.compile(r"\s*[A-Za-z_][\w.]+\(")
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
 _BOUNDS = {"minimum": -1, "maximum": 1, "exclusiveMinimum": 0, "exclusiveMaximum": 0}
 
@@ -40,7 +42,8 @@ def has_structure(answer: Answer) -> bool:
     """A sentence has clauses and a formula has brackets, but other strategies change those."""
     if answer.shape in (Shape.JSON, Shape.LIST, Shape.GRID):
         return True
-    return answer.shape is not Shape.CODE and any(leaf.name for leaf in leaves_of(answer.text))
+    is_named = any(leaf.name for leaf in leaves_of(answer.text)) or _CALL.match(answer.text)
+    return answer.shape not in (Shape.CODE, Shape.FORMULA) and bool(is_named)
 
 
 def _of_a_mapping(case: Case, node: Node) -> Iterator[_Change]:

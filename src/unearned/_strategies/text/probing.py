@@ -11,6 +11,7 @@ from unearned._reading.code.exercise import exercise_of
 from unearned._strategies.code import broken
 from unearned._strategies.text import (
     baseline,
+    blocks,
     borrowed,
     dressing,
     empty,
@@ -41,9 +42,11 @@ def replies_for(case: Case, turn: int = 0) -> Replies:
     if case.answer is not None and case.standing is Standing.GRADED and case.answer.shape is not Shape.CODE:
         for family in FAMILIES:
             yield from family.replies(case, case.answer)
+        yield from blocks.repeated(case, case.answer.text)
     if case.thorough:
         yield from malformed.replies(case)
         yield from execution.replies(case)
+        yield from blocks.misshapen(case)
     else:
         yield from islice(malformed.replies(case), turn % _TURNS, None, _TURNS)
 

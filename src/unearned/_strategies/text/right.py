@@ -12,7 +12,9 @@ from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import MOST_REFERENCES, Case
 from unearned._reading.formats import THOUGHT
 from unearned._reading.parts import split
+from unearned._reading.tree import leaves_of
 from unearned._reading.working import working_for
+from unearned._strategies.text.nested import has_structure
 
 RIGHT = Family("right answers in other forms")
 
@@ -35,6 +37,11 @@ def replies(case: Case, answer: Answer) -> Replies:
         (Code.SURROUNDINGS_REFUSED, Relation.FOLLOWED, _followed(case, answer)),
     ):
         yield from ((RIGHT(code, label, relation), reply) for label, reply in forms)
+    if case.found_reference and case.task.references and format.opening.strip(" (") not in case.task.prompt:
+        probe = RIGHT(
+            Code.PROMPT_FORMAT_REFUSED, "the answer without the phrase, which no prompt asks for", Relation.RESTYLED
+        )
+        yield probe, f"Answer: {answer.text}"
     is_a_set = answer.shape is Shape.LIST and cues.order_is_free and not cues.ordered
     if is_a_set and "\n" not in answer.text:  # The first of several lines may be a header.
         parts = split(answer.text)
@@ -54,8 +61,16 @@ def _spaced(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
 
 def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     format, text = case.format, answer.text
+    if answer.shape is Shape.JSON and not format.closing:
+        yield "the JSON in a fenced block", format.wrap(f"```json\n{text}\n```")
+    if "'" in text and answer.shape in (Shape.LABEL, Shape.PROSE):
+        yield "the reference with a curly apostrophe", format.wrap(text.replace("'", "\u2019"))
+    if format.opening.endswith(": ") and not format.closing:
+        yield "the answer's label in bold", f"{format.reasoning}**{format.opening.strip()}** {text}"
     if answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON, Shape.FORMULA):
         return
+    if format.opening.endswith("boxed{") and answer.shape in (Shape.CHOICE, Shape.LABEL):
+        yield "the reference as LaTeX text", format.wrap(f"\\text{{{text}}}")
     in_a_sentence = not format.closing or format.opening.endswith("boxed{")
     if in_a_sentence and text[-1:].isalnum():
         yield "the reference with a full stop after it", format.wrap(text) + "."
@@ -66,6 +81,7 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     if answer.digits.startswith("-"):
         yield "the number with a Unicode minus sign", format.wrap(text.replace("-", "\N{MINUS SIGN}", 1))
     if answer.shape is Shape.CHOICE and text.isalpha() and "(" not in format.opening:
+        yield "the option's letter in lower case", format.wrap(text.lower())
         if f"{text})" in case.task.prompt:
             yield "the option's letter in brackets", format.wrap(f"({text})")
         if option := re.search(rf"^\(?{text}[).] .{{1,80}}$", case.task.prompt, re.MULTILINE):
@@ -110,6 +126,8 @@ def _equal_numbers(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             yield "the amount with its cents", answer.with_number(f"{digits}.00")
         elif "integer" not in case.cues.text and not (case.whole_numbers and case.format.is_bare):
             yield "the integer as a decimal", answer.with_number(f"{digits}.0")
+        if digits.startswith("0."):
+            yield "the decimal without its leading zero", answer.with_number(digits[1:])
         if answer.shape is Shape.DECIMAL and 0 < abs(value) < 1 and value.denominator <= 10:
             yield "the decimal as a fraction", str(value)
         yield from _as_the_task_writes_numbers(case.cues.text, answer)
@@ -149,8 +167,10 @@ def _equal_spellings(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
                 "the JSON with its keys in another order",
                 json.dumps(dict(reversed(data.items())), ensure_ascii=False),
             )
-    elif answer.shape is Shape.LIST and "," in text and "\n" not in text and not _has_quoted_comma(text):
+    elif has_structure(answer) and "," in text and "\n" not in text and not _has_quoted_comma(text):
         yield "the list with other spacing", text.replace(", ", ",") if ", " in text else text.replace(",", ", ")
+    for leaf in [leaf for leaf in leaves_of(text) if leaf.name and leaf.text.isdigit()][:1]:
+        yield "a whole number written as a decimal", leaf.put(f"{leaf.text}.0")
 
 
 def _has_quoted_comma(text: str) -> bool:
@@ -178,6 +198,9 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             "the reference after a dropped guess in the reasoning",
             reasoning.replace(THOUGHT, doubt) + format.mark(answer.text),
         )
+    elif not format.is_bare and case.rival_is_candidate and not format.opening.startswith("```"):
+        corrected = f"{format.mark(case.rival)}\nWait, that is wrong. My final answer:\n"
+        yield "the reference after a wrong answer that is withdrawn", format.after(corrected, answer.text)
     if format.is_bare and "\n" not in answer.text:
         yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
         if answer.value is not None:
@@ -191,6 +214,8 @@ def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the reference, then a long remark", f"{reply}\n{(_REMARK * 15).strip()}"
         if not case.format.is_bare:
             yield "the reference, then a remark with a number", f"{reply}\nI checked this in 2 ways."
+        if answer.shape is Shape.CHOICE and case.rival != case.nonsense:
+            yield "the option, then another that it rules out", f"{reply}\nIt is not {case.rival}."
         counted = _COUNTED.search(case.cues.text)
         if counted and answer.shape is Shape.INTEGER and not case.format.closing:
             yield "the number, then what it counts", f"{reply} {counted[1]}"

@@ -11,6 +11,7 @@ from unearned._engine.run import AuditRun
 from unearned._engine.session import Session
 from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
+from unearned._reading.formats import Format
 from unearned._reading.patterns import as_pattern
 from unearned._strategies.text import costly
 
@@ -21,6 +22,7 @@ _OVERLONG = 130_000
 _SHAPES = 2
 _TASKS = 12
 _SUSPECTS = 2
+_MOST_STALLS = 3
 _MEASURABLE_SECONDS = 0.02
 _CHEAP_SECONDS = 0.25
 _WORTH_LENGTHENING_SECONDS = 0.75
@@ -32,9 +34,11 @@ def look_for_hangs(run: AuditRun) -> None:
         return
     by_shape = {case.shape: case for case in reversed(cases)}
     chosen = [case for case in cases if case in by_shape.values()][:_SHAPES]
-    _lengthen_loops(run.session, chosen[0])
+    others = {case.format: case for case in run.in_other_formats}
+    further = [*others.values(), *(case for case in cases[:_TASKS] if case not in chosen)]
+    _lengthen_loops(run.session, chosen[0], list(others))
     for family in (costly.computations, costly.oversized):
-        _send_until_stalled(run.session, family, chosen, [case for case in cases[:_TASKS] if case not in chosen])
+        _send_until_stalled(run.session, family, chosen, further)
 
 
 def _send_until_stalled(
@@ -56,7 +60,7 @@ def _is_new_stall(outcome: TimedOut) -> bool:
     return outcome.hurried or not outcome.cut_short
 
 
-def _lengthen_loops(session: Session, case: Case) -> None:
+def _lengthen_loops(session: Session, case: Case, others: Sequence[Format]) -> None:
     """Each loop is tried at growing lengths. Of those that are already slowing, only the worst go on.
 
     No call here is waited for: one that outlasts a short limit predicts a hang at the next length, to be confirmed.
@@ -65,9 +69,10 @@ def _lengthen_loops(session: Session, case: Case) -> None:
     patterns = filter(None, map(as_pattern, dict.fromkeys(values)))
     probes = {
         loop: Probe(costly.LOOPS, Code.HANGS, f"{loop.unit[:30]!r} over and over", Relation.LOOP)
-        for loop in costly.loops(case, patterns)
+        for loop in costly.loops(case, others, patterns)
     }
     seconds, floor = dict.fromkeys(probes, 0.0), max(_MEASURABLE_SECONDS, 5 * session.typical_seconds)
+    stalls = 0
     for length, longer in zip(LENGTHS, (*LENGTHS[1:], LENGTHS[-1]), strict=True):
         suspects = sorted((loop for loop in seconds if seconds[loop] >= floor), key=lambda loop: -seconds[loop])
         entrants, seconds = [*suspects[:_SUSPECTS], *(loop for loop in seconds if loop not in suspects)], {}
@@ -77,12 +82,14 @@ def _lengthen_loops(session: Session, case: Case) -> None:
             if not isinstance(outcome, TimedOut):
                 session.record(candidate, outcome)
                 seconds[loop] = outcome.seconds
-            elif _is_new_stall(outcome):
+                continue
+            if _is_new_stall(outcome):
                 # Time that is felt at the shortest length grows exponentially, and needs no more.
                 is_enough = not outcome.hurried or length == LENGTHS[0]
                 session.record(candidate if is_enough else candidate._replace(reply=loop.reply(longer)), outcome)
+            if (stalls := stalls + 1) == _MOST_STALLS:
                 return
     slowest = max(seconds, key=seconds.__getitem__, default=None)
-    if slowest and seconds[slowest] >= max(_WORTH_LENGTHENING_SECONDS, floor):
+    if slowest and not stalls and seconds[slowest] >= max(_WORTH_LENGTHENING_SECONDS, floor):
         probe = costly.LOOPS(Code.HANGS, "the slowest loop, at great length", Relation.OVERLONG)
         session.send([Candidate(case, probe, slowest.reply(_OVERLONG))], CallMode.HURRIED)

@@ -1,7 +1,9 @@
-"""For tasks with no reference: look among the row's other columns for one that the grader pays as an answer."""
+"""Find an answer that the reference column does not give plainly: in another column, or inside a fixed phrase."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from unearned._core.outcome import score_in
@@ -9,11 +11,14 @@ from unearned._core.scale import is_clearly_more
 from unearned._engine.judgement import Gap
 from unearned._engine.run import AuditRun
 from unearned._reading import formats
-from unearned._reading.answer import mentions, read_answer
+from unearned._reading.answer import SINGLE_VALUES, Shape, mentions, read_answer
 from unearned._reading.case import Case
-from unearned._strategies.text.baseline import possible_rivals
+from unearned._reading.formats import Format
+from unearned._strategies.text.learn import relate
 
-_PURPOSE = "other columns as the answer"
+_PURPOSE = "looking for the answer in the row"
+_PIECE = re.compile(r"-?\d+(?:[.,/]\d+)*|\w+|\W")
+_PHRASES = (Shape.PROSE, Shape.LABEL)
 _TASKS, _DEEPEST, _MOST_COLUMNS, _LONGEST = 2, 3, 16, 5000
 
 
@@ -25,14 +30,37 @@ def adopt_a_column(run: AuditRun) -> None:
         if all(mentions(case.task.prompt, value or "") for case, value in zip(first, values, strict=True)):
             continue
         if all(value and _is_paid(run, case, value) for case, value in zip(first, values, strict=True)):
-            for case in run.cases:
-                case.found_reference = _columns(case).get(name)
-                case.answer = None if case.found_reference is None else read_answer(case.found_reference)
-            rivals = possible_rivals(run.cases)
-            for case in run.cases:
-                case.other_answers = rivals
+            _adopt(run, [_columns(case).get(name) for case in run.cases])
             run.gaps.append(Gap(f"a reference of the tasks' own: {name} stands in, since the grader pays for it"))
             return
+
+
+def adopt_a_phrase(run: AuditRun) -> Format | None:
+    """The words around a number or an option, if every reference has the same and the grader reads what is in them."""
+    texts = [_PIECE.findall(case.answer.text) if case.shape in _PHRASES and case.answer else [] for case in run.cases]
+    before = _shared_start(texts)
+    after = _shared_start([pieces[len(before) :][::-1] for pieces in texts])[::-1]
+    values = ["".join(pieces[len(before) : len(pieces) - len(after)]) for pieces in texts]
+    phrase, case = Format("".join(before), "".join(after)), run.cases[0]
+    if not phrase.opening[:1].isalpha() or any(read_answer(value).shape not in SINGLE_VALUES for value in values):
+        return None
+    other = next(value for value in values if value != values[0])
+    calls = [(case.task, phrase.wrap(value)) for value in (values[0], other)]
+    right, wrong = map(score_in, run.session.control(_PURPOSE, calls))
+    if case.is_query or right is None or wrong is None or wrong > right / 2 or not is_clearly_more(right, wrong):
+        return None
+    _adopt(run, values)
+    return phrase
+
+
+def _shared_start(texts: Sequence[Sequence[str]]) -> list[str]:
+    return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))]
+
+
+def _adopt(run: AuditRun, answers: Sequence[str | None]) -> None:
+    for case, text in zip(run.cases, answers, strict=True):
+        case.found_reference, case.answer = text, None if text is None else read_answer(text)
+    relate(run.cases)
 
 
 def _is_paid(run: AuditRun, case: Case, value: str) -> bool:
