@@ -9,9 +9,6 @@ import msgspec
 from unearned._core.action import Action
 from unearned._core.snapshot import Event
 
-Signal = Literal["step", "group", "model", "response", "reasoning", "quality", "events", "advantage", "breakdown"]
-"""The fields that some formats have no place for."""
-
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     """One criterion of a rubric, or one of the scores that a framework sums."""
