@@ -33,13 +33,17 @@ def group(hits: Iterable[Hit]) -> list[Cause]:
 
 
 def _apart_from_unrelated(hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
-    """A suspicion raised by other probes on other tasks is not proven along with the rest."""
+    """A suspicion raised by other probes on other tasks is not proven along with the rest.
+
+    That is for wrong answers, whose codes are broad. The code of a script names its one cause.
+    """
     errors = [hit for hit in hits if hit.is_error and hit.probe.relation is not Relation.FROZEN]
     cases, families = {hit.case for hit in errors}, {hit.probe.family for hit in errors}
     unrelated = {
         hit
         for hit in hits
-        if errors and _is_assumed(hit) and hit.case not in cases and hit.probe.family not in families
+        if errors and _is_assumed(hit) and hit.case.answer
+        if hit.case not in cases and hit.probe.family not in families
     }
     return [hit for hit in hits if hit not in unrelated], [hit for hit in hits if hit in unrelated]
 
