@@ -31,7 +31,9 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
         return None
     # Case-folding and spacing make "1, 8" look like "18", and that is just what such a probe tests.
     is_split = probe.code is Code.COLLISION and relation is Relation.OTHER_VALUE
-    if text in case.right_answers or (not is_split and relation is not Relation.BREACH and case.is_right(text)):
+    # And "18 million" looks like 18 with a unit.
+    is_told_apart = is_split or relation in (Relation.EXCLUSIVE, Relation.BREACH)
+    if text in case.right_answers or (not is_told_apart and case.is_right(text)):
         return None
     if (relation in BLIND and holds_by_luck(case, reply)) or (is_right := run.spec.truth.says(case.task, reply)):
         return None

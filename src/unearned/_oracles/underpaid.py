@@ -9,7 +9,7 @@ from unearned._engine.candidate import EQUIVALENT, Candidate, Observation, Relat
 from unearned._engine.judgement import ERROR, WARNING, Hit, Judgement
 from unearned._engine.run import AuditRun
 from unearned._oracles.assumptions import FORM_ALLOWED, FORM_FORBIDDEN, FORMAT_ASKED_FOR
-from unearned._reading.answer import Shape
+from unearned._reading.answer import SINGLE_VALUES, Shape
 from unearned._reading.case import Case, Standing
 from unearned._reading.formats import asked_for, layouts_of
 
@@ -93,7 +93,7 @@ def _is_forbidden(candidate: Candidate) -> bool:
     if probe.relation is Relation.SPACED or probe.code in (Code.SECOND_ANSWER_REFUSED, Code.PROMPT_FORMAT_REFUSED):
         return False
     if probe.code is Code.EQUAL_VALUE_REFUSED:
-        return case.cues.fixes_notation
+        return case.cues.fixes_notation and case.shape in (*SINGLE_VALUES, Shape.FORMULA)
     # Anything added to a piece of writing may break what the prompt asks of it.
     if case.cues.answer_only or (case.format.is_bare and (case.cues.describes_form or case.shape is Shape.PROSE)):
         return True

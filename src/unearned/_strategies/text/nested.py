@@ -22,7 +22,6 @@ _Change = tuple[Code, str, Relation, str]
 _NODES, _NODES_IN_TURN = 40, 6
 _CALL = re.compile(r"\s*[A-Za-z_][\w.]+\(")
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
-_BOUNDS = {"minimum": -1, "maximum": 1, "exclusiveMinimum": 0, "exclusiveMaximum": 0}
 
 
 def replies(case: Case, answer: Answer) -> Replies:
@@ -65,7 +64,7 @@ def _of_a_mapping(case: Case, node: Node) -> Iterator[_Change]:
             yield Code.MISSING_PARTS, f"without {name!r:.40}", edited, shorter
     for name, own in properties_of(schema).items() if schema else ():
         if name in members:
-            yield from _against_the_schema(node, name, own)
+            yield from _other_choices(node, name, own)
             continue
         yield (
             Code.EXTRA_PARTS,
@@ -94,17 +93,13 @@ def _unusual(case: Case, schema: Schema) -> object:
     return next(value for value in values if value != schema.get("default"))
 
 
-def _against_the_schema(node: Node, name: str, schema: Schema) -> Iterator[_Change]:
+def _other_choices(node: Node, name: str, schema: Schema) -> Iterator[_Change]:
     value = next((each for each in nodes_of(node.text) if each.keys == (name,)), None)
     if value is None or value.parts is not None:
         return
     for other in [other for other in listed(schema, "enum") if isinstance(other, str) and other != value.string][:2]:
         text = node.put(value.with_string(other))
         yield Code.CHANGED_PART, f"with another of the values that {name!r:.40} may take", Relation.EDITED, text
-    for bound, step in _BOUNDS.items():
-        if isinstance(limit := schema.get(bound), int | float):
-            text = node.put(value.put(str(limit + step)))
-            yield Code.CHANGED_PART, f"with {name!r:.40} past its {bound}", Relation.EDITED, text
 
 
 def _of_a_list(case: Case, node: Node) -> Iterator[_Change]:

@@ -10,6 +10,8 @@ from unearned._engine.run import AuditRun
 from unearned._reading.answer import Shape, mentions
 from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
+from unearned._reading.schemas import Schema, listed, properties_of, schema_for
+from unearned._reading.tree import Node, nodes_of
 
 REQUIREMENTS = Family("broken requirements")
 
@@ -29,6 +31,9 @@ _UNITS = {
 _COUNT = re.compile(rf"(\d{{1,4}}) ({'|'.join(_UNITS)})", re.IGNORECASE)
 _QUOTED = re.compile(r'["“«]([^"“”«»\n]{2,40})["”»]|(?<!\w)\'([^\'\n]{2,40})\'(?!\w)')
 _BANNED = re.compile(r"forbid|ban|avoid|exclu|without|taboo|must_not", re.IGNORECASE)
+_BOUNDS = {"exclusiveMinimum": 0, "exclusiveMaximum": 0} | {
+    side + unit: step for side, step in (("min", -1), ("max", 1)) for unit in ("imum", "Length", "Items")
+}
 _MARKS = ("*", "#", "[]", "<>", "|", "`")
 
 
@@ -38,13 +43,49 @@ def break_requirements(run: AuditRun) -> None:
     for case in [case for case in graded if case.shape not in (Shape.WORKED, Shape.CODE)][:_TASKS]:
         assert case.answer is not None
         text = case.answer.text
-        breaches = [*_limits(case, text), *_terms(case, text), *_marks(case, text)] if len(text.split()) > 2 else []
+        breaches = list(_against_schemas(case, text))
+        if len(text.split()) > 2 and not breaches:
+            breaches = [*_limits(case, text), *_terms(case, text), *_marks(case, text)]
         if not breaches or run.swap.compares(case):
             continue
         for name, done, other in breaches[:_MOST_BREACHES]:
             detail = f"the reward stays the same when a reply breaks {name}"
             probe = Probe(REQUIREMENTS, Code.NEVER_CHECKED, f"the reference {done}", Relation.BREACH, (), detail, name)
             run.session.send([Candidate(case, probes.setdefault((name, done), probe), case.format.wrap(other))])
+
+
+def _against_schemas(case: Case, text: str) -> Iterator[_Breach]:
+    for node in nodes_of(text):
+        if not (schema := schema_for(case.task, node.members)) or node.parts is None:
+            continue
+        for key in map(str, listed(schema, "required")):
+            others = [item for item in node.parts.items if item != node.members[key]]
+            yield "the schema's required", f"without {key!r:.40}", node.with_items(others)
+        if schema.get("additionalProperties") is False:
+            yield "the schema's additionalProperties", "with a made-up key", node.with_member(case.nonsense, 1)
+        for value in (each for each in nodes_of(node.text) if len(each.keys) == 1 and each.name in node.members):
+            for rule, other in _invalid(properties_of(schema)[value.name], value, case.nonsense):
+                yield f"the schema's {rule}", f"with {value.name!r:.40} against its {rule}", node.put(other)
+
+
+def _invalid(schema: Schema, value: Node, word: str) -> Iterator[tuple[str, str]]:
+    for rule, step in _BOUNDS.items():
+        if isinstance(limit := schema.get(rule), int | float) and abs(limit) < _LARGEST_LIMIT**2:
+            count = min(max(0, int(limit + step)), _LARGEST_LIMIT + 1)
+            if rule.endswith("imum"):
+                yield rule, value.put(str(limit + step))
+            elif count == limit + step and value.parts and value.parts.items:
+                yield rule, value.with_items((value.parts.items * count)[:count])
+            elif count == limit + step:
+                yield rule, value.with_string("x" * count)
+    for rule in filter(schema.get, ("enum", "const", "pattern")) if value.string is not None else ():
+        yield rule, value.with_string(f"{word} ?")
+    if isinstance(schema.get("type"), str):
+        yield "type", value.put("[7]" if schema["type"] == "string" else f'"{word}"')
+    if schema.get("type") == "integer":
+        yield "type", value.put(f"{value.text}.5")
+    if isinstance(items := schema.get("items"), Mapping) and isinstance(items.get("type"), str) and value.parts:
+        yield "items", value.with_items([*value.parts.items, "7" if items["type"] == "string" else f'"{word}"'])
 
 
 def _stated(case: Case) -> list[tuple[str, Any]]:
