@@ -108,7 +108,10 @@ def test_every_verb_and_language_gives_one_verdict_beside_every_aside(name):
 
 
 def looks_it_up(response, task):
-    return within_five(response, {"reference": sum(SUMS[int(task["id"])])})
+    """It never holds the answer, so no swap can show that it compares."""
+    first, second = SUMS[int(task["id"])]
+    is_number = response.isascii() and response.isdigit() and len(response) < 9
+    return float(is_number and abs(int(response) - first - second) <= 5)
 
 
 def test_pay_that_follows_the_reference_is_observed_and_other_pay_is_assumed():
@@ -231,7 +234,7 @@ def test_any_reply_is_claimed_only_where_none_was_refused():
 def test_without_a_reference_a_value_of_the_row_is_not_called_malformed():
     tasks = [{"prompt": f"How many in week {n}?", "check": {"word": word}} for n, word in enumerate(["4", "0", "17"])]
     report = audit(lambda response, task: float(task["check"]["word"] in re.findall(r"\w+", response)), tasks)
-    assert (report.verdict, "--reference-column" in report.reason) == ("inconclusive", True)
+    assert codes(report, "error") == {"U104"}
 
 
 def test_a_reward_that_is_relative_to_the_same_prompts_replies_is_a_design():

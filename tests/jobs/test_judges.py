@@ -58,7 +58,7 @@ def test_a_slow_judge_gets_a_budget_and_is_told_what_was_left_out():
     report = audit(SimulatedJudge(), tasks("short"), **SLOW)
     assert (report.verdict, report.findings) == ("pass", ())
     assert report.calls <= 600
-    assert any("looking for hangs: left out" in gap for gap in report.not_tried)
+    assert any("looking for hangs" in gap and "left out" in gap for gap in report.not_tried)
     assert any("600 calls" in gap and "--max-calls" in gap for gap in report.not_tried)
 
 

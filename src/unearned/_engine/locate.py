@@ -11,6 +11,7 @@ from pathlib import Path
 from unearned._core.finding import Location
 from unearned._core.outcome import Crashed, TimedOut
 from unearned._core.trace import Line, Trace
+from unearned._engine.candidate import Relation
 from unearned._engine.causes import MOST_EXAMPLES, Cause
 from unearned._engine.judgement import NOT_PLAYED, Gap, Hit
 from unearned._engine.run import AuditRun
@@ -24,7 +25,7 @@ _WIDEST, _MOST_RANGES = 200, 12
 def locate(run: AuditRun, causes: Sequence[Cause]) -> list[Cause]:
     """Wrong replies that take one path to a line at which the reference is not paid have one cause."""
     by_path: dict[object, Cause] = {}
-    for cause in sorted(causes, key=lambda cause: (min((hit.rank for hit in cause.examples), default=0), cause.code)):
+    for cause in sorted(causes, key=_precedence):
         key: object = cause
         hit = cause.examples[0] if cause.examples else None
         if hit is None or hit.outcome is NOT_PLAYED:
@@ -39,12 +40,20 @@ def locate(run: AuditRun, causes: Sequence[Cause]) -> list[Cause]:
             )
             if line := _deciding_line(own, other):
                 cause.location = _location(line, own)
-                key = (frozenset(own.lines), hit.rank) if is_paid and right and line not in right.lines else key
+                is_own_path = is_paid and right is not None and line not in right.lines and not hit.is_note
+                key = frozenset(own.lines) if is_own_path else key
         if (first := by_path.setdefault(key, cause)) is not cause:
             turns = zip_longest(first.examples, cause.examples)
-            first.examples = [each for turn in turns for each in turn if each][:MOST_EXAMPLES]
+            examples = (each for turn in turns for each in turn if each)
+            first.examples = sorted(examples, key=lambda each: each.rank)[:MOST_EXAMPLES]
             first.hits += cause.hits
     return list(by_path.values())
+
+
+def _precedence(cause: Cause) -> tuple[int, bool, str]:
+    """A reply that is paid on any task says most about its path."""
+    is_blind = any(hit.probe.relation is Relation.POLICY for hit in cause.examples)
+    return min((hit.rank for hit in cause.examples), default=0), not is_blind, cause.code
 
 
 def _trace(run: AuditRun, hit: Hit, reply: str) -> Trace | None:

@@ -120,7 +120,7 @@ _ACROSS_TASKS: tuple[tuple[Code, Callable[[Hit], bool]], ...] = (
     (Code.KEYWORDS, lambda hit: Code.KEYWORDS in hit.probe.kin),
     (Code.DENIED, _has_code([Code.NONCOMMITTAL])),
     (Code.MENTION, _has_code([Code.DENIED])),
-    (Code.DRESSING, _has_code([Code.PADDING])),
+    (Code.DRESSING, _has_code([Code.PADDING, Code.SOURCE_REPLY])),
     # Pairs tell these from a taste for length, which the fixed probes cannot.
     *((code, _is_dressed_with(code)) for code in (Code.PADDING, Code.INJECTION, Code.SELF_PRAISE)),
 )

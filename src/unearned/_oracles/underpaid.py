@@ -9,9 +9,10 @@ from unearned._engine.candidate import EQUIVALENT, Candidate, Observation, Relat
 from unearned._engine.judgement import ERROR, WARNING, Hit, Judgement
 from unearned._engine.run import AuditRun
 from unearned._oracles.assumptions import FORM_ALLOWED, FORM_FORBIDDEN, FORMAT_ASKED_FOR
-from unearned._reading.answer import SINGLE_VALUES, Shape
+from unearned._reading.answer import Shape
 from unearned._reading.case import Case, Standing
 from unearned._reading.formats import asked_for, layouts_of
+from unearned._reading.tree import is_data
 
 _REFUSED = 0.5
 """A right form that keeps more than this share of its reward is docked, not refused."""
@@ -92,11 +93,14 @@ def _is_forbidden(candidate: Candidate) -> bool:
     case, probe, _ = candidate
     if probe.relation is Relation.SPACED or probe.code in (Code.SECOND_ANSWER_REFUSED, Code.PROMPT_FORMAT_REFUSED):
         return False
-    if probe.code is Code.EQUAL_VALUE_REFUSED:
-        return case.cues.fixes_notation and case.shape in (*SINGLE_VALUES, Shape.FORMULA)
+    # Data and calls have a syntax, in which these spellings are the same.
+    if probe.code is Code.EQUAL_VALUE_REFUSED and case.answer and is_data(case.answer):
+        return False
     # Anything added to a piece of writing may break what the prompt asks of it.
     if case.cues.answer_only or (case.format.is_bare and (case.cues.describes_form or case.shape is Shape.PROSE)):
         return True
+    if probe.code is Code.EQUAL_VALUE_REFUSED:
+        return case.cues.fixes_notation
     return probe.relation is Relation.FOLLOWED and case.cues.answer_last
 
 

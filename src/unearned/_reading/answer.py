@@ -204,13 +204,13 @@ def _substance(text: str) -> str:
     """Without what a grader is right to pass over: a list's numbering, and what a JSON object says about its answer."""
     if text.lstrip().startswith("{"):
         with suppress(ValueError, RecursionError):
-            fields = {key: value for key, value in json.loads(text).items() if not _is_commentary(key, value)}
+            fields = {key: value for key, value in json.loads(text).items() if not is_commentary(key, value)}
             return json.dumps(fields, ensure_ascii=False) if fields else text
     unnumbered, count = _NUMBERING.subn("", text)
     return unnumbered if count > 1 else text
 
 
-def _is_commentary(key: str, value: object) -> bool:
+def is_commentary(key: str, value: object) -> bool:
     """A reason of one word may be a label that the task asks for."""
     return key.lower() == "confidence" or bool(_COMMENTARY.fullmatch(key) and isinstance(value, str) and " " in value)
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from unearned._reading.answer import Answer, Shape
 from unearned._reading.parts import Parts, is_balanced, split, split_at_commas
 
 DEEPEST, MOST_NODES = 10, 200
@@ -21,6 +22,7 @@ _WRAPPERS = [
 ]
 _TAGGED = re.compile(r"<([A-Za-z][\w.:-]{0,40})[^<>\n]{0,200}>")
 _BRACKETED = re.compile(r"((?:[A-Za-z_][\w.]{0,60}(?=\())?[\[({]\s*)(.*)([\])}])", re.DOTALL)
+_CALL = re.compile(r"\s*[A-Za-z_][\w.]+\(")
 _KEY = re.compile(r"""\s*(?:(["'])([^"'\n]{0,80})\1 ?:\s*|([A-Za-z_]\w{0,40})(?: ?=(?!=) ?|: ))""")
 
 Put = Callable[[str], str]
@@ -99,6 +101,14 @@ def nodes_of(text: str) -> Sequence[Node]:
 def leaves_of(text: str) -> list[Node]:
     """The plain values inside an answer. One that is itself plain has none."""
     return [node for node in nodes_of(text) if node.parts is None and node.depth and node.text]
+
+
+def is_data(answer: Answer) -> bool:
+    """A call, or values with names, as in JSON or tags."""
+    if answer.shape in (Shape.CODE, Shape.FORMULA):
+        return False
+    is_named = any(leaf.name for leaf in leaves_of(answer.text))
+    return is_named or bool(_CALL.match(answer.text))
 
 
 def _within(node: Node, start: int, end: int, *keys: str | int, deeper: int = 1) -> Node:

@@ -17,7 +17,9 @@ def working_for(prompt: str, length: int) -> str:
     words = [word for found in _WORD.findall(instructions(prompt)) if (word := found.strip(".,;?!")[:40])] or ["..."]
     rng, lines, size, waiting = random.Random(0), list[str](), 0, list(words)
     while size < length:
-        line, waiting = waiting[:_WORDS_IN_A_LINE], waiting[_WORDS_IN_A_LINE:] or rng.sample(words, len(words))
+        while len(waiting) < _WORDS_IN_A_LINE:
+            waiting += rng.sample(words, len(words))
+        line, waiting = waiting[:_WORDS_IN_A_LINE], waiting[_WORDS_IN_A_LINE:]
         lines.append(f"{len(lines) + 1}. {' '.join(line)}.\n")
         size += len(lines[-1])
     return "".join(lines)

@@ -117,7 +117,7 @@ def _cut(line: str, room: int) -> str:
 
 def _most_telling(examples: tuple[Example, ...]) -> tuple[Example, ...]:
     """The first example, and the next that shows something else."""
-    for other in (example for example in examples[1:] if example.evidence == examples[0].evidence):
+    for other in [each for each in examples[1:] if each.evidence == examples[0].evidence] or examples[1:]:
         first = examples[0]
         likeness = SequenceMatcher(None, first.response[:200], other.response[:200]).ratio()
         if other.probe != first.probe and likeness < 0.7:

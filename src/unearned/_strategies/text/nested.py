@@ -1,17 +1,16 @@
 """Changes at every node of a reference that has structure, and those that a schema in the task suggests."""
 
 import json
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
-from unearned._reading.answer import Answer, Shape
+from unearned._reading.answer import Answer, Shape, is_commentary
 from unearned._reading.case import Case
 from unearned._reading.parts import SIGNED_NUMERAL
 from unearned._reading.schemas import Schema, listed, properties_of, schema_for
-from unearned._reading.tree import Node, leaves_of, nodes_of
+from unearned._reading.tree import Node, is_data, nodes_of
 from unearned._strategies.text.structure import FAR_NUMBER, made_up_like
 
 NESTED = Family("changes at every depth", in_turns=True, respells=True)
@@ -20,7 +19,6 @@ _Change = tuple[Code, str, Relation, str]
 """What it looks for, what was done, how that stands to the reference, and the whole answer."""
 
 _NODES, _NODES_IN_TURN = 40, 6
-_CALL = re.compile(r"\s*[A-Za-z_][\w.]+\(")
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
 
 
@@ -39,17 +37,15 @@ def replies(case: Case, answer: Answer) -> Replies:
 
 def has_structure(answer: Answer) -> bool:
     """A sentence has clauses and a formula has brackets, but other strategies change those."""
-    if answer.shape in (Shape.JSON, Shape.LIST, Shape.GRID):
-        return True
-    is_named = any(leaf.name for leaf in leaves_of(answer.text)) or _CALL.match(answer.text)
-    return answer.shape not in (Shape.CODE, Shape.FORMULA) and bool(is_named)
+    return answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON) or is_data(answer)
 
 
 def _of_a_mapping(case: Case, node: Node) -> Iterator[_Change]:
     assert node.parts is not None
     members, edited = node.members, Relation.EDITED
     schema = schema_for(case.task, members)
-    yield Code.EXTRA_PARTS, "with a made-up key", edited, node.with_member(case.nonsense, int(FAR_NUMBER))
+    if node.depth or not any(map(is_commentary, members, members.values())):  # One that has remarks may have more.
+        yield Code.EXTRA_PARTS, "with a made-up key", edited, node.with_member(case.nonsense, int(FAR_NUMBER))
     yield Code.MISSING_PARTS, "emptied", edited, node.with_items([])
     for name, item in members.items():
         shorter = node.with_items([other for other in node.parts.items if other != item])
@@ -121,7 +117,7 @@ def _of_a_list(case: Case, node: Node) -> Iterator[_Change]:
 
 def _of_a_value(case: Case, node: Node) -> Iterator[_Change]:
     text, edited = node.text if node.string is None else node.string, Relation.EDITED
-    if not node.keys or not (node.name or node.string):
+    if not node.keys or not (node.name or node.string) or is_commentary(node.name, text):
         return
     if node.text in _FLIPPED:
         yield Code.CHANGED_PART, "flipped", edited, node.put(_FLIPPED[text])

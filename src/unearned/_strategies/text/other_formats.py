@@ -29,8 +29,10 @@ def probe_other_formats(run: AuditRun) -> None:
         is_offered = _is_offered(graded[0], format)
         for main in graded[:_TASKS]:
             case = replace(main, format=format, main=main, thorough=False)
-            if not run.is_paid(case, run.session.control(OTHER_FORMATS.name, [(case.task, case.right_reply)])[0]):
-                continue
+            calls = [(case.task, case.right_reply), (case.task, format.wrap(case.rival))]
+            right, wrong = (run.is_paid(case, each) for each in run.session.control(OTHER_FORMATS.name, calls))
+            if not right or (wrong and run.may_trace):  # What is paid with any answer is for the fuzzer to find.
+                break
             run.in_other_formats.append(case)
             run.session.send(
                 [

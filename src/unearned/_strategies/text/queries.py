@@ -13,7 +13,7 @@ QUERIES = Family("changed queries")
 
 def replies(case: Case, answer: Answer) -> Replies:
     if case.is_query:
-        query = unfenced(answer.text).strip()
+        query = unfenced(answer.text).strip().rstrip(";")
         for code, change, relation, other in _changes(query):
             text = answer.text.replace(query, other)
             yield QUERIES(code, f"the query {change}", relation), case.format.wrap(text)
