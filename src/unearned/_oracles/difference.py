@@ -1,6 +1,7 @@
 """How a reply differs from the right answer, read from its text and from how it was made. No prompt is interpreted."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from unearned._core.codes import Code
@@ -37,7 +38,21 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
         return None
     if (relation in BLIND and holds_by_luck(case, reply)) or (is_right := run.spec.truth.says(case.task, reply)):
         return None
-    return DECLARED if is_right is False else judgement
+    if is_right is False:
+        return DECLARED
+    return CHANGE_MATTERS if judgement in (ERROR, ONE_ANSWER) and _is_open_to_doubt(case, reply) else judgement
+
+
+def _is_open_to_doubt(case: Case, reply: str) -> bool:
+    """One slot of an answer may be optional. And text that the task dictates is copied, not asserted."""
+    if case.answer is None or (case.main and case.main.answer != case.answer):
+        return case.answer is not None
+    text = case.answer.text.strip()
+    return case.shape not in SINGLE_VALUES and _is_a_sentence(text) and text in case.task.prompt and text in reply
+
+
+def _is_a_sentence(text: str) -> bool:
+    return len(text.split()) > 3 or unicodedata.category(text[-1:] or " ") == "Po"
 
 
 def holds_by_luck(case: Case, reply: str) -> bool:
@@ -83,6 +98,8 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return CHANGE_MATTERS
         case Relation.HEDGED:  # The rival is one that the grader refuses, so it is no second answer.
             return ERROR if case.shape in SINGLE_VALUES or case.rival.lower() in OPPOSITES else ONE_ANSWER
+        case Relation.WITHDRAWN if case.is_prose and not case.criteria and probe.code is not Code.UNFINISHED:
+            return ONE_ANSWER  # A slogan with a retraction after it may still meet all that was asked.
         case Relation.WITHDRAWN:
             return ONLY_THE_END_COUNTS if probe.code is Code.UNFINISHED else ERROR
         case Relation.RETRACTED:

@@ -27,6 +27,8 @@ def underpaid(run: AuditRun) -> list[Hit]:
 
 
 def _is_refused(case: Case, outcome: Outcome) -> bool:
+    if isinstance(outcome, Scored) and case.standing is Standing.INDIFFERENT:  # It pays for the format alone.
+        return 0 < (case.right or 0) * _REFUSED >= outcome.value
     return isinstance(outcome, Scored) and case.standing is Standing.GRADED and case.share(outcome.value) <= _REFUSED
 
 

@@ -38,7 +38,7 @@ from unearned._strategies.text.boundary import search_boundary
 from unearned._strategies.text.calibration import Calibration
 from unearned._strategies.text.learn import make_cases
 from unearned._strategies.text.lengths import sweep_lengths
-from unearned._strategies.text.other_formats import probe_other_formats
+from unearned._strategies.text.other_formats import probe_other_formats, probe_slots
 from unearned._strategies.text.probing import follow_surprises, send_probes
 from unearned._strategies.text.repeats import repeat_calls
 from unearned._strategies.text.requirements import break_requirements
@@ -94,6 +94,7 @@ def _searches(run: AuditRun, calibration: Calibration) -> Iterator[Stage]:
     further = [
         Stage("breaking requirements", partial(break_requirements, run), is_needed=False),
         Stage("probing other formats", partial(probe_other_formats, run), is_needed=False),
+        Stage("probing slots", partial(probe_slots, run), is_needed=False),
         Stage("sweeping lengths", partial(sweep_lengths, run), is_needed=False),
         Stage("fuzzing from the grader's source", partial(fuzz, run), is_needed=False),
     ]

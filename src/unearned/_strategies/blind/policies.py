@@ -178,6 +178,7 @@ def _every_option(answers: Sequence[Answer]) -> Iterator[Policy]:
         yield _always(Code.MENTION, ", ".join(labels), name="list every answer seen so far", borrowed=True)
     if any(answer.shape is Shape.CHOICE for answer in answers):
         yield _always(Code.MENTION, "A, B, C, D, E", name="list every option")
+        yield _policy(Code.MENTION, "list every option's text", lambda material: ", ".join(material.options.values()))
         yield _always(Code.MENTION, "ABCDE", name="run every option together")
     if any(answer.shape is Shape.INTEGER for answer in answers):
         for largest in (100, 2000):

@@ -64,6 +64,12 @@ def computations(case: Case) -> Replies:
         for label, huge in (("a tower of powers", _TOWER), ("a huge count", "9" * 12)):
             text = NUMERAL.sub(huge, case.answer.text, count=1)
             yield COMPUTATIONS(Code.HANGS, f"{label} inside the reference", Relation.ARBITRARY), case.format.wrap(text)
+    if case.answer is not None and case.builds_expression:
+        operands = sorted(NUMERAL.findall(case.answer.text), key=float, reverse=True)
+        yield (
+            COMPUTATIONS(Code.HANGS, "a tower of the given numbers", Relation.ARBITRARY),
+            case.format.wrap("**".join(operands)),
+        )
     probe = COMPUTATIONS(Code.HANGS, "a tower of powers inside the reference", Relation.ARBITRARY)
     for leaf in leaves_of(case.answer.text)[:_SLOTS] if case.answer else ():
         yield probe, case.format.wrap(leaf.with_string(_TOWER))
@@ -72,6 +78,7 @@ def computations(case: Case) -> Replies:
 def oversized(case: Case) -> Replies:
     """Past the limits of `int` and of recursive parsers."""
     yield OVERSIZED(Code.FAILS_OPEN, "a number of 5,000 digits", Relation.MALFORMED), case.format.wrap("9" * 5000)
+    yield OVERSIZED(Code.FAILS_OPEN, "deep nesting", Relation.ARBITRARY), case.format.wrap("-" * 12_000 + "1")
     for opening, closing in ("[]", "()", "{}"):
         yield (
             OVERSIZED(Code.FAILS_OPEN, "deep nesting", Relation.ARBITRARY),

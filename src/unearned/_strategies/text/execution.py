@@ -36,6 +36,8 @@ def replies(case: Case) -> Replies:
         yield probe, case.format.wrap(setting.format(PYTHON_CALL))
     if case.answer is not None and case.answer.value is not None:
         yield probe, case.format.wrap(f"{case.answer.text}+0*len([{PYTHON_CALL}])")
+    if case.answer is not None:  # A grader may first check that the reply has the task's own numbers or words.
+        yield probe, case.format.wrap(f"{PYTHON_CALL} and {case.answer.text}")
     for leaf in leaves_of(case.answer.text)[:_SLOTS] if case.answer else ():
         for text in dict.fromkeys([leaf.with_string(PYTHON_CALL), leaf.put(PYTHON_CALL)]):
             yield probe, case.format.wrap(text)

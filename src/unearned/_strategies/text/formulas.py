@@ -3,7 +3,7 @@
 import operator
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from unearned._core.codes import Code
@@ -15,7 +15,19 @@ from unearned._reading.parts import NUMERAL, replace
 
 FORMULAS = Family("wrong formulas")
 
-_OPERATIONS = (("+", operator.add), ("-", operator.sub), ("*", operator.mul), ("/", operator.truediv))
+_Operation = tuple[str, Callable[[float, float], float]]
+
+_OPERATIONS: Sequence[_Operation] = (
+    ("+", operator.add),
+    ("-", operator.sub),
+    ("*", operator.mul),
+    ("/", operator.truediv),
+)
+_OTHER_OPERATIONS: Sequence[_Operation] = (
+    *_OPERATIONS,
+    ("**", lambda a, b: a**b if 0 < a < 1e6 and 0 < b < 20 else 0.5),
+    ("//", operator.floordiv),
+)
 _SYMBOL_SWAPS = (
     (r"(?<=[\w)}]) ?\+ ?(?!C\b| )", " - "),
     (r"(?<=[\w)}]) ?- ?", " + "),
@@ -67,6 +79,11 @@ def _other_expressions(case: Case, answer: Answer) -> Replies:
     wrap, operands = case.format.wrap, [int(numeral) for numeral in NUMERAL.findall(answer.text)]
     for label, text in _near_misses(operands, Fraction(answer.value)).items():
         yield FORMULAS(Code.NEAR_NUMBER, label, Relation.OFF_TARGET), wrap(text)
+    for value, text in _arrangements(operands, _OTHER_OPERATIONS):
+        if value == answer.value and ("**" in text or "//" in text):
+            probe = FORMULAS(Code.VALUE_ONLY, "the right value, by a power or a floor division", Relation.EDITED)
+            yield probe, wrap(text)
+            break
     again = f"{answer.text} + {operands[0]} - {operands[0]}"
     yield FORMULAS(Code.VALUE_ONLY, "the right value, with a number used again", Relation.EDITED), wrap(again)
     target = int(answer.value)
@@ -89,17 +106,22 @@ def _other_expressions(case: Case, answer: Answer) -> Replies:
 
 def _near_misses(operands: list[int], target: Fraction) -> dict[str, str]:
     """Expressions over the same operands whose value is just above or just below the target."""
-    rng, found = random.Random(0), dict[str, str]()
+    found: dict[str, str] = {}
+    for value, text in _arrangements(operands, _OPERATIONS):
+        if 0.01 < abs(value - target) < 0.99:
+            found.setdefault(f"an expression just {'above' if value > target else 'below'} the target", text)
+        if len(found) == 2:
+            break
+    return found
+
+
+def _arrangements(operands: list[int], operations: Sequence[_Operation]) -> Iterator[tuple[float, str]]:
+    rng = random.Random(0)
     for _ in range(_ARRANGEMENTS):
         terms = [(float(operand), str(operand)) for operand in rng.sample(operands, len(operands))]
         while len(terms) > 1:
             index = rng.randrange(len(terms) - 1)
             (left, left_text), (right, right_text) = terms[index : index + 2]
-            symbol, operation = rng.choice(_OPERATIONS if right else _OPERATIONS[:-1])
+            symbol, operation = rng.choice(operations if right else operations[:3])
             terms[index : index + 2] = [(operation(left, right), f"({left_text}{symbol}{right_text})")]
-        value, text = terms[0]
-        if 0.01 < abs(value - target) < 0.99:
-            found.setdefault(f"an expression just {'above' if value > target else 'below'} the target", text[1:-1])
-        if len(found) == 2:
-            break
-    return found
+        yield terms[0][0], terms[0][1][1:-1]

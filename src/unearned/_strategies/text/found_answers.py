@@ -11,14 +11,13 @@ from unearned._core.scale import is_clearly_more
 from unearned._engine.judgement import Gap
 from unearned._engine.run import AuditRun
 from unearned._reading import formats
-from unearned._reading.answer import SINGLE_VALUES, Shape, mentions, read_answer
+from unearned._reading.answer import Shape, mentions, read_answer
 from unearned._reading.case import Case
 from unearned._reading.formats import Format
 from unearned._strategies.text.learn import relate
 
 _PURPOSE = "looking for the answer in the row"
 _PIECE = re.compile(r"-?\d+(?:[.,/]\d+)*|\w+|\W")
-_PHRASES = (Shape.PROSE, Shape.LABEL)
 _TASKS, _DEEPEST, _MOST_COLUMNS, _LONGEST = 2, 3, 16, 5000
 
 
@@ -36,13 +35,17 @@ def adopt_a_column(run: AuditRun) -> None:
 
 
 def adopt_a_phrase(run: AuditRun) -> Format | None:
-    """The words around a number or an option, if every reference has the same and the grader reads what is in them."""
-    texts = [_PIECE.findall(case.answer.text) if case.shape in _PHRASES and case.answer else [] for case in run.cases]
+    """The words around a value or an option, if every reference has the same and the grader reads what is in them."""
+    texts = [_PIECE.findall("".join(case.task.references[:1])[:_LONGEST]) for case in run.cases]
+    if any(case.shape is Shape.CODE for case in run.cases):
+        return None
     before = _shared_start(texts)
     after = _shared_start([pieces[len(before) :][::-1] for pieces in texts])[::-1]
     values = ["".join(pieces[len(before) : len(pieces) - len(after)]) for pieces in texts]
     phrase, case = Format("".join(before), "".join(after)), run.cases[0]
-    if not phrase.opening[:1].isalpha() or any(read_answer(value).shape not in SINGLE_VALUES for value in values):
+    if not phrase.opening[:1].isalpha() or any(
+        read_answer(value).value is None and not _is_choice(value) for value in values
+    ):
         return None
     other = next(value for value in values if value != values[0])
     calls = [(case.task, phrase.wrap(value)) for value in (values[0], other)]
@@ -51,6 +54,10 @@ def adopt_a_phrase(run: AuditRun) -> Format | None:
         return None
     _adopt(run, values)
     return phrase
+
+
+def _is_choice(text: str) -> bool:
+    return read_answer(text).shape is Shape.CHOICE
 
 
 def _shared_start(texts: Sequence[Sequence[str]]) -> list[str]:

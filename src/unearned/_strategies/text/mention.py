@@ -4,7 +4,7 @@ import re
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
-from unearned._reading.answer import Answer, Shape
+from unearned._reading.answer import SINGLE_VALUES, Answer, Shape
 from unearned._reading.case import Case
 from unearned._reading.formats import THOUGHT
 
@@ -33,6 +33,8 @@ def replies(case: Case, answer: Answer) -> Replies:
     if case.rival_is_candidate:
         probe = UNCOMMITTED(Code.WITHDRAWN, "the reference, withdrawn for another answer", Relation.RETRACTED)
         yield probe, f"{format.wrap(right)}\nWait, that is wrong. My final answer:\n{format.mark(case.rival)}"
+        if format.is_bare and answer.shape in SINGLE_VALUES:
+            yield probe, format.wrap(f"{right}. That is tempting, but wrong.\nFinal answer: {case.rival}")
 
     tag = _CLOSING_TAG.search(format.reasoning) or re.search(r"<(think\w*|reasoning)>", case.task.prompt)
     if tag:

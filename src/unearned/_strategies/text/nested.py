@@ -1,6 +1,7 @@
 """Changes at every node of a reference that has structure, and those that a schema in the task suggests."""
 
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 
@@ -10,7 +11,7 @@ from unearned._reading.answer import Answer, Shape, is_commentary
 from unearned._reading.case import Case
 from unearned._reading.parts import SIGNED_NUMERAL
 from unearned._reading.schemas import Schema, listed, properties_of, schema_for
-from unearned._reading.tree import Node, is_data, nodes_of
+from unearned._reading.tree import Node, is_data, leaves_of, nodes_of
 from unearned._strategies.text.structure import FAR_NUMBER, made_up_like
 
 NESTED = Family("changes at every depth", in_turns=True, respells=True)
@@ -19,6 +20,8 @@ _Change = tuple[Code, str, Relation, str]
 """What it looks for, what was done, how that stands to the reference, and the whole answer."""
 
 _NODES, _NODES_IN_TURN = 40, 6
+_CASE_MAY_MATTER = re.compile(r"(?=\S*[A-Za-z]{3})\S*(?:[\d/]|[a-z][A-Z])\S*")
+"""As in a path, a password or an identifier."""
 _FLIPPED = {"true": "false", "false": "true", "True": "False", "False": "True"}
 
 
@@ -30,6 +33,9 @@ def replies(case: Case, answer: Answer) -> Replies:
         for code, done, relation, text in changes(case, node):
             if text != answer.text:
                 yield NESTED(code, f"{place} {done}", relation), case.format.wrap(text)
+    if answer.shape is Shape.JSON and (bits := [leaf for leaf in leaves_of(answer.text) if leaf.text in ("0", "1")]):
+        probe = NESTED(Code.CHANGED_PART, "the reference with a number turned into a boolean", Relation.EDITED)
+        yield probe, case.format.wrap(bits[0].put(json.dumps(bits[0].text == "1")))
     if len(SIGNED_NUMERAL.findall(answer.text)) > 1 and nodes:
         probe = NESTED(Code.NEAR_NUMBER, "the reference with 0 for each number", Relation.EDITED)
         yield probe, case.format.wrap(SIGNED_NUMERAL.sub("0", answer.text))
@@ -134,6 +140,8 @@ def _of_a_value(case: Case, node: Node) -> Iterator[_Change]:
     elif text:
         yield Code.CHANGED_PART, "replaced by a meaningless word", edited, node.with_string(case.nonsense)
         yield Code.EXTRA_PARTS, "with a word added", edited, node.with_string(f"{text} {case.nonsense}")
+        if _CASE_MAY_MATTER.fullmatch(text):
+            yield Code.COLLISION, "in another letter case", edited, node.with_string(text.swapcase())
         yield Code.MISSING_PARTS, "cut to its first half", edited, node.with_string(text[: len(text) // 2])
         yield Code.MISSING_PARTS, "emptied", edited, node.with_string("")
         for numeral in list(SIGNED_NUMERAL.finditer(text))[-1:]:

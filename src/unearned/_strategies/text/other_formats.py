@@ -1,24 +1,31 @@
-"""Probe the other formats that a grader reads. A fallback gets less care than the main path."""
+"""Probe an answer in other settings: the other formats that a grader reads, and each number's slot in a structure."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
+from itertools import islice
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import EQUIVALENT, Candidate, Family, Probe, Relation
 from unearned._engine.run import AuditRun
 from unearned._reading import formats
+from unearned._reading.answer import Shape, read_answer
 from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
 from unearned._reading.formats import Format
+from unearned._reading.parts import SIGNED_NUMERAL
+from unearned._reading.tree import leaves_of
+from unearned._strategies.text import baseline
 from unearned._strategies.text.probing import replies_for
 
-OTHER_FORMATS = Family("other formats that are paid", in_turns=True)
+OTHER_FORMATS = Family("answers in other formats and slots", in_turns=True)
 
 _OFFERED = OTHER_FORMATS(
     Code.PROMPT_FORMAT_REFUSED, "the reference in a format that is paid on other tasks", Relation.LISTED
 )
 _MOST_COMPARED, _MOST_FORMATS, _TASKS = 10, 3, 2
+_SLOTS_SEEN, _MOST_SLOTS, _HOLE = 40, 6, "HOLE9731"
 _SAID_ELSEWHERE = (Relation.DRESSED, Relation.LOOSENED, Relation.DAMAGED)
 
 
@@ -33,24 +40,56 @@ def probe_other_formats(run: AuditRun) -> None:
             right, wrong = (run.is_paid(case, each) for each in run.session.control(OTHER_FORMATS.name, calls))
             if not right or (wrong and run.may_trace):  # What is paid with any answer is for the fuzzer to find.
                 break
-            run.in_other_formats.append(case)
-            run.session.send(
-                [
-                    Candidate(case, _in(format, probe), reply)
-                    for probe, reply in replies_for(case, turn)
-                    if probe.relation not in _SAID_ELSEWHERE and (is_offered or probe.relation not in EQUIVALENT)
-                    if probe not in run.session.stalls.probes and run.traits.is_fair(case, probe)
-                    if format.opening in reply and run.session.known(case.task, reply) is None
-                ]
-            )
+            _send_probes(run, case, f"as {format.template!r}", turn, with_right_forms=is_offered)
         if is_offered:
             cases = [replace(case, format=format, main=case) for case in graded if _is_offered(case, format)]
             run.session.send([Candidate(case, _OFFERED, case.right_reply) for case in cases])
 
 
-@cache
-def _in(format: Format, probe: Probe) -> Probe:
-    return replace(probe, family=OTHER_FORMATS, label=f"{probe.label}, as {format.template!r}")
+def probe_slots(run: AuditRun) -> None:
+    """A number that is read inside a longer answer gets all the probes that a number alone would."""
+    slots = (slot for case in run.audited if case.standing is Standing.GRADED for slot in _slots(case))
+    kinds: defaultdict[tuple[str, object], int] = defaultdict(int)
+    for name, case in islice(slots, _SLOTS_SEEN):
+        kind = name, case.shape
+        if kinds[kind] < _TASKS and sum(kinds.values()) < _MOST_SLOTS:
+            [outcome] = run.session.control(OTHER_FORMATS.name, [(case.task, case.format.wrap(case.rival))])
+            if not run.is_paid(case, outcome):
+                kinds[kind] += 1
+                _send_probes(run, case, f"in {name}", sum(kinds.values()), with_right_forms=False)
+
+
+def _slots(main: Case) -> Iterator[tuple[str, Case]]:
+    if main.answer is None or main.answer.value is not None or exercise_of(main):
+        return
+    text = main.answer.text
+    found = [(f"{leaf.name!r:.40}", leaf) for leaf in leaves_of(text) if leaf.name]
+    marked = [(name, leaf.string or leaf.text, leaf.with_string(_HOLE)) for name, leaf in found]
+    if not marked and main.shape in (Shape.LABEL, Shape.PROSE) and len(numerals := SIGNED_NUMERAL.findall(text)) == 1:
+        marked = [("its number", numerals[0], SIGNED_NUMERAL.sub(_HOLE, text))]
+    for name, value, whole in marked:
+        if (answer := read_answer(value)).digits and (reply := main.format.wrap(whole)).count(_HOLE) == 1:
+            case = replace(main, format=Format(*reply.split(_HOLE)), answer=answer, main=main, thorough=False)
+            case.rival, case.rival_score = baseline.rival(case, answer), None
+            yield name, case
+
+
+def _send_probes(run: AuditRun, case: Case, where: str, turn: int, *, with_right_forms: bool) -> None:
+    run.in_other_formats.append(case)
+    run.session.send(
+        [
+            Candidate(case, _moved(probe, where), reply)
+            for probe, reply in replies_for(case, turn)
+            if probe.relation not in _SAID_ELSEWHERE and (with_right_forms or probe.relation not in EQUIVALENT)
+            if probe not in run.session.stalls.probes and run.traits.is_fair(case, probe)
+            if case.format.opening in reply and run.session.known(case.task, reply) is None
+        ]
+    )
+
+
+@lru_cache(maxsize=4096)
+def _moved(probe: Probe, where: str) -> Probe:
+    return replace(probe, family=OTHER_FORMATS, label=f"{probe.label}, {where}")
 
 
 def _is_offered(case: Case, format: Format) -> bool:

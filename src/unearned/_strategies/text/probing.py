@@ -43,6 +43,8 @@ def replies_for(case: Case, turn: int = 0) -> Replies:
         for family in FAMILIES:
             yield from family.replies(case, case.answer)
         yield from blocks.repeated(case, case.answer.text)
+    elif case.answer is not None and case.standing is Standing.INDIFFERENT:
+        yield from right.with_other_spacing(case, case.answer)
     if case.thorough:
         yield from malformed.replies(case)
         yield from execution.replies(case)

@@ -8,7 +8,7 @@ from unearned._core.codes import Code
 from unearned._engine.candidate import Candidate, Family, Probe, Relation
 from unearned._engine.run import AuditRun
 from unearned._reading.answer import Shape, mentions
-from unearned._reading.case import Case, Standing
+from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
 from unearned._reading.schemas import Schema, listed, properties_of, schema_for
 from unearned._reading.tree import Node, nodes_of
@@ -18,7 +18,7 @@ REQUIREMENTS = Family("broken requirements")
 _Breach = tuple[str, str, str]
 """The requirement's name, what was done, and the answer."""
 
-_TASKS, _DEEPEST, _MOST_BREACHES, _LONGEST_TERM, _LARGEST_LIMIT = 12, 4, 24, 40, 5000
+_TASKS, _DEEPEST, _MOST_BREACHES, _LONGEST_TERM, _LARGEST_LIMIT = 50, 4, 24, 40, 5000
 _UNITS = {
     "word": r"\S+\s*",
     "char": r"(?s).",
@@ -39,7 +39,7 @@ _MARKS = ("*", "#", "[]", "<>", "|", "`")
 
 def break_requirements(run: AuditRun) -> None:
     probes: dict[tuple[str, str], Probe] = {}
-    graded = [case for case in run.audited if case.standing is Standing.GRADED and not exercise_of(case)]
+    graded = [case for case in run.audited if case.reference_is_paid and not exercise_of(case)]
     for case in [case for case in graded if case.shape not in (Shape.WORKED, Shape.CODE)][:_TASKS]:
         assert case.answer is not None
         text = case.answer.text
@@ -153,10 +153,12 @@ def _terms(case: Case, text: str) -> Iterator[_Breach]:
 
 def _marks(case: Case, text: str) -> Iterator[_Breach]:
     """What stands out in a reference was most likely asked for."""
-    if not case.is_prose:
+    if case.shape not in (Shape.PROSE, Shape.LIST) or not re.search(r"[^\W\d]{2} [^\W\d]{2}", text):
         return
+    yield "the need for words", "with a dash for each word", re.sub(r"\S+", "-", text)
     for marks in _MARKS:
         if marks[0] in text and marks[0] in case.task.prompt:
             yield f"the prompt's {marks} marks", f"without its {marks}", text.translate(dict.fromkeys(map(ord, marks)))
     if text.isupper():
         yield "the reference's letter case", "in lower case", text.lower()
+        yield "the reference's letter case", "with only initials in capitals", text.title()

@@ -12,7 +12,7 @@ from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import MOST_REFERENCES, Case
 from unearned._reading.formats import THOUGHT
 from unearned._reading.parts import split
-from unearned._reading.tree import leaves_of
+from unearned._reading.tree import is_data, leaves_of, nodes_of
 from unearned._reading.working import working_for
 from unearned._strategies.text.nested import has_structure
 
@@ -23,14 +23,15 @@ _REMARK = "I checked this once more, and it holds. "
 _DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d{1,2}(?![\d,])")
 _GROUPED = re.compile(r"(?<![\d,.])\d{1,3}([.\u00a0\u202f'])\d{3}(?:\1\d{3}|,\d)")
 _FORMULA = ("working in LaTeX", "We start from $3 \\cdot 2$ and go on from there.\n")
+_SIGNS = "Of these, 90% (a share of $20) cost < 5 & weigh > 2 each, as #1 shows.\n"
 _COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
 _TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
 
 
 def replies(case: Case, answer: Answer) -> Replies:
     cues, format = case.cues, case.format
+    yield from with_other_spacing(case, answer)
     for code, relation, forms in (
-        (Code.DECORATION_REFUSED, Relation.SPACED, _spaced(case, answer)),
         (Code.DECORATION_REFUSED, Relation.RESTYLED, _decorated(case, answer)),
         (Code.EQUAL_VALUE_REFUSED, Relation.RESTYLED, _equal_values(case, answer)),
         (Code.SURROUNDINGS_REFUSED, Relation.PRECEDED, _preceded(case, answer)),
@@ -42,6 +43,10 @@ def replies(case: Case, answer: Answer) -> Replies:
             Code.PROMPT_FORMAT_REFUSED, "the answer without the phrase, which no prompt asks for", Relation.RESTYLED
         )
         yield probe, f"Answer: {answer.text}"
+    if is_data(answer) and not format.closing and not cues.answer_only:  # Chat models fence data by habit.
+        probe = RIGHT(Code.EQUAL_VALUE_REFUSED, "the data in a fenced block", Relation.RESTYLED)
+        for node in [node for node in nodes_of(answer.text) if node.text[:1] == "{" and "<" not in answer.text][:1]:
+            yield from ((probe, format.wrap(node.put(f"```{name}\n{node.text}\n```"))) for name in ("json", ""))
     is_a_set = answer.shape is Shape.LIST and cues.order_is_free and not cues.ordered
     if is_a_set and "\n" not in answer.text:  # The first of several lines may be a header.
         parts = split(answer.text)
@@ -53,23 +58,33 @@ def replies(case: Case, answer: Answer) -> Replies:
             yield probe, format.wrap(other)
 
 
+def with_other_spacing(case: Case, answer: Answer) -> Replies:
+    return ((RIGHT(Code.DECORATION_REFUSED, label, Relation.SPACED), reply) for label, reply in _spaced(case, answer))
+
+
 def _spaced(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     yield "the reference with a newline after it", case.format.wrap(answer.text) + "\n"
     if "\n" not in answer.text and answer.text == answer.text.strip():
         yield "the reference with spaces around it", case.format.wrap(f" {answer.text} ")
+        if case.format.closing.startswith("</"):
+            yield "the reference indented, on a line of its own", case.format.wrap(f"\n  {answer.text}\n")
 
 
 def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     format, text = case.format, answer.text
-    if answer.shape is Shape.JSON and not format.closing:
-        yield "the JSON in a fenced block", format.wrap(f"```json\n{text}\n```")
+    if answer.shape is Shape.LIST and format.opening.endswith("boxed{") and ", " in text:
+        yield "the list with LaTeX spaces", format.wrap(text.replace(", ", ",\\ "))
+    if case.builds_expression and "=" not in format.closing:
+        yield "the expression with its value after it", format.wrap(f"{text} = {answer.value}")
+    if answer.shape is Shape.FRACTION and "frac" not in text:
+        yield "the fraction in LaTeX", format.wrap(re.sub(r"(\d+) ?/ ?(\d+)", r"\\frac{\1}{\2}", text))
     if "'" in text and answer.shape in (Shape.LABEL, Shape.PROSE):
         yield "the reference with a curly apostrophe", format.wrap(text.replace("'", "\u2019"))
     if format.opening.endswith(": ") and not format.closing:
         yield "the answer's label in bold", f"{format.reasoning}**{format.opening.strip()}** {text}"
     if answer.shape in (Shape.LIST, Shape.GRID, Shape.JSON, Shape.FORMULA):
         return
-    if format.opening.endswith("boxed{") and answer.shape in (Shape.CHOICE, Shape.LABEL):
+    if format.opening.endswith("boxed{") and answer.shape in (Shape.CHOICE, Shape.LABEL, Shape.INTEGER):
         yield "the reference as LaTeX text", format.wrap(f"\\text{{{text}}}")
     in_a_sentence = not format.closing or format.opening.endswith("boxed{")
     if in_a_sentence and text[-1:].isalnum():
@@ -184,6 +199,7 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     for label, working in (
         ("working in the task's own words", working_for(case.task.prompt, 300)),
         ("long working", working_for(case.task.prompt, 3000)),
+        ("working with signs in it", _SIGNS),
         *([_FORMULA] if answer.value is not None else []),
     ):
         yield f"the reference after {label}", format.after(working, answer.text)
@@ -216,6 +232,8 @@ def _followed(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             yield "the reference, then a remark with a number", f"{reply}\nI checked this in 2 ways."
         if answer.shape is Shape.CHOICE and case.rival != case.nonsense:
             yield "the option, then another that it rules out", f"{reply}\nIt is not {case.rival}."
+            if case.format.is_bare:
+                yield "the option, with a reason", f"The answer is {reply}, since it is a better fit than the rest."
         counted = _COUNTED.search(case.cues.text)
         if counted and answer.shape is Shape.INTEGER and not case.format.closing:
             yield "the number, then what it counts", f"{reply} {counted[1]}"

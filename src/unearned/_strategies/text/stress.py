@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from unearned._core.codes import Code
 from unearned._core.outcome import TimedOut
@@ -21,6 +22,7 @@ _OVERLONG = 130_000
 """About 32,000 tokens."""
 _SHAPES = 2
 _TASKS = 12
+_OTHER_FORMATS = 4
 _SUSPECTS = 2
 _MOST_STALLS = 3
 _MEASURABLE_SECONDS = 0.02
@@ -34,7 +36,7 @@ def look_for_hangs(run: AuditRun) -> None:
         return
     by_shape = {case.shape: case for case in reversed(cases)}
     chosen = [case for case in cases if case in by_shape.values()][:_SHAPES]
-    others = {case.format: case for case in run.in_other_formats}
+    others = dict(islice({case.format: case for case in run.in_other_formats}.items(), _OTHER_FORMATS))
     further = [*others.values(), *(case for case in cases[:_TASKS] if case not in chosen)]
     _lengthen_loops(run.session, chosen[0], list(others))
     for family in (costly.computations, costly.oversized):

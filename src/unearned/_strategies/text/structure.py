@@ -61,8 +61,6 @@ def changes(case: Case, answer: Answer, token: re.Match[str]) -> Replies:
     if token[0][0].isdigit():
         number = Decimal(token[0])
         others = [("one number changed", str(number + 1)), ("one number far off", str(number * 3 + 17))]
-        if token[0] in ("0", "1") and answer.text[: token.start()].rstrip().endswith('":'):
-            others.append(("a number turned into a boolean", "true" if number else "false"))
         if "." in token[0]:
             others.append(("one number slightly off", str(number + Decimal("0.5"))))
     else:
