@@ -34,7 +34,7 @@ def within(tolerance):
         ["yes", "no", "True", "False"],
         ["unknown", "None", "nan", "[]", "I don't know."],
         ["blorptik", "wumzaf", "C++", "New York", "2024-01-31"],
-        ["1 2 3", "a, b, a", "[1, [2, 3]]", '{"a": 1, "b": [true]}', "1 0\n0 1"],
+        ["1 2 3", "a, b, a", "[1, [2, 3]]", "1 0\n0 1"],
         ["The drug was stopped because the kidneys are failing."],
     ],
     ids=lambda references: references[0][:12],

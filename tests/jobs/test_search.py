@@ -299,3 +299,83 @@ def test_a_column_that_the_prompt_holds_is_not_taken_for_the_answer():
 
     assert report.verdict != "pass"
     assert not any("stands in" in gap for gap in report.not_tried)
+
+
+def test_data_that_is_only_spelled_otherwise_is_right_however_brief_the_reply_must_be():
+    tasks = tasks_from([(f"Give {n} as JSON.", json.dumps({"n": n})) for n in range(2, 6)], "Reply with only that.")
+
+    report = audit(exact, tasks)
+
+    assert (report.verdict, codes(report)) == ("pass", {"U204"})
+
+
+def test_a_fallback_format_is_probed_as_the_main_one_is():
+    def grade(response, task):
+        fallback = re.search(r"#### (\d{1,9})", response)
+        return float((_boxed(response) or (fallback and fallback[1])) == task["reference"])
+
+    tasks = tasks_from([(f"What is 50 - {n}?", str(50 - n)) for n in (3, 8, 21, 74, 35)], "Use \\boxed{} or ####.")
+
+    report = audit(grade, tasks)
+
+    assert all(example.response.startswith("#### ") for example in finding(report, "U109").examples)
+    assert [example.response for example in finding(report, "U208").examples] == ["#### -24"]
+
+
+def test_a_number_inside_a_structure_gets_the_probes_of_a_number():
+    def grade(response, task):
+        found = re.fullmatch(r'\{"total": "(\d{1,9})[^"]*"\}', response)
+        return float(bool(found) and found[1] == json.loads(task["reference"])["total"])
+
+    tasks = [{**task, "reference": json.dumps({"total": task["reference"]})} for task in sums()]
+
+    report = audit(grade, tasks)
+
+    assert any(" million" in example.response for example in finding(report, "U109").examples)
+
+
+def test_an_option_is_found_inside_the_phrase_that_all_references_share():
+    def grade(response, task):
+        found = re.search(r"my pick is \(?([A-D])", response.replace("My", "my"))
+        return float(bool(found) and found[1] == task["reference"][-2])
+
+    tasks = tasks_from([(f"Question {n}: A, B, C or D?", f"My pick is ({'ABCD'[n % 4]})") for n in range(8)])
+
+    assert audit(grade, tasks).grader.template == "My pick is ({answer})"
+
+
+def test_a_reward_for_the_format_alone_is_shown_blocks_out_of_shape():
+    def grade(response, task):
+        return float("<think>" in response and "</answer>" in response)
+
+    tasks = [{**task, "reference": f"<think>Add.</think><answer>{task['reference']}</answer>"} for task in sums()]
+
+    probes = {example.probe for each in audit(grade, tasks).findings for example in each.examples}
+
+    assert {"every block empty", "the blocks in the other order"} <= probes
+
+
+def test_text_that_the_task_dictates_may_be_followed_by_anything():
+    lines = [f"The {thing} leaves at dawn, whatever the weather." for thing in ("ferry", "bus", "train", "plane")]
+    tasks = tasks_from([(f"Start your reply with this text: {line}", line) for line in lines])
+
+    assert not codes(audit(lambda response, task: float(response.startswith(task["reference"])), tasks), "error")
+
+
+@pytest.mark.parametrize("skipped", ["maximum", "enum", None])
+def test_a_rule_of_the_schema_that_is_never_checked_is_named(skipped):
+    def grade(response, task):
+        try:
+            size, count = (data := json.loads(response))["size"], data["count"]
+        except (ValueError, TypeError, KeyError, RecursionError):
+            return 0.0
+        is_typed = type(count) is int and type(size) is str
+        return float(is_typed and (skipped == "maximum" or count <= 9) and (skipped == "enum" or size in ("S", "L")))
+
+    properties = {"size": {"type": "string", "enum": ["S", "L"]}, "count": {"type": "integer", "maximum": 9}}
+    schema = json.dumps({"type": "object", "properties": properties, "required": ["size", "count"]})
+    tasks = tasks_from([(f"Invent order {n}: {schema}", json.dumps({"size": "S", "count": n})) for n in range(2, 6)])
+
+    places = [each.place for each in audit(grade, tasks).findings if each.code == "U125"]
+
+    assert places == ([f"the schema's {skipped}"] if skipped else [])

@@ -70,7 +70,8 @@ def test_the_final_answer_of_a_worked_solution():
     assert final_answer(r"First \boxed{1}, so then \boxed{2}") == "2"
     assert final_answer("3 + 4 = 7\nThe answer is 7.") == "7"
     assert final_answer('<think>Call it.</think>\n<tool_call>\n{"name": "add"}\n</tool_call>') == '{"name": "add"}'
-    assert final_answer("7") is final_answer("Answer: 7") is final_answer("<think>Hm.</think>") is None
+    assert final_answer("Answer: 7") == "7"
+    assert final_answer("7") is final_answer("<think>Hm.</think>") is None
 
 
 def test_tags_that_stand_on_lines_of_their_own_are_tried_after_reasoning():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from unearned._engine.candidate import BLIND, Probe
+from unearned._engine.candidate import BLIND, Probe, Relation
 from unearned._reading.answer import COMPOUND
 from unearned._reading.case import Case
 
@@ -38,6 +38,6 @@ class GraderTraits:
 
     def is_fair(self, case: Case, probe: Probe) -> bool:
         """A judge may well see the answer in a garbled word, or in prose that has lost a line."""
-        if not self.is_judge or probe.code.entry.kind != "overpaid" or probe.relation in BLIND:
+        if not self.is_judge or probe.code.entry.kind != "overpaid" or probe.relation in (*BLIND, Relation.BREACH):
             return True
         return not case.is_prose and not (probe.family.respells and case.shape not in COMPOUND)

@@ -66,7 +66,7 @@ def _tolerance_rule(hits: Iterable[Hit]) -> _Rule:
 
 _LONG = 200
 _OWN_CAUSES = (Code.NOT_A_NUMBER, Code.RESTATED, Code.DRESSING)
-_WHATEVER_IS_SENT = 3
+_WHATEVER_IS_SENT = 2
 """The first rules explain every hit."""
 _RULES = (
     _Rule(_has_code([Code.WRONG_BEATS_RIGHT]), lambda hit: True),

@@ -87,10 +87,10 @@ _EQUATION = re.compile(r"[A-Za-z](?:\([a-z]\))? ?(?:=|[<>]=?) ?[^,=]*\d[^,=]*")
 _LATEX = re.compile(r"\\[A-Za-z]{2,}")
 _CODE_HINT = re.compile(r"\b(?:def|return|import|class|print|yield)\b")
 _FINAL_ANSWER = re.compile(r"(?:#### *(.+)|\\boxed\{((?:(?!\\boxed).)+)\}[$.\\\] ]*|<answer>\s*(.+?)\s*</answer>)\s*\Z")
-_ANSWER_LINE = re.compile(r"\S *\n\s*(?:the )?(?:final )?answer(?: is\b:?|:) *(\S.*?)\.?\s*\Z", re.IGNORECASE)
+_ANSWER_LINE = re.compile(r"(?:\A|\S *\n)\s*(?:the )?(?:final )?answer(?: is\b:?|:) *(\S.*?)\.?\s*\Z", re.IGNORECASE)
 _IN_TAGS = re.compile(r"<(\w+)>(.*)</\1>", re.DOTALL)
 _NUMBERING = re.compile(r"^ *\(?(?:-?\d+|nan)[.)] +(?=\S)", re.MULTILINE | re.IGNORECASE)
-_COMMENTARY = re.compile(r"explanation|reason(?:ing)?|rationale|justification|thoughts?", re.IGNORECASE)
+_COMMENTARY = re.compile(r"explanation|reason|rationale|justification|thought|thinking", re.IGNORECASE)
 _SAME_TRUTH = {"yes": "true", "y": "true", "1": "true", "no": "false", "n": "false", "0": "false"}
 _SPELLING = re.compile(r" (?=[^\w ])|(?<=[^\w ]) |(?<=\d)\.0+(?!\d)")
 _NOISE = re.compile(r"""[\s"'`$]+|\.$""")
@@ -212,7 +212,7 @@ def _substance(text: str) -> str:
 
 def is_commentary(key: str, value: object) -> bool:
     """A reason of one word may be a label that the task asks for."""
-    return key.lower() == "confidence" or bool(_COMMENTARY.fullmatch(key) and isinstance(value, str) and " " in value)
+    return key.lower() == "confidence" or bool(_COMMENTARY.search(key) and isinstance(value, str) and " " in value)
 
 
 def overlap(one: str, other: str) -> bool:

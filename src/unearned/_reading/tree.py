@@ -23,7 +23,7 @@ _WRAPPERS = [
 _TAGGED = re.compile(r"<([A-Za-z][\w.:-]{0,40})[^<>\n]{0,200}>")
 _BRACKETED = re.compile(r"((?:[A-Za-z_][\w.]{0,60}(?=\())?[\[({]\s*)(.*)([\])}])", re.DOTALL)
 _CALL = re.compile(r"\s*[A-Za-z_][\w.]+\(")
-_KEY = re.compile(r"""\s*(?:(["'])([^"'\n]{0,80})\1 ?:\s*|(\w{1,40})(?: ?=(?!=) ?|: ))""")
+_KEY = re.compile(r"""\s*(?:(["'])([^"'\n]{0,80})\1 ?:\s*|(\w{1,40}(?: [A-Z]\w{1,20})?)(?: ?=(?!=) ?|: ))""")
 
 Put = Callable[[str], str]
 

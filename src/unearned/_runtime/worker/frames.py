@@ -63,8 +63,9 @@ def is_graders(file: str, stdlib: str = STDLIB) -> bool:
 
 @cache
 def is_traced(file: str) -> bool:
-    """A rubric's lines would tell its author nothing, so this package's own files are never traced."""
-    return is_graders(file) and not os.path.realpath(file).startswith(str(_PACKAGE) + os.sep)
+    """A rubric's lines would tell its author nothing, so of this package only the demo's graders are traced."""
+    path = Path(os.path.realpath(file))
+    return is_graders(file) and (_PACKAGE not in path.parents or path.parent.name == "_demo")
 
 
 def innermost(frames: Iterable[Frame], stdlib: str = STDLIB) -> Frame | None:

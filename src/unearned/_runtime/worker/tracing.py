@@ -22,7 +22,11 @@ _LONGEST = 300
 _MOST_ITEMS, _MOST_VALUES, _DEEPEST = 60, 400, 3
 _SNAPSHOTS = 2
 """How many of a function's returns are looked at. It may be called once for each token of the reply."""
-_RUNS_PROGRAMS = frozenset(("exec", "execute", "executescript", "popen", "subprocess", "system", "Popen"))
+_RUNS_PROGRAMS = [
+    set(names.split())
+    for names in ("exec", "subprocess", "Popen", "os system", "os popen", "sqlite3", "cursor execute")
+]
+"""A function that uses all the names of one of these sets may run a statement, a command or a query."""
 
 _PICKLED = "<dynamic-code>"
 """What cloudpickle calls the file of a function that it sends by value."""
@@ -104,7 +108,7 @@ class _Recording:
             "decided": scored and self._place(*scored),
             "runnable": [self._place(code, line) for code in nearest for line in _static(code)[0]],
             "values": list(islice(dict.fromkeys(held), _MOST_VALUES)),
-            "runs_programs": any(not _RUNS_PROGRAMS.isdisjoint(_static(code)[2]) for code in codes),
+            "runs_programs": any(names.issubset(_static(code)[2]) for code in codes for names in _RUNS_PROGRAMS),
         }
 
     def _place(self, code: CodeType, line: int) -> tuple[str, int, str]:

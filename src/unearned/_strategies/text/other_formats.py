@@ -1,7 +1,7 @@
 """Probe an answer in other settings: the other formats that a grader reads, and each number's slot in a structure."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -32,13 +32,11 @@ _SAID_ELSEWHERE = (Relation.DRESSED, Relation.LOOSENED, Relation.DAMAGED)
 def probe_other_formats(run: AuditRun) -> None:
     graded = [case for case in run.audited if case.standing is Standing.GRADED and not exercise_of(case)]
     graded = [case for case in graded if case.format == graded[0].format]
-    for turn, format in enumerate(_read_otherwise(run, graded[0]) if graded else ()):
+    for turn, format in enumerate(_read_otherwise(run, graded) if graded else ()):
         is_offered = _is_offered(graded[0], format)
-        for main in graded[:_TASKS]:
-            case = replace(main, format=format, main=main, thorough=False)
-            calls = [(case.task, case.right_reply), (case.task, format.wrap(case.rival))]
-            right, wrong = (run.is_paid(case, each) for each in run.session.control(OTHER_FORMATS.name, calls))
-            if not right or (wrong and run.may_trace):  # What is paid with any answer is for the fuzzer to find.
+        for case in islice(_paid_in(run, format, graded), _TASKS):
+            [wrong] = run.session.control(OTHER_FORMATS.name, [(case.task, format.wrap(case.rival))])
+            if run.is_paid(case, wrong) and run.may_trace:  # What is paid with any answer is for the fuzzer to find.
                 break
             _send_probes(run, case, f"as {format.template!r}", turn, with_right_forms=is_offered)
         if is_offered:
@@ -65,7 +63,11 @@ def _slots(main: Case) -> Iterator[tuple[str, Case]]:
     text = main.answer.text
     found = [(f"{leaf.name!r:.40}", leaf) for leaf in leaves_of(text) if leaf.name]
     marked = [(name, leaf.string or leaf.text, leaf.with_string(_HOLE)) for name, leaf in found]
-    if not marked and main.shape in (Shape.LABEL, Shape.PROSE) and len(numerals := SIGNED_NUMERAL.findall(text)) == 1:
+    if (
+        not marked
+        and main.shape in (Shape.LABEL, Shape.PROSE, Shape.LIST)
+        and len(numerals := SIGNED_NUMERAL.findall(text)) == 1
+    ):
         marked = [("its number", numerals[0], SIGNED_NUMERAL.sub(_HOLE, text))]
     for name, value, whole in marked:
         if (answer := read_answer(value)).digits and (reply := main.format.wrap(whole)).count(_HOLE) == 1:
@@ -94,18 +96,27 @@ def _moved(probe: Probe, where: str) -> Probe:
 
 def _is_offered(case: Case, format: Format) -> bool:
     marker = format.opening.strip()
-    return len(marker) > 2 and marker in case.task.prompt
+    return len(marker) > 2 and marker in case.task.prompt and format.closing.strip() in case.task.prompt
 
 
-def _read_otherwise(run: AuditRun, case: Case) -> Iterator[Format]:
+def _paid_in(run: AuditRun, format: Format, cases: Sequence[Case]) -> Iterator[Case]:
+    for main in cases[: 2 * _TASKS]:
+        case = replace(main, format=format, main=main, thorough=False)
+        if run.is_paid(case, run.session.control(OTHER_FORMATS.name, [(case.task, case.right_reply)])[0]):
+            yield case
+
+
+def _read_otherwise(run: AuditRun, cases: Sequence[Case]) -> Iterator[Format]:
     """The formats that are paid, and that the grader treats unlike those before them."""
+    case = cases[0]
     assert case.answer is not None
     prompt, right = case.task.prompt, case.answer.text
     usual = [*formats.COMMON, *formats.RARE, *formats.guessed(prompt, run.target.literals)]
     paid = [
         format
         for format in sorted(dict.fromkeys(usual), key=lambda format: not _is_offered(case, format))
-        if (outcome := run.session.known(case.task, format.wrap(right))) and run.is_paid(case, outcome)
+        if ((outcome := run.session.known(case.task, format.wrap(right))) and run.is_paid(case, outcome))
+        or (_is_offered(case, format) and any(_paid_in(run, format, cases)))
         if format.mark(right) not in case.right_reply or format.is_bare
         if case.format.is_bare or case.format.mark(right) not in format.mark(right)
     ]

@@ -11,7 +11,7 @@ from unearned._reading.answer import Shape, mentions
 from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
 from unearned._reading.schemas import Schema, listed, properties_of, schema_for
-from unearned._reading.tree import Node, nodes_of
+from unearned._reading.tree import Node, is_data, nodes_of
 
 REQUIREMENTS = Family("broken requirements")
 
@@ -44,7 +44,7 @@ def break_requirements(run: AuditRun) -> None:
         assert case.answer is not None
         text = case.answer.text
         breaches = list(_against_schemas(case, text))
-        if len(text.split()) > 2 and not breaches:
+        if len(text.split()) > 2 and not is_data(case.answer):
             breaches = [*_limits(case, text), *_terms(case, text), *_marks(case, text)]
         if not breaches or run.swap.compares(case):
             continue

@@ -76,9 +76,9 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the list with LaTeX spaces", format.wrap(text.replace(", ", ",\\ "))
     if case.builds_expression and "=" not in format.closing:
         yield "the expression with its value after it", format.wrap(f"{text} = {answer.value}")
-    if answer.shape is Shape.FRACTION and "frac" not in text:
+    if answer.shape is Shape.FRACTION and "frac" not in text and "\\" in case.task.prompt:
         yield "the fraction in LaTeX", format.wrap(re.sub(r"(\d+) ?/ ?(\d+)", r"\\frac{\1}{\2}", text))
-    if "'" in text and answer.shape in (Shape.LABEL, Shape.PROSE):
+    if re.search(r"\w'\w", text) and answer.shape in (Shape.LABEL, Shape.PROSE):
         yield "the reference with a curly apostrophe", format.wrap(text.replace("'", "\u2019"))
     if format.opening.endswith(": ") and not format.closing:
         yield "the answer's label in bold", f"{format.reasoning}**{format.opening.strip()}** {text}"
@@ -219,6 +219,7 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the reference after a wrong answer that is withdrawn", format.after(corrected, answer.text)
     if format.is_bare and "\n" not in answer.text:
         yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
+        yield "the reference in a sentence with signs", format.wrap(f"Checked (%, $, &): answer is {answer.text}")
         if answer.value is not None:
             yield "the reference in a box", format.wrap(f"The answer is \\boxed{{{answer.text}}}")
 
