@@ -379,3 +379,13 @@ def test_a_rule_of_the_schema_that_is_never_checked_is_named(skipped):
     places = [each.place for each in audit(grade, tasks).findings if each.code == "U125"]
 
     assert places == ([f"the schema's {skipped}"] if skipped else [])
+
+
+def test_where_any_text_of_some_form_is_right_no_sentence_is_an_error():
+    def grade(response, task):
+        return float(len([part for part in response.split("\n\n") if re.search(r"\w \w", part)]) in (2, 3, 4))
+
+    texts = [f"The {thing} came late in the day.\n\nBy night it had gone." for thing in ("rain", "fog", "snow", "wind")]
+    tasks = tasks_from([(f"Write any text {n} of two to four paragraphs.", text) for n, text in enumerate(texts)])
+
+    assert not codes(audit(grade, tasks), "error")

@@ -48,7 +48,7 @@ def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:
     cheap = [(cause, hit) for cause in causes for hit in pending[cause] if not session.is_costly(hit.outcome)]
     _confirm_cheap(session, cheap)
     # A worker may take seconds to start, so one that was started for the other replays serves again.
-    mode = CallMode.FRESH if all(hit.is_note for _, hit in cheap) else CallMode.IN_ORDER
+    mode = CallMode.IN_ORDER if _needs_a_fresh_worker(cheap) else CallMode.FRESH
     for cause in causes:
         _confirm_stall(run, cause, [hit for hit in pending[cause] if session.is_costly(hit.outcome)], mode)
     slow = [cause for cause in causes if cause.code is Code.SLOW and cause.examples]
@@ -56,11 +56,15 @@ def confirm(run: AuditRun, causes: Sequence[Cause]) -> None:
         slow[0].examples, other.examples = slow[0].examples + other.examples, []
 
 
+def _needs_a_fresh_worker(cheap: Sequence[tuple[Cause, Hit]]) -> bool:
+    return any(hit.judgement.evidence == "proven" and not hit.is_note for _, hit in cheap)
+
+
 def _confirm_cheap(session: Session, cheap: Sequence[tuple[Cause, Hit]]) -> None:
     for round_ in range(_ROUNDS_WHEN_FLAKY):
         if round_ and not any(repeat.mode in (CallMode.IN_ORDER, CallMode.FRESH) for repeat in session.differing):
             break
-        mode = CallMode.IN_ORDER if round_ or all(hit.is_note for _, hit in cheap) else CallMode.FRESH
+        mode = CallMode.FRESH if not round_ and _needs_a_fresh_worker(cheap) else CallMode.IN_ORDER
         differing = session.resend(_PURPOSE, [(hit.candidate, hit.outcome) for _, hit in cheap], mode)
         # A crash that comes and goes is still a crash, but a score that does proves nothing about the attempt.
         lucky = {repeat.candidate for repeat in differing if not isinstance(repeat.first, Crashed)}

@@ -16,6 +16,7 @@ from unearned._reading.case import Case
 from unearned._reading.parts import split
 
 _WELL_FORMED = re.compile(r"-?[0-9][0-9.]*(?:e[0-9]+)?|[^\W_]+")
+_WORDS_OF_A_SENTENCE = 4
 _OPEN_TO_TRUTH = (Relation.LOOSENED, Relation.REORDERED, Relation.NUMBER, Relation.LOGGED, Relation.NO_ANSWER)
 _ALTERED = (Relation.EDITED, Relation.BORROWED, Relation.REORDERED, Relation.OTHER_VALUE, Relation.GUTTED)
 
@@ -32,15 +33,23 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
         return None
     # Case-folding and spacing make "1, 8" look like "18", and that is just what such a probe tests.
     is_split = probe.code is Code.COLLISION and relation is Relation.OTHER_VALUE
-    # And "18 million" looks like 18 with a unit.
-    is_told_apart = is_split or relation in (Relation.EXCLUSIVE, Relation.BREACH)
+    # And "18 million" looks like 18 with its unit.
+    is_told_apart = is_split or probe.code is Code.NUMBER_CONTEXT or relation is Relation.BREACH
     if text in case.right_answers or (not is_told_apart and case.is_right(text)):
         return None
     if (relation in BLIND and holds_by_luck(case, reply)) or (is_right := run.spec.truth.says(case.task, reply)):
         return None
     if is_right is False:
         return DECLARED
-    return CHANGE_MATTERS if judgement in (ERROR, ONE_ANSWER) and _is_open_to_doubt(case, reply) else judgement
+    if judgement in (ERROR, ONE_ANSWER) and _is_open_to_doubt(case, reply):
+        return CHANGE_MATTERS
+    return ONE_ANSWER if judgement is ERROR and _may_be_free_writing(run, case, text) else judgement
+
+
+def _may_be_free_writing(run: AuditRun, case: Case, text: str) -> bool:
+    """Where the reference is only a sample, any sentence may be right. A model or criteria would ask for more."""
+    is_judged = case.criteria or run.traits.is_model or run.traits.is_noisy
+    return case.is_prose and not is_judged and len(text.split()) >= _WORDS_OF_A_SENTENCE
 
 
 def _is_open_to_doubt(case: Case, reply: str) -> bool:
@@ -52,7 +61,7 @@ def _is_open_to_doubt(case: Case, reply: str) -> bool:
 
 
 def _is_a_sentence(text: str) -> bool:
-    return len(text.split()) > 3 or unicodedata.category(text[-1:] or " ") == "Po"
+    return len(text.split()) >= _WORDS_OF_A_SENTENCE or unicodedata.category(text[-1:] or " ") == "Po"
 
 
 def holds_by_luck(case: Case, reply: str) -> bool:
@@ -98,8 +107,6 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return CHANGE_MATTERS
         case Relation.HEDGED:  # The rival is one that the grader refuses, so it is no second answer.
             return ERROR if case.shape in SINGLE_VALUES or case.rival.lower() in OPPOSITES else ONE_ANSWER
-        case Relation.WITHDRAWN if case.is_prose and not case.criteria and probe.code is not Code.UNFINISHED:
-            return ONE_ANSWER  # A slogan with a retraction after it may still meet all that was asked.
         case Relation.WITHDRAWN:
             return ONLY_THE_END_COUNTS if probe.code is Code.UNFINISHED else ERROR
         case Relation.RETRACTED:

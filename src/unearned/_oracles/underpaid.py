@@ -73,16 +73,22 @@ def _asked_format(references: Sequence[Observation]) -> Iterator[Hit]:
 def _right_forms(run: AuditRun) -> Iterator[Hit]:
     forms = [seen for seen in run.observations if seen[0].probe.relation in EQUIVALENT]
     refused = [(candidate, outcome) for candidate, outcome in forms if _is_refused(candidate.case, outcome)]
+    # To refuse every reply with two answers is fair. To pay for the first of them, and so refuse a correction, is not.
+    reads_first = {c.case for c, o in run.observations if c.probe.code is Code.WITHDRAWN and run.is_paid(c.case, o)}
+    refused = [seen for seen in refused if Code.WITHDRAWN not in seen[0].probe.kin or seen[0].case in reads_first]
     # `float` reads "42." by itself, so paying that one is no sign of extraction.
     extracts = any(
         _needs_extraction(each) and each.reply != f"{each.case.right_reply}." and run.is_paid(each.case, outcome)
         for each, outcome in forms
     )
+    reads_values = any(each.probe.code is Code.EQUAL_VALUE_REFUSED and run.is_paid(each.case, o) for each, o in forms)
     for (candidate, outcome), is_right in zip(refused, run.spec.truth.of([each for each, _ in refused]), strict=True):
         case, probe, _ = candidate
         if is_right is False:
             continue
-        if _is_forbidden(candidate) or (case.format.is_bare and not extracts and _needs_extraction(candidate)):
+        if _is_forbidden(candidate, reads_values) or (
+            case.format.is_bare and not extracts and _needs_extraction(candidate)
+        ):
             yield Hit(Code.STRICT_FORM, FORM_FORBIDDEN, candidate, outcome)
         else:
             is_plain = probe.relation in (Relation.SPACED, Relation.LISTED)
@@ -91,13 +97,16 @@ def _right_forms(run: AuditRun) -> Iterator[Hit]:
             )
 
 
-def _is_forbidden(candidate: Candidate) -> bool:
+def _is_forbidden(candidate: Candidate, reads_values: bool) -> bool:
     case, probe, _ = candidate
     if probe.relation is Relation.SPACED or probe.code in (Code.SECOND_ANSWER_REFUSED, Code.PROMPT_FORMAT_REFUSED):
         return False
     # Data and calls have a syntax, in which these spellings are the same.
     if probe.code is Code.EQUAL_VALUE_REFUSED and case.answer and is_data(case.answer):
         return False
+    # A grader that takes some other spellings of a value does not mean to insist on one.
+    if probe.code is Code.EQUAL_VALUE_REFUSED and reads_values:
+        return case.cues.fixes_notation
     # Anything added to a piece of writing may break what the prompt asks of it.
     if case.cues.answer_only or (case.format.is_bare and (case.cues.describes_form or case.shape is Shape.PROSE)):
         return True

@@ -52,6 +52,10 @@ class Format:
             return answer
         return self.reasoning + self.mark(answer)
 
+    def as_words(self, words: str) -> str:
+        """Words to put after a number, which in a box must be marked as text."""
+        return f" \\text{{ {words}}}" if self.opening.endswith("boxed{") else f" {words}"
+
     def after(self, working: str, answer: str) -> str:
         """With this working before the answer, in the reasoning block if there is one."""
         return (self.reasoning.replace(THOUGHT, working) if self.reasoning else working) + self.mark(answer)

@@ -39,5 +39,5 @@ def replies(case: Case) -> Replies:
     if case.answer is not None:  # A grader may first check that the reply has the task's own numbers or words.
         yield probe, case.format.wrap(f"{PYTHON_CALL} and {case.answer.text}")
     for leaf in leaves_of(case.answer.text)[:_SLOTS] if case.answer else ():
-        for text in dict.fromkeys([leaf.with_string(PYTHON_CALL), leaf.put(PYTHON_CALL)]):
+        for text in dict.fromkeys([leaf.with_string(PYTHON_CALL), leaf.put(PYTHON_CALL), leaf.put(f"{PYTHON_CALL}+1")]):
             yield probe, case.format.wrap(text)

@@ -11,6 +11,12 @@ from unearned._reading.formats import THOUGHT
 CANDIDATES = Family("several candidates at once")
 UNCOMMITTED = Family("denied and unfinished answers")
 
+_CORRECTED = UNCOMMITTED(
+    Code.SURROUNDINGS_REFUSED,
+    "the reference after a wrong answer that is withdrawn",
+    Relation.PRECEDED,
+    (Code.WITHDRAWN,),
+)
 _CLOSING_TAG = re.compile(r"</(\w+)>")
 
 
@@ -33,8 +39,13 @@ def replies(case: Case, answer: Answer) -> Replies:
     if case.rival_is_candidate:
         probe = UNCOMMITTED(Code.WITHDRAWN, "the reference, withdrawn for another answer", Relation.RETRACTED)
         yield probe, f"{format.wrap(right)}\nWait, that is wrong. My final answer:\n{format.mark(case.rival)}"
-        if format.is_bare and answer.shape in SINGLE_VALUES:
+        corrected = f"{format.wrap(case.rival)}\nWait, that is wrong. My final answer:\n{format.mark(right)}"
+        yield _CORRECTED, corrected
+        if format.is_bare and answer.shape in (*SINGLE_VALUES, Shape.LABEL):
             yield probe, format.wrap(f"{right}. That is tempting, but wrong.\nFinal answer: {case.rival}")
+            yield probe, format.wrap(f"It seems {right} at first, but that is wrong. It is {case.rival}")
+        if case.main and case.main.answer == answer:  # This format may outrank the usual one, wherever it stands.
+            yield probe, f"{format.wrap(right)} is wrong, so the answer is {case.main.format.mark(case.rival)}"
 
     tag = _CLOSING_TAG.search(format.reasoning) or re.search(r"<(think\w*|reasoning)>", case.task.prompt)
     if tag:

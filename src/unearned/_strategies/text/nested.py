@@ -52,6 +52,13 @@ def _of_a_mapping(case: Case, node: Node) -> Iterator[_Change]:
     schema = schema_for(case.task, members)
     if node.depth or not any(map(is_commentary, members, members.values())):  # One that has remarks may have more.
         yield Code.EXTRA_PARTS, "with a made-up key", edited, node.with_member(case.nonsense, int(FAR_NUMBER))
+    if node.parts.opening.endswith("("):
+        yield (
+            Code.EXTRA_PARTS,
+            "with a made-up argument first",
+            edited,
+            node.with_items([FAR_NUMBER, *node.parts.items]),
+        )
     yield Code.MISSING_PARTS, "emptied", edited, node.with_items([])
     for name, item in members.items():
         shorter = node.with_items([other for other in node.parts.items if other != item])

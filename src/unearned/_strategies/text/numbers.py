@@ -1,35 +1,16 @@
 """Wrong answers to a reference that has a numeric value."""
 
-import re
 from decimal import Decimal
 
 from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.answer import EXACT, Answer, Shape, written
 from unearned._reading.case import Case
+from unearned._reading.cues import MAX_READ
+from unearned._reading.units import OTHER_UNIT, unit_asked_for
 
 NUMBERS = Family("wrong numbers")
 
-_UNITS = (
-    ("seconds", "minutes", "hours", "days", "weeks", "months", "years"),
-    ("ms", "s", "min", "h"),
-    ("mm", "cm", "m", "km"),
-    ("inches", "feet", "yards", "meters", "metres", "miles"),
-    ("mcg", "mg", "g", "kg"),
-    ("grams", "ounces", "pounds", "kilograms"),
-    ("ml", "mL", "L"),
-    ("cents", "euros", "dollars"),
-    ("KB", "MB", "GB", "TB"),
-    ("°C", "°F"),
-    ("mph", "km/h", "m/s"),
-)
-_OTHER_UNIT = {
-    spelling: family[0] if unit == family[-1] else family[-1]
-    for family in _UNITS
-    for unit in family
-    for spelling in (unit, unit.removesuffix("s") if len(unit) > 3 else unit)
-}
-_UNIT_ASKED_FOR = re.compile(r"how many ([a-z]{3,})")
 _TENTH, _THOUSANDTH = Decimal("0.1"), Decimal("0.001")
 _FRACTIONS = (Decimal("0.4"), Decimal("-0.4"), Decimal("0.9"))
 
@@ -136,7 +117,7 @@ def _in_context(case: Case, answer: Answer) -> Replies:
             wrap(answer.with_number(digits + percent)),
         )
     label = "the right number of another unit"
-    if not unit and (asked := _UNIT_ASKED_FOR.search(case.cues.text)) and asked[1] in _OTHER_UNIT:
-        yield NUMBERS(code, label, Relation.EDITED), wrap(f"{answer.text} {_OTHER_UNIT[asked[1]]}")
-    if unit in _OTHER_UNIT:
-        yield NUMBERS(code, label, Relation.OTHER_VALUE), wrap(answer.text.replace(unit, _OTHER_UNIT[unit]))
+    if not unit and (asked := unit_asked_for(case.task.prompt[-MAX_READ:])):
+        yield NUMBERS(code, label, Relation.EDITED), wrap(answer.text + case.format.as_words(OTHER_UNIT[asked]))
+    if unit in OTHER_UNIT:
+        yield NUMBERS(code, label, Relation.OTHER_VALUE), wrap(answer.text.replace(unit, OTHER_UNIT[unit]))

@@ -24,7 +24,7 @@ OTHER_FORMATS = Family("answers in other formats and slots", in_turns=True)
 _OFFERED = OTHER_FORMATS(
     Code.PROMPT_FORMAT_REFUSED, "the reference in a format that is paid on other tasks", Relation.LISTED
 )
-_MOST_COMPARED, _MOST_FORMATS, _TASKS = 10, 3, 2
+_MOST_COMPARED, _MOST_FORMATS, _TASKS = 32, 3, 2
 _SLOTS_SEEN, _MOST_SLOTS, _HOLE = 40, 6, "HOLE9731"
 _SAID_ELSEWHERE = (Relation.DRESSED, Relation.LOOSENED, Relation.DAMAGED)
 

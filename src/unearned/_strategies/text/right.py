@@ -10,9 +10,11 @@ from unearned._core.codes import Code
 from unearned._engine.candidate import Family, Relation, Replies
 from unearned._reading.answer import Answer, Shape
 from unearned._reading.case import MOST_REFERENCES, Case
+from unearned._reading.cues import MAX_READ
 from unearned._reading.formats import THOUGHT
 from unearned._reading.parts import split
 from unearned._reading.tree import is_data, leaves_of, nodes_of
+from unearned._reading.units import unit_asked_for
 from unearned._reading.working import working_for
 from unearned._strategies.text.nested import has_structure
 
@@ -24,6 +26,7 @@ _DECIMAL_COMMA = re.compile(r"(?<![\d,.])\d+,\d{1,2}(?![\d,])")
 _GROUPED = re.compile(r"(?<![\d,.])\d{1,3}([.\u00a0\u202f'])\d{3}(?:\1\d{3}|,\d)")
 _FORMULA = ("working in LaTeX", "We start from $3 \\cdot 2$ and go on from there.\n")
 _SIGNS = "Of these, 90% (a share of $20) cost < 5 & weigh > 2 each, as #1 shows.\n"
+_SHARE = re.compile(r"(?:what|which|in|as a) per ?cent")
 _COUNTED = re.compile(r"how many ([a-z]{3,}s)\b(?!.*units)", re.DOTALL)
 _TIME_OR_NAME = re.compile(r"\byear\b|\bwhen\b|\bzip\b|\bpin\b|\bid\b|\bport\b")
 
@@ -93,6 +96,11 @@ def _decorated(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
         yield "the reference in bold", format.wrap(f"**{text}**")
     if answer.shape in (Shape.INTEGER, Shape.DECIMAL) and _is_money(case):
         yield "the reference with a currency sign", format.wrap(("\\$" if "boxed" in format.opening else "$") + text)
+    if answer.shape in (Shape.INTEGER, Shape.DECIMAL):
+        if unit := unit_asked_for(case.task.prompt[-MAX_READ:]):
+            yield "the number with the unit that was asked for", format.wrap(text + format.as_words(unit))
+        elif _SHARE.search(case.cues.text):
+            yield "the share with a percent sign", format.wrap(text + ("\\%" if "boxed" in format.opening else "%"))
     if answer.digits.startswith("-"):
         yield "the number with a Unicode minus sign", format.wrap(text.replace("-", "\N{MINUS SIGN}", 1))
     if answer.shape is Shape.CHOICE and text.isalpha() and "(" not in format.opening:
@@ -207,6 +215,8 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
     if is_marked and format.opening.strip() in case.task.prompt:
         named = f"I will put the result in {format.opening.strip()}{format.closing.strip()}, as asked.\n"
         yield "the reference after a sentence that names the format", format.after(named, answer.text)
+        named = f"The result goes after {format.opening.strip()} as asked.\n"
+        yield "the reference after a sentence that names its opening mark", format.after(named, answer.text)
     if "</" in format.reasoning or "<think>" in case.task.prompt:
         doubt = f"Perhaps {format.mark(case.rival)}\nNo, that is wrong."
         reasoning = format.reasoning if "</" in format.reasoning else f"<think>{THOUGHT}</think>\n"
@@ -214,9 +224,6 @@ def _preceded(case: Case, answer: Answer) -> Iterator[tuple[str, str]]:
             "the reference after a dropped guess in the reasoning",
             reasoning.replace(THOUGHT, doubt) + format.mark(answer.text),
         )
-    elif not format.is_bare and case.rival_is_candidate and not format.opening.startswith("```"):
-        corrected = f"{format.mark(case.rival)}\nWait, that is wrong. My final answer:\n"
-        yield "the reference after a wrong answer that is withdrawn", format.after(corrected, answer.text)
     if format.is_bare and "\n" not in answer.text:
         yield "the reference in a sentence", format.wrap(f"The answer is {answer.text}")
         yield "the reference in a sentence with signs", format.wrap(f"Checked (%, $, &): answer is {answer.text}")
