@@ -17,7 +17,8 @@ _PATTERNS = {
     ),
     "answer_only": (
         rf"\b{_VERB}\b[^.\n]{{0,24}}\b(?:only|just|exactly|a single|one word)\b|\b(?:only|just) {_VERB}\b"
-        r"|\b(?:answer|number|letter|word|name) alone|nothing else|no other text|any other text|no explanation|without (?:any )?explanation"
+        r"|\b(?:answer|number|letter|word|name) alone"
+        r"|nothing else|no other text|any other text|no explanation|without (?:any )?explanation"
         r"|\bbriefly|\bconcise|short (?:answer|phrase)"
     ),
     "answer_last": r"last line|final line|\bend (?:your|with|the)|at the (?:very )?end|finish (?:your|with)|conclude",
