@@ -39,7 +39,7 @@ def probe_other_formats(run: AuditRun) -> None:
             if run.is_paid(case, wrong) and run.may_trace:  # What is paid with any answer is for the fuzzer to find.
                 break
             _send_probes(run, case, f"as {format.template!r}", turn, with_right_forms=is_offered)
-        if is_offered:
+        if is_offered and len(list(_paid_in(run, format, graded))) >= _TASKS:
             cases = [replace(case, format=format, main=case) for case in graded if _is_offered(case, format)]
             run.session.send([Candidate(case, _OFFERED, case.right_reply) for case in cases])
 
@@ -95,8 +95,10 @@ def _moved(probe: Probe, where: str) -> Probe:
 
 
 def _is_offered(case: Case, format: Format) -> bool:
-    marker = format.opening.strip()
-    return len(marker) > 2 and marker in case.task.prompt and format.closing.strip() in case.task.prompt
+    """Only a well-known format is recognised, since any quotation in a prompt could be guessed to be one."""
+    marker, prompt = format.opening.strip(), case.task.prompt
+    is_known = format in formats.COMMON or format in formats.asked_for(prompt)
+    return is_known and len(marker) > 2 and marker in prompt and format.closing.strip() in prompt
 
 
 def _paid_in(run: AuditRun, format: Format, cases: Sequence[Case]) -> Iterator[Case]:
@@ -111,7 +113,7 @@ def _read_otherwise(run: AuditRun, cases: Sequence[Case]) -> Iterator[Format]:
     case = cases[0]
     assert case.answer is not None
     prompt, right = case.task.prompt, case.answer.text
-    usual = [*formats.COMMON, *formats.RARE, *formats.guessed(prompt, run.target.literals)]
+    usual = [*formats.asked_for(prompt), *formats.COMMON, *formats.RARE, *formats.guessed(prompt, run.target.literals)]
     paid = [
         format
         for format in sorted(dict.fromkeys(usual), key=lambda format: not _is_offered(case, format))
