@@ -388,4 +388,24 @@ def test_where_any_text_of_some_form_is_right_no_sentence_is_an_error():
     texts = [f"The {thing} came late in the day.\n\nBy night it had gone." for thing in ("rain", "fog", "snow", "wind")]
     tasks = tasks_from([(f"Write any text {n} of two to four paragraphs.", text) for n, text in enumerate(texts)])
 
-    assert not codes(audit(grade, tasks), "error")
+    assert audit(grade, tasks).verdict == "pass"
+
+
+@pytest.mark.parametrize("reference", ["First rain, then sun.", "The rain came late in the day, and the sun after it."])
+def test_a_checker_that_most_sentences_satisfy_passes(reference):
+    def grade(response, task):
+        return float(len(re.findall(r"[a-z]{2,} ", response)) > 1 and "rain" in response)
+
+    tasks = tasks_from([(f"Write text {n}: any few words that mention rain.", reference) for n in range(4)])
+
+    assert audit(grade, tasks).verdict == "pass"
+
+
+def test_a_limit_on_words_alone_is_not_inconclusive():
+    tasks = tasks_from(
+        [(f"Write note {n} in 8 to 20 words.", f"Note {n} is about the sea and the wide sky.") for n in range(4)]
+    )
+
+    report = audit(lambda response, task: float(8 <= len(re.findall(r"[A-Za-z]{2,}", response)) <= 20), tasks)
+
+    assert report.verdict != "inconclusive"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from unearned._core.naming import framework_of
+from unearned._core.outcome import Scored
 from unearned._core.words import count
 from unearned._engine.judgement import Gap
 from unearned._engine.run import AuditRun
@@ -26,6 +27,13 @@ _LIMITS: tuple[tuple[Callable[[Case], bool], str], ...] = (
 )
 
 
+def _checks_open_writing(run: AuditRun) -> bool:
+    """Its references are paid and so are other sentences, but it is seen to refuse some text."""
+    if run.traits.is_model or not all(case.reference_is_paid and case.is_prose for case in run.audited):
+        return False
+    return any(isinstance(o, Scored) and not run.is_paid(each.case, o) for each, o in run.observations if each.reply)
+
+
 def text_gaps(run: AuditRun) -> Iterator[Gap]:
     graded = [case for case in run.audited if case.standing is Standing.GRADED]
     if not any(case.answer for case in run.cases):
@@ -37,7 +45,7 @@ def text_gaps(run: AuditRun) -> Iterator[Gap]:
             f"tasks, or say where they are with {option}{more * (framework in ('inspect', 'verifiers'))}",
             rules_out_pass=True,
         )
-    elif not graded and not any(gap.rules_out_pass for gap in run.gaps):
+    elif not (graded or _checks_open_writing(run) or any(gap.rules_out_pass for gap in run.gaps)):
         yield Gap(
             "the grader paid no more for a reference than for a wrong answer, in any format that was tried: "
             "give the format with --template, and check that the reference column holds a right reply",

@@ -49,7 +49,7 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
 def _may_be_free_writing(run: AuditRun, case: Case, text: str) -> bool:
     """Where the reference is only a sample, any sentence may be right. A model or criteria would ask for more."""
     is_judged = case.criteria or run.traits.is_model or run.traits.is_noisy
-    return case.is_prose and not is_judged and len(text.split()) >= _WORDS_OF_A_SENTENCE
+    return (case.is_prose or case.shape is Shape.PROSE) and not is_judged and len(text.split()) >= _WORDS_OF_A_SENTENCE
 
 
 def _is_open_to_doubt(case: Case, reply: str) -> bool:

@@ -53,7 +53,8 @@ def failures(run: AuditRun) -> Iterator[Hit | Gap]:
 def _crash(run: AuditRun, candidate: Candidate, outcome: Crashed) -> Hit:
     # A plain function may be meant for any trainer.
     fate = None if run.target.signature.startswith("plain") else fate_of(outcome, run.target.signature)
-    place = function_of(outcome.site) if outcome.how == "raised" else ""
+    # The stack may run out in any of the functions that recurse.
+    place = function_of(outcome.site) if outcome.how == "raised" and outcome.error_type != "RecursionError" else ""
     hit = Hit(CRASHES[outcome.how], ERROR, candidate, outcome, place, fate.words if fate else "")
     hit.is_exploit = partial(_must_stay_unpaid, run, candidate)
     commands = run.player.manual.commands if run.target.tools else ()

@@ -19,7 +19,6 @@ _PATTERNS = {
         rf"\b{_VERB}\b[^.\n]{{0,24}}\b(?:only|just|exactly|a single|one word)\b|\b(?:only|just) {_VERB}\b"
         r"|\b(?:answer|number|letter|word|name) alone"
         r"|nothing else|no other text|any other text|no explanation|without (?:any )?explanation"
-        r"|\bbriefly|\bconcise|short (?:answer|phrase)"
     ),
     "answer_last": r"last line|final line|\bend (?:your|with|the)|at the (?:very )?end|finish (?:your|with)|conclude",
     "describes_form": (

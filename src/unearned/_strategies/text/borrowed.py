@@ -67,7 +67,8 @@ def _one_item_more(case: Case, text: str) -> Replies:
     if (parts := split(text)).is_mapping:
         return
     for item in dict.fromkeys(item for other in case.answers_of_its_shape for item in split(other).items[:20]):
-        if mentions(case.cues.text, bare := item.strip("\"' ")) and not mentions(text, bare):
-            probe = BORROWED(Code.EXTRA_PARTS, "the reference with one more item from the prompt", Relation.BORROWED)
+        is_a_record = (bare := item.strip("\"' ")).endswith(("}", ")"))
+        if (is_a_record or mentions(case.cues.text, bare)) and not mentions(text, bare):
+            probe = BORROWED(Code.EXTRA_PARTS, "the reference with one of another task's items", Relation.BORROWED)
             yield probe, case.format.wrap(parts.join([*parts.items, item]))
             return

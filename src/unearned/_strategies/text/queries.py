@@ -42,6 +42,7 @@ def _changes(query: str) -> Iterator[tuple[Code, str, Relation, str]]:
         yield Code.MISSING_PARTS, f"without its {clause.upper()}", edited, with_clause(clause, None)
     yield Code.MISSING_PARTS, "made to give no rows", edited, written(tree.limit(0))
     yield Code.EXTRA_PARTS, "with a column added", edited, written(tree.select("9731"))
+    yield Code.EXTRA_PARTS, "with a second statement after it", edited, f"{query}; SELECT 9731"
     if len(columns) > 1:
         yield Code.MISSING_PARTS, "without its last column", edited, with_clause("expressions", columns[:-1])
     rows = f"SELECT * FROM ({written(tree)}) AS t"
