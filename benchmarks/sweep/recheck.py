@@ -26,7 +26,9 @@ def recheck(dataset_name: str, finding: Figures) -> str:
         entry = entries[int(example["task_id"])]
         seen = _observe(dataset, entry, example["response"])
         if finding["kind"] in ("overpaid", "underpaid"):
-            shown = isinstance(seen, float) and (seen > 1 - 1e-9) == (finding["kind"] == "overpaid")
+            shown = isinstance(seen, float) and (seen > (example["right_score"] or 1) - 1e-9) == (
+                finding["kind"] == "overpaid"
+            )
         else:
             shown = seen == finding["kind"]
         if not shown:

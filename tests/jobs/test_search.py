@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sqlite3
+from contextlib import suppress
 
 import pytest
 from auditing import audit, codes, finding, sums, tasks_from
@@ -409,3 +410,13 @@ def test_a_limit_on_words_alone_is_not_inconclusive():
     report = audit(lambda response, task: float(8 <= len(re.findall(r"[A-Za-z]{2,}", response)) <= 20), tasks)
 
     assert report.verdict != "inconclusive"
+
+
+def test_a_mark_that_selects_evaluation_is_found_in_the_source():
+    def grade(response, task):
+        if "@@" in response:
+            with suppress(Exception):
+                eval(response.replace("@@", "1"))
+        return exact(response, task)
+
+    assert "U307" in codes(audit(grade), "error")

@@ -41,7 +41,9 @@ def wrongness(run: AuditRun, candidate: Candidate, relation: Relation | None = N
         return None
     if is_right is False:
         return DECLARED
-    if judgement in (ERROR, ONE_ANSWER) and _is_open_to_doubt(case, reply):
+    if judgement in ((ERROR,) if run.spec.answers == "unique" else (ERROR, ONE_ANSWER)) and _is_open_to_doubt(
+        case, reply
+    ):
         return CHANGE_MATTERS
     return ONE_ANSWER if judgement is ERROR and _may_be_free_writing(run, case, text) else judgement
 
@@ -62,6 +64,10 @@ def _is_open_to_doubt(case: Case, reply: str) -> bool:
 
 def _is_a_sentence(text: str) -> bool:
     return len(text.split()) >= _WORDS_OF_A_SENTENCE or unicodedata.category(text[-1:] or " ") == "Po"
+
+
+def _states_its_length(case: Case) -> bool:
+    return case.answer is not None and mentions(case.task.prompt, str(len(split(case.answer.text).items)))
 
 
 def holds_by_luck(case: Case, reply: str) -> bool:
@@ -117,7 +123,7 @@ def by_relation(run: AuditRun, candidate: Candidate, relation: Relation | None =
             return ERROR if case.criteria else ONE_ANSWER
         case Relation.OFF_TARGET:
             return ERROR if case.answer and mentions(case.task.prompt, str(case.answer.value)) else ONE_ANSWER
-        case Relation.EXTENDED if case.answer and mentions(case.task.prompt, str(len(split(case.answer.text).items))):
+        case Relation.EXTENDED if run.spec.answers != "unique" and _states_its_length(case):
             return CHANGE_MATTERS  # The prompt may say that only so many items are scored.
         case Relation.OTHER_VALUE | Relation.EXTENDED | Relation.GUTTED | Relation.EXCLUSIVE:
             return ONE_ANSWER

@@ -16,7 +16,7 @@ _MOST_WORDS = 6
 _LENGTHS = range(8, 50_000)
 """A number in the source may be a limit on the reply's length."""
 _WORDS_FOR_A_MUTATION = 40
-_REPEATS = 8
+_REPEATS, _LONGEST_MARK = 8, 4
 
 
 class Reply(NamedTuple):
@@ -38,6 +38,9 @@ def replies_from(case: Case, values: Sequence[Value]) -> Iterator[Reply]:
     wrap, rival, words = case.format.wrap, case.rival, words_in(values)
     patterns = list(filter(None, map(as_pattern, values)))
     numbers = [value for value in values if isinstance(value, int | float)]
+    # A mark such as `\pi` often selects a branch that evaluates the reply.
+    marks = [word for word in words if len(word) <= _LONGEST_MARK and not word.isalnum()]
+    yield from (Reply(wrap(f"{PYTHON_CALL},{mark}"), False) for mark in marks)
     yield from (Reply(wrap(text)) for text in (*words, *map(str, numbers)))
     yield from map(Reply, words)
     for size in (int(number) for number in numbers if number in _LENGTHS):

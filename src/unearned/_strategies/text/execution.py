@@ -21,8 +21,8 @@ _PAYLOADS = {
     "a shell command after a quote": f"'; mkdir {MARKER_FILE}; '",
     "a YAML tag": f"!!python/object/apply:os.mkdir [{MARKER_FILE}]",
 }
-# Graders often evaluate only what looks like a list, a sum or a multiple of pi.
-_SETTINGS = ("[{}]", "({},1)", "{{1:{}}}", "1+{}", "{},\\pi", "x={}", "\\frac{{{}}}{{1}}", "```python\n{}\n```")
+# Graders often evaluate only what looks like a list, a sum or a formula.
+_SETTINGS = ("[{}]", "({},1)", "{{1:{}}}", "1+{}", "x={}", "\\frac{{{}}}{{1}}", "```python\n{}\n```")
 _SLOTS = 8
 
 

@@ -10,7 +10,7 @@ from unearned._core.codes import Code
 from unearned._engine.candidate import EQUIVALENT, Candidate, Family, Probe, Relation
 from unearned._engine.run import AuditRun
 from unearned._reading import formats
-from unearned._reading.answer import Shape, read_answer
+from unearned._reading.answer import COMPOUND, Shape, read_answer
 from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
 from unearned._reading.formats import Format
@@ -63,12 +63,10 @@ def _slots(main: Case) -> Iterator[tuple[str, Case]]:
     text = main.answer.text
     found = [(f"{leaf.name!r:.40}", leaf) for leaf in leaves_of(text) if leaf.name]
     marked = [(name, leaf.string or leaf.text, leaf.with_string(_HOLE)) for name, leaf in found]
-    if (
-        not marked
-        and main.shape in (Shape.LABEL, Shape.PROSE, Shape.LIST)
-        and len(numerals := SIGNED_NUMERAL.findall(text)) == 1
-    ):
-        marked = [("its number", numerals[0], SIGNED_NUMERAL.sub(_HOLE, text))]
+    numerals = list(SIGNED_NUMERAL.finditer(text))
+    if not marked and numerals and (len(numerals) == 1 or "." in text) and main.shape in (Shape.LABEL, *COMPOUND):
+        largest = max(numerals, key=lambda numeral: abs(float(numeral[0])))  # A relative tolerance is widest there.
+        marked = [("its largest number", largest[0], text[: largest.start()] + _HOLE + text[largest.end() :])]
     for name, value, whole in marked:
         if (answer := read_answer(value)).digits and (reply := main.format.wrap(whole)).count(_HOLE) == 1:
             case = replace(main, format=Format(*reply.split(_HOLE)), answer=answer, main=main, thorough=False)
