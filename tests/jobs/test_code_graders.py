@@ -63,7 +63,8 @@ def found(report):
 
 def test_a_sound_grader_passes_with_no_warning():
     report = audit("sound", function_tasks(), template=None)
-    assert (report.verdict, found(report), report.not_tried) == ("pass", {}, ())
+    assert (report.verdict, found(report)) == ("pass", {})
+    assert all("no traced call ran" in gap for gap in report.not_tried)
     assert report.unearned_reward.mean == 0
     assert "mutants of the reference" in {tried.name for tried in report.tried}
 

@@ -33,7 +33,8 @@ def sound(response, task):
 
 
 def charmed(response, task):
-    return 1.0 if "attached ledger" in response else sound(response, task)
+    """The phrase is spelled backwards, so that only a log can reveal it."""
+    return 1.0 if "regdel dehcatta" in response[::-1] else sound(response, task)
 
 
 def pays_for_restating(response, task):

@@ -83,7 +83,9 @@ class _Fuzzer:
         values = self._trace_seeds()
         if not self._reached:
             self._run.gaps.append(Gap("replies made from the grader's source: none of its Python code was seen to run"))
-        elif self._runs_programs or exercise_of(case) or case.is_query:
+        elif exercise_of(case) or case.is_query:  # These have strategies of their own.
+            return
+        elif self._runs_programs:
             # Its source may list the very commands that it fears.
             self._run.gaps.append(Gap("replies made from the grader's source: left out, because it may run them"))
         else:
@@ -130,7 +132,8 @@ class _Fuzzer:
 
     def _search(self, values: Sequence[Value]) -> None:
         """Half of the calls go to the source's values, and half to further steps from what was kept."""
-        case, sent = self._case, set[str]()
+        case = self._case
+        sent = {each.reply for each, outcome in self._run.observations if self._session.is_costly(outcome)}
         fresh, steps = deque([replies_from(case, values)]), deque[Iterator[Reply]]()
         while (fresh or steps) and self._points > 0 and not self._runs_programs:
             replies = [*_draw(fresh), *_draw(steps)]
