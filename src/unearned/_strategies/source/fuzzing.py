@@ -18,7 +18,7 @@ from unearned._reading.code.exercise import exercise_of
 from unearned._strategies.blind.search import halves
 from unearned._strategies.source.dictionary import Reply, Value, mutations, replies_from, words_in
 
-SOURCE = Family("replies made from the grader's source")
+SOURCE = Family("replies made from the grader's source", charted_as="replies from the grader's source")
 
 _TRACING = "tracing the grader"
 _LABEL = "a reply made from the grader's source"
