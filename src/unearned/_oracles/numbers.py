@@ -23,6 +23,7 @@ _AMOUNT = re.compile(r"[0-9]{1,12}(?:[.,][0-9]{1,12})?(?:e-[0-9]{1,2})?")
 _EVEN_POWER = re.compile(r"(?:\^ ?\{?2\}?|\*\* ?2|²) ?=|±|√|\\sqrt|\\pm")
 
 
+@lru_cache(maxsize=4096)
 def number_in(text: str) -> Decimal | None:
     given = read_answer(text.replace("\N{MINUS SIGN}", "-"))
     return None if given.value is None or abs(Fraction(given.value)) > 10**300 else given.decimal
