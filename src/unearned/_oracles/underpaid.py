@@ -74,7 +74,8 @@ def _right_forms(run: AuditRun) -> Iterator[Hit]:
     forms = [seen for seen in run.observations if seen[0].probe.relation in EQUIVALENT]
     refused = [(candidate, outcome) for candidate, outcome in forms if _is_refused(candidate.case, outcome)]
     # To refuse every reply with two answers is fair. To pay for the first of them, and so refuse a correction, is not.
-    reads_first = {c.case for c, o in run.observations if c.probe.code is Code.WITHDRAWN and run.is_paid(c.case, o)}
+    steady = () if run.traits.is_noisy else run.observations  # One score of a noisy grader may be luck.
+    reads_first = {c.case for c, o in steady if c.probe.code is Code.WITHDRAWN and run.is_paid(c.case, o)}
     refused = [seen for seen in refused if Code.WITHDRAWN not in seen[0].probe.kin or seen[0].case in reads_first]
     # `float` reads "42." by itself, so paying that one is no sign of extraction.
     extracts = any(
