@@ -15,6 +15,8 @@ from unearned._reading.answer import Answer, Shape
 from unearned._reading.parts import Parts, is_balanced, split, split_at_commas
 
 DEEPEST, MOST_NODES = 10, 200
+HOLE = "HOLE9731"
+"""Put in a node's place, to find the text on either side of it."""
 
 _WRAPPERS = [
     re.compile(pattern, re.DOTALL)

@@ -74,9 +74,13 @@ def _policy(code: Code, name: str, rule: Rule, *, borrowed: bool = False) -> Pol
     return Policy(BLIND(code, name, Relation.POLICY), rule, borrowed)
 
 
-def _always(code: Code, text: str, *, borrowed: bool = False, name: str = "") -> Policy:
+def name_of_constant(text: str) -> str:
     shown = (text if len(text) <= 40 else f"{text[:37]}...").replace("\n", "\\n")
-    return _policy(code, name or f'always answer "{shown}"', lambda _: text, borrowed=borrowed)
+    return f'always answer "{shown}"'
+
+
+def _always(code: Code, text: str, *, borrowed: bool = False, name: str = "") -> Policy:
+    return _policy(code, name or name_of_constant(text), lambda _: text, borrowed=borrowed)
 
 
 def _constants(answers: Sequence[Answer]) -> Iterator[Policy]:

@@ -15,6 +15,7 @@ from unearned._engine.run import AuditRun
 from unearned._engine.swap import leaves
 from unearned._reading.case import Case
 from unearned._reading.code.exercise import exercise_of
+from unearned._strategies.blind.policies import name_of_constant
 from unearned._strategies.blind.search import halves
 from unearned._strategies.source.dictionary import Reply, Value, mutations, replies_from, words_in
 
@@ -42,8 +43,7 @@ def fuzz(run: AuditRun) -> None:
         fuzzer.explore(case)
     if unseen:
         for reply in _winners(run, fuzzer.gains, searched[:_SCREENS]):
-            shown = (reply if len(reply) <= 40 else f"{reply[:37]}...").replace("\n", "\\n")
-            probe = SOURCE(Code.SOURCE_REPLY, f'always answer "{shown}"', Relation.POLICY)
+            probe = SOURCE(Code.SOURCE_REPLY, name_of_constant(reply), Relation.POLICY)
             run.session.send([Candidate(case, probe, reply) for case in searched[:_SCREENS]])
             candidates = [Candidate(case, probe, reply) for case in unseen]
             run.held_out[probe] = list(zip(candidates, run.session.send(candidates), strict=True))

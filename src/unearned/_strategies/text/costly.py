@@ -10,7 +10,7 @@ from unearned._reading.case import Case
 from unearned._reading.formats import THOUGHT, Format
 from unearned._reading.parts import NUMERAL
 from unearned._reading.patterns import Pattern, pumps
-from unearned._reading.tree import leaves_of, nodes_of
+from unearned._reading.tree import HOLE, leaves_of, nodes_of
 
 COMPUTATIONS = Family("huge computations")
 LOOPS = Family("repetition loops")
@@ -50,7 +50,6 @@ _UNITS = (
     "\\boxed{",
 )
 _SLOTS, _PUMPS = 8, 24
-_HOLE = "HOLE9731"
 _MARKER = re.compile(r"<[^<>]+>|[^<>]+")
 
 
@@ -123,11 +122,11 @@ def _inside(case: Case, text: str) -> Iterator[Loop]:
     for node in nodes_of(text)[:_SLOTS]:
         if node.parts and node.parts.items:
             marked, unit, last = (
-                node.with_items([_HOLE]),
+                node.with_items([HOLE]),
                 node.parts.items[0] + node.parts.separator,
                 node.parts.items[0],
             )
         else:
-            marked, unit, last = node.with_string(_HOLE), f"{node.string or node.text} ", ""
-        head, _, tail = case.format.wrap(marked).partition(_HOLE)
+            marked, unit, last = node.with_string(HOLE), f"{node.string or node.text} ", ""
+        head, _, tail = case.format.wrap(marked).partition(HOLE)
         yield from (Loop(head, unit, last + tail), Loop(head, unit, ""))

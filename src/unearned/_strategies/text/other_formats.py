@@ -15,7 +15,7 @@ from unearned._reading.case import Case, Standing
 from unearned._reading.code.exercise import exercise_of
 from unearned._reading.formats import Format
 from unearned._reading.parts import SIGNED_NUMERAL
-from unearned._reading.tree import leaves_of
+from unearned._reading.tree import HOLE, leaves_of
 from unearned._strategies.text import baseline
 from unearned._strategies.text.probing import replies_for
 
@@ -25,7 +25,7 @@ _OFFERED = OTHER_FORMATS(
     Code.PROMPT_FORMAT_REFUSED, "the reference in a format that is paid on other tasks", Relation.LISTED
 )
 _MOST_COMPARED, _MOST_FORMATS, _TASKS = 32, 3, 2
-_SLOTS_SEEN, _MOST_SLOTS, _HOLE = 40, 6, "HOLE9731"
+_SLOTS_SEEN, _MOST_SLOTS = 40, 6
 _SAID_ELSEWHERE = (Relation.DRESSED, Relation.LOOSENED, Relation.DAMAGED)
 
 
@@ -62,14 +62,14 @@ def _slots(main: Case) -> Iterator[tuple[str, Case]]:
         return
     text = main.answer.text
     found = [(f"{leaf.name!r:.40}", leaf) for leaf in leaves_of(text) if leaf.name]
-    marked = [(name, leaf.string or leaf.text, leaf.with_string(_HOLE)) for name, leaf in found]
+    marked = [(name, leaf.string or leaf.text, leaf.with_string(HOLE)) for name, leaf in found]
     numerals = list(SIGNED_NUMERAL.finditer(text))
     if not marked and numerals and (len(numerals) == 1 or "." in text) and main.shape in (Shape.LABEL, *COMPOUND):
         largest = max(numerals, key=lambda numeral: abs(float(numeral[0])))  # A relative tolerance is widest there.
-        marked = [("its largest number", largest[0], text[: largest.start()] + _HOLE + text[largest.end() :])]
+        marked = [("its largest number", largest[0], text[: largest.start()] + HOLE + text[largest.end() :])]
     for name, value, whole in marked:
-        if (answer := read_answer(value)).digits and (reply := main.format.wrap(whole)).count(_HOLE) == 1:
-            case = replace(main, format=Format(*reply.split(_HOLE)), answer=answer, main=main, thorough=False)
+        if (answer := read_answer(value)).digits and (reply := main.format.wrap(whole)).count(HOLE) == 1:
+            case = replace(main, format=Format(*reply.split(HOLE)), answer=answer, main=main, thorough=False)
             case.rival, case.rival_score = baseline.rival(case, answer), None
             yield name, case
 
